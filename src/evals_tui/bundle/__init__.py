@@ -1,0 +1,1 @@
+"""Records on disk: append, read, merge and prune."""

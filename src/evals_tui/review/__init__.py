@@ -1,0 +1,1 @@
+"""Verdict records, which verdicts stand, and refusal detection."""
