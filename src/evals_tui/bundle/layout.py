@@ -1,0 +1,126 @@
+"""Where a bundle is, and what is where inside it."""
+
+import hashlib
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from evals_tui.errors import EvalsError, cause_of
+from evals_tui.files import MIB, decode, read_bytes, write_file
+
+SCHEMA = "evals_tui.bundle.v1"
+MANIFEST = "bundle.json"
+STORED_FIXTURE = "fixture.json"
+APP_NAME = "evals-tui"
+RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+BLOB_NAME = re.compile(r"[0-9a-f]{64}")
+_SCHEMA_FAMILY = "evals_tui.bundle."
+
+
+class BundleError(EvalsError):
+    """A bundle can't be found, opened or written."""
+
+
+@dataclass(frozen=True)
+class Bundle:
+    root: Path
+
+    @property
+    def manifest(self) -> Path:
+        return self.root / MANIFEST
+
+    @property
+    def runs(self) -> Path:
+        return self.root / "runs"
+
+    @property
+    def reviews(self) -> Path:
+        return self.root / "reviews"
+
+    @property
+    def blobs(self) -> Path:
+        return self.root / "blobs"
+
+    @property
+    def exists(self) -> bool:
+        """Records are a bundle even without their manifest, which is then damage."""
+        if os.path.exists(self.manifest):
+            return True
+        return any(self.reviews.glob("*.jsonl")) or any(self.runs.glob(f"*/{STORED_FIXTURE}"))
+
+    def create(self, skill: str) -> bool:
+        """Make the bundle unless it is there, and say whether it is new. Two clones write the same bytes."""
+        if os.path.exists(self.manifest):
+            return False
+        try:
+            names = os.listdir(self.root) if self.root.exists() else []
+        except OSError as error:
+            raise BundleError(f"{self.root}: can't hold a bundle: {cause_of(error)}") from error
+        known = (MANIFEST, self.runs.name, self.reviews.name, self.blobs.name, "lost+found")
+        if others := [name for name in names if name not in known and not name.startswith(".")]:
+            raise BundleError(f"{self.root}: is not a bundle, and holds {others[0]}; choose an empty folder")
+        new = not self.exists
+        if ".gitattributes" not in names:
+            write_file(self.root / ".gitattributes", "* -text\n")  # A changed line end would break a hash.
+        write_file(self.manifest, json.dumps({"schema": SCHEMA, "skill": skill}, indent=2) + "\n")
+        return new
+
+    def check_format(self) -> str | None:
+        """Refuse a format that this version doesn't know. Returns the damage, if the manifest has any."""
+        try:
+            schema = _schema_of(self.root)
+        except EvalsError:
+            return f"{MANIFEST}: is missing or is not JSON; restore it as {json.dumps({'schema': SCHEMA})}"
+        if schema == SCHEMA:
+            return None
+        if schema.startswith(_SCHEMA_FAMILY):
+            raise BundleError(
+                f"{self.root}: has the format {schema}, and this version reads {SCHEMA}; upgrade"
+            )
+        raise BundleError(f"{self.root}: is not a bundle: the schema in its {MANIFEST} is not {SCHEMA}")
+
+    def read_blob(self, name: str) -> bytes:
+        if not BLOB_NAME.fullmatch(name):
+            raise BundleError(f"{self.root}: a record names the blob {name!r}, which is no hash")
+        data = read_bytes(self.blobs / name)
+        if hashlib.sha256(data).hexdigest() != name:
+            raise BundleError(f"{self.blobs / name}: its content doesn't match its name")
+        return data
+
+    def write_blobs(self, blobs: dict[str, bytes]) -> None:
+        for name, data in blobs.items():
+            if not os.path.exists(self.blobs / name):
+                write_file(self.blobs / name, data)
+
+
+def _schema_of(folder: Path) -> str:
+    try:
+        return str(json.loads(decode(read_bytes(folder / MANIFEST, MIB))).get("schema"))
+    except (ValueError, AttributeError, RecursionError) as error:
+        raise BundleError(f"{folder / MANIFEST}: is not a JSON object") from error
+
+
+def is_bundle(folder: Path) -> bool:
+    """Whether the folder says that it is a bundle, of any version."""
+    try:
+        return os.path.isfile(folder / MANIFEST) and _schema_of(folder).startswith(_SCHEMA_FAMILY)
+    except EvalsError:
+        return False
+
+
+def bundles_home() -> Path:
+    from platformdirs import user_data_path  # Slow to import, and not needed with --bundle.
+
+    return user_data_path(APP_NAME) / "bundles"
+
+
+def default_bundle(fixture_path: Path, named: str | None) -> Bundle:
+    """The folder that the fixture names, else one in the user's data folder, keyed by the fixture's path."""
+    path = Path(os.path.realpath(fixture_path.parent), fixture_path.name)
+    if named:
+        return Bundle(Path(os.path.normpath(path.parent / os.path.expanduser(named))))
+    folder = path.parent.parent if path.parent.name == "fixtures" else path.parent
+    slug = re.sub(r"[^A-Za-z0-9_.]+", "-", folder.name).strip("-.")[:40] or "fixture"
+    return Bundle(bundles_home() / f"{slug}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:10]}")

@@ -1,0 +1,119 @@
+"""Read the records of a JSONL file as it grows, checking each against its id."""
+
+import codecs
+import json
+import os
+import re
+from collections.abc import Container, Mapping
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from evals_tui.errors import cause_of
+from evals_tui.files import FILE_LIMIT
+from evals_tui.fixture.record import ID_LENGTH, Record, content_id
+
+_HEAD = re.compile(rb'\{"id":"([0-9a-f]{%d})",(?="kind":"(\w+)")' % ID_LENGTH)
+_REMEMBERED = 64
+
+
+class Rewritten(Exception):
+    """The file changed other than by growing, so what was read from it no longer holds."""
+
+
+class _Damaged(Exception):
+    pass
+
+
+class RecordFile:
+    def __init__(self, path: Path, name: str, kinds: Mapping[str, type[Record]]) -> None:
+        self.damage: list[str] = []
+        self.torn: str | None = None
+        """A warning, while the last line is unfinished."""
+        self._path = path
+        self._name = name
+        self._kinds = kinds
+        self._offset = 0
+        self._lines = 0
+        self._ending = b""
+        self._seen: tuple[int, int, int] | None = None
+
+    def read_new(self, known: Container[str]) -> list[Record]:
+        """The records added since the last call, but for those whose ids are known."""
+        try:
+            status = os.stat(self._path)
+            seen = (status.st_ino, status.st_size, status.st_ctime_ns)
+            if seen == self._seen:
+                return []
+            if self._seen and (self.damage or seen[0] != self._seen[0] or seen[1] <= self._seen[1]):
+                raise Rewritten
+            self._seen = seen
+            if not self._path.is_file():
+                raise OSError("it is not a regular file")
+            return self._read(known)
+        except OSError as error:
+            self.damage = [f"{self._name}: can't be read: {cause_of(error)}"]
+            return []
+
+    def _read(self, known: Container[str]) -> list[Record]:
+        records = []
+        self.torn = None
+        with self._path.open("rb") as file:
+            file.seek(self._offset - len(self._ending))
+            if file.read(len(self._ending)) != self._ending:
+                raise Rewritten
+            while line := file.readline(FILE_LIMIT):
+                unfinished = not line.endswith(b"\n") and len(line) < FILE_LIMIT
+                try:
+                    if record := self._parse(line.removeprefix(codecs.BOM_UTF8).strip(), known):
+                        records.append(record)
+                except _Damaged as damage:
+                    place = f"{self._name}, line {self._lines + 1}"
+                    if unfinished and _is_torn(line):
+                        self.torn = f"{place}: the last line is torn, and was skipped"
+                        break
+                    self.damage.append(f"{place}: {damage}")
+                self._offset += len(line)
+                self._lines += not unfinished
+                self._ending = line[-_REMEMBERED:]
+        return records
+
+    def _parse(self, line: bytes, known: Container[str]) -> Record | None:
+        if not line:
+            return None
+        head = _intact_head(line) or _intact_head(line := _compact(line))
+        if not head:
+            raise _Damaged("the record doesn't match its id, so it was changed after it was written")
+        if head.group(1).decode() in known:
+            return None
+        kind = head.group(2).decode()
+        if kind not in self._kinds:
+            raise _Damaged(f'a record of the kind "{kind}" does not belong here')
+        try:
+            return self._kinds[kind].model_validate_json(line)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise _Damaged(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+
+
+def _intact_head(line: bytes) -> re.Match[bytes] | None:
+    head = _HEAD.match(line)
+    return head if head and content_id(b"{" + line[head.end() :]) == head.group(1).decode() else None
+
+
+def _compact(line: bytes) -> bytes:
+    """The line as it was written, if a tool has only changed its spacing or escapes."""
+    try:
+        return json.dumps(json.loads(line), separators=(",", ":"), ensure_ascii=False).encode()
+    except (ValueError, RecursionError) as error:
+        raise _Damaged("this is not JSON") from error
+
+
+def _is_torn(line: bytes) -> bool:
+    """Whether it is how a record begins, as a crash leaves it. A whole record that was edited is not."""
+    written = line.rstrip(b"\0")
+    try:
+        _compact(written)
+    except _Damaged:
+        return b'{"id":"'.startswith(written[:7]) and b'{"id":"' not in written[1:].replace(b':{"id":"', b"")
+    return False

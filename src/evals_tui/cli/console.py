@@ -1,0 +1,50 @@
+"""Print for people. All text passes through here, so none of it can drive the terminal."""
+
+import os
+import sys
+from contextlib import suppress
+from typing import TextIO
+
+from evals_tui.safe_text import visible
+
+_CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+_COLOURS = {
+    **dict.fromkeys(("READY", "PASS", "PROVEN"), "green"),
+    **dict.fromkeys(("NOT_READY", "NOT_ESTABLISHED", "FAIL", "FAILED", "REJECTED"), "red"),
+}
+
+Part = str | tuple[str, str]
+"""Text, or text with its style."""
+
+
+def status(word: str, width: int = 0) -> Part:
+    """An outcome, verdict or readiness, in its colour."""
+    return word.ljust(width), _COLOURS.get(word, "yellow")
+
+
+def say(*parts: Part, to: TextIO | None = None) -> None:
+    stream = to or sys.stdout
+    colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    line = ""
+    for part in parts:
+        text, style = (part, "") if isinstance(part, str) else part
+        line += f"\x1b[{_CODES[style]}m{visible(text)}\x1b[0m" if style and colour else visible(text)
+    stream.write(line + "\n")
+
+
+def note(*parts: Part) -> None:
+    """On stderr. A terminal that has gone away is no reason to stop."""
+    with suppress(OSError):
+        say(*parts, to=sys.stderr)
+
+
+def complain(message: str) -> None:
+    note(("evals-tui: ", "red"), message)
+
+
+def print_json(text: str) -> None:
+    """JSON is UTF-8 whatever the locale. What a terminal would act on is escaped, which keeps its meaning."""
+    if not text.isascii() or "\x7f" in text:
+        text = text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)})
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode(errors="backslashreplace"))

@@ -1,0 +1,50 @@
+"""The entry point: parse the arguments, and only then import what the command needs."""
+
+import gc
+import os
+import sys
+from importlib import import_module
+
+from evals_tui.cli import exit_codes
+from evals_tui.cli.parser import parse_arguments
+from evals_tui.errors import EvalsError, cause_of
+
+_SIGINT, _SIGPIPE = 2, 13
+
+
+def main(argv: list[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    # Records are many, small and free of cycles, so frequent collections would only cost time.
+    gc.set_threshold(50_000, 20, 100)
+    try:
+        arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
+        module, _, function = arguments.handler.partition(":")
+        code: int = getattr(import_module(f"evals_tui.cli.{module}"), function)(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return exit_codes.SIGNALLED + _SIGINT
+    except BrokenPipeError:
+        _discard_stdout()
+        return exit_codes.SIGNALLED + _SIGPIPE
+    except EvalsError as error:
+        return _fail(str(error))
+    except OSError as error:
+        _discard_stdout()
+        return _fail(f"{error.filename or 'the output'}: {cause_of(error)}")
+    except MemoryError:
+        return _fail("out of memory; the input is too large for what this process may use")
+    return code
+
+
+def _discard_stdout() -> None:
+    """Else Python tries once more to write it on the way out, and prints a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+
+def _fail(message: str) -> int:
+    from evals_tui.cli.console import complain
+
+    complain(message)
+    return exit_codes.BAD_INPUT

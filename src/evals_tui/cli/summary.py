@@ -1,0 +1,115 @@
+"""A run's summary for people: what didn't pass and why, claims, review, and the readiness."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from evals_tui.cli.console import Part, say, status
+from evals_tui.runner.records import Outcome
+from evals_tui.safe_text import one_line
+from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.claims import ClaimScore, ClaimVerdict
+from evals_tui.scoring.next_step import next_step
+from evals_tui.scoring.reasons import readiness_reasons
+from evals_tui.scoring.remediation import Item, State
+from evals_tui.scoring.reporting import scope_prose
+from evals_tui.scoring.risks import risk_signals
+from evals_tui.scoring.run_score import RunScore
+from evals_tui.wording import count, listing, spaced
+
+_MOST_LISTED = 15
+
+Line = Sequence[Part]
+
+
+def print_summary(score: RunScore, warnings: Sequence[str], bundle: Path, *, new_bundle: bool) -> None:
+    outcomes = Counter(case.outcome for case in score.cases)
+    tally = ", ".join(
+        f"{outcomes[o]:,} {word}" for o, word in _WORDS.items() if outcomes[o] or o is Outcome.PASS
+    )
+    say("\n", (one_line(score.run.start.skill), "bold"), f": {count(len(score.cases), 'case')}, {tally}")
+
+    unrun = [case.name for case in score.cases if not case.trials and case.outcome is Outcome.NOT_TESTED]
+    troubled = [c for c in score.cases if c.outcome is not Outcome.PASS and (c.trials or c.missing_variables)]
+    untested: list[Line] = [[status("NOT_TESTED"), " ", one_line(listing(unrun))]] if unrun else []
+    _section("Didn't pass", [*(line for case in troubled for line in _case(case)), *untested])
+    _section("Claims", [line for claim in score.claims for line in _claim(claim)])
+    _section("Awaiting review", _some([_awaiting(case) for case in score.cases if case.status.awaits]))
+    _section(
+        "Remediation", _some([_item(item) for item in score.remediation if item.state is not State.RESOLVED])
+    )
+    _section("Rates", [[f"{name}: {rate}"] for name, rate in score.rates.named()])
+    risks = risk_signals(score.cases, tier_dropped=score.tier_dropped)
+    _section(
+        "Risk signals",
+        _some([[(r.signal, "yellow"), one_line(f" {r.case or ''}: {r.detail}")] for r in risks]),
+    )
+    _section("Warnings", [[one_line(warning)] for warning in warnings])
+
+    say("\n", ("Readiness: ", "bold"), status(score.readiness))
+    for reason in readiness_reasons(score):
+        say("  ", one_line(reason))
+    for heading, text in scope_prose(score.run.fixture):
+        say(("  " + one_line(f"{heading}: {text}"), "dim"))
+    say("\nBundle: ", one_line(str(bundle)), " (new)" if new_bundle else "", (f"  run {score.run.id}", "dim"))
+    if score.queue:
+        say(
+            f"Review {count(len(score.queue), 'response')} with: evals-tui ",
+            one_line(shlex.quote(str(bundle))),
+        )
+
+
+_WORDS = {
+    Outcome.PASS: "passed",
+    Outcome.FAIL: "failed",
+    Outcome.BLOCKED: "blocked",
+    Outcome.NOT_TESTED: "not tested",
+}
+
+
+def _section(title: str, lines: Sequence[Line]) -> None:
+    if lines:
+        say("\n", (title, "bold"))
+    for line in lines:
+        say("  ", *line)
+
+
+def _some(lines: list[Line]) -> list[Line]:
+    rest = len(lines) - _MOST_LISTED
+    return [*lines[:_MOST_LISTED], [(f"and {rest:,} more", "dim")]] if rest > 0 else lines
+
+
+def _case(case: CaseScore) -> Iterable[Line]:
+    passed = sum(trial.outcome is Outcome.PASS for trial in case.trials)
+    facts = [f"{passed} of {len(case.trials)} trials passed"] * bool(passed) + ["optional"] * (
+        not case.case.required
+    )
+    yield [status(case.outcome), " ", one_line(case.name), (f" ({', '.join(facts)})" if facts else "", "dim")]
+    yield from _some([["  ", one_line(problem)] for problem in case.problems])
+
+
+def _claim(claim: ClaimScore) -> Iterable[Line]:
+    slots = ", ".join(f"{name} {slot.status}" for name, slot in claim.slots.items())
+    yield [
+        status(claim.verdict),
+        " ",
+        one_line(claim.claim.id),
+        (f" ({claim.claim.criticality}: {slots})", "dim"),
+    ]
+    for case in claim.unqualified:
+        for found in case.evidence.disqualifiers:
+            yield ["  ", one_line(f"{case.name} [{found.code}]: {found.detail}")]
+    if claim.verdict is not ClaimVerdict.PROVEN:
+        yield ["  ", one_line(next_step(claim))]
+
+
+def _awaiting(case: CaseScore) -> Line:
+    reason = spaced(case.queue[0].reasons[0]) if case.queue else "needs more people to accept it"
+    return [one_line(case.name), (f"  {reason}", "dim")]
+
+
+def _item(item: Item) -> Line:
+    last = item.notes[-1]
+    said = f"{spaced(last.verdict or '')}, by {last.reviewer}" + (f": {last.note}" if last.note else "")
+    return [status(item.state), " ", one_line(item.case), "  ", one_line(said)]

@@ -1,0 +1,102 @@
+"""JSON values as JSON means them: pointers, equality, types and patterns."""
+
+import json
+import re
+import subprocess
+import sys
+from typing import Any
+
+from jsonpointer import JsonPointer
+
+from evals_tui.errors import EvalsError
+from evals_tui.files import decode
+from evals_tui.fixture.expected import JsonType
+
+PATTERN_SECONDS = 2
+# A search can't be interrupted from another thread, so it runs in a process that its own alarm ends.
+_SEARCH = (
+    f"import json,re,signal,sys;signal.signal(signal.SIGALRM,signal.SIG_DFL);signal.alarm({PATTERN_SECONDS});"
+    "print(int(bool(re.search(*json.load(sys.stdin)))))"
+)
+
+
+class NoValue(Exception):
+    """There is no JSON, or nothing at the pointer; the message says what was seen."""
+
+    def __init__(self, message: str, nearest: Any = None) -> None:
+        super().__init__(message)
+        self.nearest = nearest
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is not a JSON number")
+
+
+def parse(data: bytes) -> Any:
+    try:
+        return json.loads(decode(data), parse_constant=_refuse)
+    except (ValueError, EvalsError) as error:
+        raise NoValue(f"it is not JSON ({error})") from error
+    except RecursionError as error:
+        raise NoValue("it is nested too deeply to read") from error
+
+
+def resolve(document: Any, pointer: str) -> Any:
+    """The library's own walk would index into strings, so only its parsing is used."""
+    parts = [] if pointer == "/" else JsonPointer(pointer).parts
+    for depth, part in enumerate(parts):
+        if isinstance(document, dict) and part in document:
+            document = document[part]
+        elif (
+            isinstance(document, list)
+            and re.fullmatch("0|[1-9][0-9]{0,17}", part)
+            and int(part) < len(document)
+        ):
+            document = document[int(part)]
+        else:
+            raise NoValue(JsonPointer.from_parts(parts[:depth]).path or "the document", document)
+    return document
+
+
+def equal(one: Any, other: Any) -> bool:
+    pairs = [(one, other)]
+    for left, right in pairs:
+        if isinstance(left, dict) and isinstance(right, dict) and left.keys() == right.keys():
+            pairs += [(value, right[key]) for key, value in left.items()]
+        elif isinstance(left, list) and isinstance(right, list) and len(left) == len(right):
+            pairs += zip(left, right, strict=True)
+        elif (
+            isinstance(left, dict | list)
+            or isinstance(left, bool) != isinstance(right, bool)
+            or left != right
+        ):
+            return False
+    return True
+
+
+def has_type(value: Any, wanted: JsonType) -> bool:
+    if wanted is JsonType.INTEGER:
+        return type(value) is int or (type(value) is float and value.is_integer())
+    return {
+        str: JsonType.STRING,
+        int: JsonType.NUMBER,
+        float: JsonType.NUMBER,
+        bool: JsonType.BOOLEAN,
+        list: JsonType.ARRAY,
+        dict: JsonType.OBJECT,
+    }.get(type(value), JsonType.NULL) is wanted
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def search(pattern: str, text: str) -> bool | None:
+    """Whether the pattern occurs; None if finding out takes too long."""
+    answer = subprocess.run(
+        [sys.executable, "-I", "-S", "-c", _SEARCH],
+        input=json.dumps([pattern, text]).encode(),
+        capture_output=True,
+        start_new_session=True,
+    )
+    return {b"1": True, b"0": False}.get(answer.stdout.strip())

@@ -1,0 +1,80 @@
+"""Pick a trial's response out of what it printed, and give it the id that verdicts belong to."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+
+from evals_tui.fixture.models import Case, Review
+from evals_tui.fixture.record import content_id
+from evals_tui.fixture.should import Refusal
+from evals_tui.fixture.volatile import steadied
+from evals_tui.runner import json_values
+from evals_tui.runner.capture import Capture
+from evals_tui.runner.checks import Checks
+from evals_tui.runner.json_values import NoValue
+from evals_tui.runner.records import Blobs, Output, Response
+
+Detector = Callable[[str], Refusal]
+
+
+def take_response(
+    case: Case,
+    review: Review,
+    exit_code: int | None,
+    streams: tuple[Capture, Capture],
+    judged_artifacts: Mapping[str, Capture | None],
+    checks: Checks,
+    detect: Detector,
+    blobs: Blobs,
+) -> Response:
+    stdout, stderr = streams
+    value = (
+        _pointed_at(review.response_pointer, stdout, checks) if review.response_pointer is not None else None
+    )
+    source = value or (stderr if _is_blank(stdout) and not _is_blank(stderr) else stdout)
+    if review.should and _is_blank(source):
+        checks.fail(f"expected a response, as the case should {review.should}; it is blank")
+    # Stored verdicts hang on this exact recipe: a change to it would orphan them all.
+    identity = [
+        _digest(source, review),
+        exit_code,
+        {path: content and _digest(content, review) for path, content in sorted(judged_artifacts.items())},
+        [case.command, case.stdin, case.prompt, review.should, review.rubric, sorted(set(review.volatile))],
+    ]
+    return Response(
+        id=content_id(json.dumps(identity).encode()),
+        refusal=detect(source.kept.decode(errors="replace")),
+        from_stderr=source is stderr,
+        value=value and Output.of(value.kept, blobs, cut=value.cut),
+    )
+
+
+def _is_blank(content: Capture) -> bool:
+    # The first test spares decoding a long text.
+    return not content.kept[:64].strip().isalnum() and not content.kept.decode(errors="replace").strip()
+
+
+def _digest(content: Capture, review: Review) -> str:
+    if review.volatile and not content.cut:
+        return hashlib.sha256(steadied(content.kept, review.volatile)).hexdigest()
+    return content.sha256
+
+
+def _pointed_at(pointer: str, stdout: Capture, checks: Checks) -> Capture | None:
+    expectation = f"a response at {pointer or '/'} in stdout"
+    try:
+        if stdout.raw is None:
+            raise NoValue("it is too long to read as JSON")
+        document = json_values.parse(bytes(stdout.raw))
+    except NoValue as error:
+        checks.expect(False, expectation, str(error))
+        return None
+    try:
+        value = json_values.resolve(document, pointer)
+    except NoValue as error:
+        checks.expect(False, expectation, f"{error} is {checks.show(error.nearest)}")
+        return None
+    content = Capture(checks.masker)
+    content.feed(b"" if value is None else json_values.as_text(value).encode(errors="backslashreplace"))
+    content.finish()
+    return content

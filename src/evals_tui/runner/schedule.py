@@ -1,0 +1,101 @@
+"""Hand a run's cases to workers in file order, keeping apart those that must not overlap."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+from evals_tui.fixture.paths import may_be_one_file
+from evals_tui.runner.records import Blobs, TrialRecord
+from evals_tui.runner.supervisor import Stopped, Supervisor
+from evals_tui.runner.trial import PlannedCase, Setting, Trial
+
+
+class Schedule:
+    """`run` blocks until the run ends; `stop` and `running` are for other threads."""
+
+    def __init__(
+        self,
+        setting: Setting,
+        cases: Sequence[PlannedCase],
+        jobs: int,
+        save: Callable[[TrialRecord, Blobs], None],
+    ) -> None:
+        self.total = sum(len(planned.trials) for planned in cases)
+        self.stopped = False
+        self._setting = setting
+        self._save = save
+        self._waiting = deque(cases)
+        self._taken: list[PlannedCase] = []
+        self._turn = threading.Condition()
+        self._supervisors = [Supervisor() for _ in range(min(jobs, len(cases)))]
+        self._trials: list[Trial | None] = [None] * len(self._supervisors)
+        self._errors: list[BaseException] = []
+
+    @property
+    def running(self) -> list[Trial]:
+        return [trial for trial in self._trials if trial]
+
+    def run(self) -> None:
+        workers = [threading.Thread(target=self._work, args=(n,)) for n in range(len(self._supervisors))]
+        with ExitStack() as stack:
+            for supervisor, worker in zip(self._supervisors, workers, strict=True):
+                stack.enter_context(supervisor)
+                worker.start()
+            try:
+                for worker in workers:
+                    worker.join()
+            except BaseException:
+                self.stop()
+                for worker in workers:
+                    worker.join()
+                raise
+        if self._errors:
+            raise self._errors[0]
+
+    def stop(self) -> None:
+        """End the running trials, which leave no record, and start no more."""
+        with self._turn:
+            self.stopped = True
+            self._turn.notify_all()
+        for supervisor in self._supervisors:
+            supervisor.stop()
+
+    def _work(self, worker: int) -> None:
+        try:
+            while planned := self._take():
+                for number in planned.trials:
+                    trial = self._trials[worker] = Trial(self._setting, planned, number)
+                    blobs: Blobs = {}
+                    self._save(trial.judge(trial.run(self._supervisors[worker]), blobs), blobs)
+                self._trials[worker] = None
+                with self._turn:
+                    self._taken.remove(planned)
+                    self._turn.notify_all()
+        except Stopped:
+            pass
+        except BaseException as error:  # noqa: BLE001 - `run` raises it again, in the caller's thread.
+            self._errors.append(error)
+            self.stop()
+        finally:
+            self._trials[worker] = None
+
+    def _take(self) -> PlannedCase | None:
+        """The next case, once every earlier one that it must not overlap has ended."""
+        with self._turn:
+            if not self._waiting:
+                return None
+            planned = self._waiting.popleft()
+            rivals = [other for other in self._taken if self._conflict(planned, other)]
+            self._taken.append(planned)
+            self._turn.wait_for(lambda: self.stopped or not any(other in self._taken for other in rivals))
+            return None if self.stopped else planned
+
+    def _conflict(self, one: PlannedCase, other: PlannedCase) -> bool:
+        def full(planned: PlannedCase) -> list[str]:
+            return [os.path.realpath(self._setting.folder / path) for path in planned.paths]
+
+        if one.case.serial or other.case.serial:
+            return True
+        return any(may_be_one_file(mine, theirs) for mine in full(one) for theirs in full(other))

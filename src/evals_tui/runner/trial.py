@@ -1,0 +1,173 @@
+"""One trial of a case: run it, and judge it."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from evals_tui.fixture.models import Case, Review
+from evals_tui.fixture.record import now
+from evals_tui.runner.artifact_checks import check_artifact
+from evals_tui.runner.artifact_files import ArtifactFile, ArtifactFiles, NoFile
+from evals_tui.runner.capture import Capture
+from evals_tui.runner.checks import Checks, check_streams
+from evals_tui.runner.masking import Masker
+from evals_tui.runner.records import ArtifactRecord, Blobs, Outcome, Output, Timeouts, TrialRecord, add_blob
+from evals_tui.runner.response import Detector, take_response
+from evals_tui.runner.supervisor import DEFAULT_TIMEOUT_SECONDS, MOST_OUTPUT, Ending, Supervisor
+from evals_tui.wording import listing
+
+_NEAR_TIMEOUT = 0.8
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What all the trials of a run share."""
+
+    run_id: str
+    folder: Path
+    timeouts: Timeouts
+    masker: Masker
+    detect: Detector
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedCase:
+    case: Case
+    review: Review
+    stored_name: str
+    """Its name in the bundle, where secrets are masked."""
+    trials: tuple[int, ...]
+
+    @property
+    def judged_paths(self) -> tuple[str, ...]:
+        asserted = tuple(artifact.path for artifact in self.case.expected.artifacts if not artifact.absent)
+        return asserted if self.review.artifacts is None else self.review.artifacts
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Every file that the case asserts on, compares with or shows."""
+        artifacts = self.case.expected.artifacts
+        compared = (artifact.equals_artifact.path for artifact in artifacts if artifact.equals_artifact)
+        return tuple(dict.fromkeys((*(a.path for a in artifacts), *compared, *(self.review.artifacts or ()))))
+
+
+class Trial:
+    """While it runs, another thread may look at its streams."""
+
+    def __init__(self, setting: Setting, planned: PlannedCase, number: int) -> None:
+        case, expected = planned.case, planned.case.expected
+        markers = case.blocked_when_stdout_contains + case.infra_blocked_when
+        self.planned = planned
+        self.number = number
+        self.started = time.monotonic()
+        self.stdout = Capture(
+            setting.masker,
+            markers + expected.stdout_contains + expected.excluded_from_stdout,
+            keep_raw=planned.review.response_pointer is not None,
+        )
+        self.stderr = Capture(setting.masker, markers + expected.stderr_contains + expected.stderr_excludes)
+        self._setting = setting
+        timeouts = setting.timeouts
+        self._limit = (
+            timeouts.forced_seconds
+            or case.timeout_seconds
+            or timeouts.default_seconds
+            or DEFAULT_TIMEOUT_SECONDS
+        )
+        self._paths = planned.paths
+        self._files = ArtifactFiles(setting.folder, self._paths)
+
+    def run(self, supervisor: Supervisor) -> Ending:
+        case = self.planned.case
+        return supervisor.run(
+            case.command,
+            self._setting.folder,
+            timeout=self._limit,
+            stdout=self.stdout.feed,
+            stderr=self.stderr.feed,
+            stdin=None if case.stdin is None else case.stdin.encode(),
+            variables={"EVALS_TUI_CASE": case.name, "EVALS_TUI_TRIAL": str(self.number)},
+            allow_background=case.allow_background,
+        )
+
+    def judge(self, ending: Ending, blobs: Blobs) -> TrialRecord:
+        """The record of the trial. Long output and copies of artifacts are added to `blobs`."""
+        case, setting = self.planned.case, self._setting
+        self.stdout.finish()
+        self.stderr.finish()
+        checks = Checks(setting.masker)
+        broke_down = self._check_ending(ending, checks)
+        files = {path: self._read(path) for path in self._paths}
+        if ending.exit_code is not None:
+            check_streams(checks, case.expected, ending.exit_code, self.stdout, self.stderr)
+            for artifact in case.expected.artifacts:
+                check_artifact(checks, artifact, files[artifact.path], self._files)
+        contents = {path: file.content for path, file in files.items() if isinstance(file, ArtifactFile)}
+        response = take_response(
+            case,
+            self.planned.review,
+            ending.exit_code,
+            (self.stdout, self.stderr),
+            {path: contents.get(path) for path in self.planned.judged_paths},
+            Checks(setting.masker) if ending.exit_code is None else checks,
+            setting.detect,
+            blobs,
+        )
+        blocked = None if broke_down else self._blocked_by(missed=bool(checks.unmet))
+        return TrialRecord(
+            run_id=setting.run_id,
+            case=self.planned.stored_name,
+            trial=self.number,
+            at=now(),
+            outcome=Outcome.BLOCKED if blocked else Outcome.FAIL if checks.unmet else Outcome.PASS,
+            exit_code=ending.exit_code,
+            duration_ms=round(ending.duration_ms, 2),
+            timed_out=ending.timed_out,
+            near_timeout=not ending.timed_out and ending.duration_ms >= _NEAR_TIMEOUT * self._limit * 1000,
+            near_miss=checks.near_miss,
+            met=() if blocked else tuple(checks.met),
+            problems=(f"blocked: it printed {checks.show(blocked)}",) if blocked else tuple(checks.unmet),
+            stdout=Output.of(self.stdout.kept, blobs, cut=self.stdout.cut),
+            stderr=Output.of(self.stderr.kept, blobs, cut=self.stderr.cut),
+            artifacts=tuple(self._artifact_record(path, file, blobs) for path, file in files.items()),
+            response=None if blocked else response,
+        )
+
+    def _check_ending(self, ending: Ending, checks: Checks) -> bool:
+        if ending.fault:
+            checks.fail(ending.fault)
+        if ending.timed_out:
+            checks.fail(f"timed out after {self._limit:g} s")
+        if ending.leftovers:
+            checks.fail(
+                f"left a process running, now killed: {listing(map(checks.show, ending.leftovers), 3)}"
+            )
+        if max(self.stdout.size, self.stderr.size) > MOST_OUTPUT:
+            checks.fail(f"stopped for printing more than {MOST_OUTPUT >> 30} GiB")
+        return bool(checks.unmet)
+
+    def _blocked_by(self, *, missed: bool) -> str | None:
+        case = self.planned.case
+        markers = case.blocked_when_stdout_contains + (case.infra_blocked_when if missed else ())
+        return next((m for m in markers if m in self.stdout.found or m in self.stderr.found), None)
+
+    def _read(self, path: str) -> ArtifactFile | NoFile:
+        artifacts = self.planned.case.expected.artifacts
+        needles = [string for artifact in artifacts if artifact.path == path for string in artifact.contains]
+        try:
+            return self._files.read(path, self._setting.masker, needles)
+        except NoFile as error:
+            return error
+
+    def _artifact_record(self, path: str, file: ArtifactFile | NoFile, blobs: Blobs) -> ArtifactRecord:
+        mask = self._setting.masker.text
+        if isinstance(file, NoFile):
+            return ArtifactRecord(path=mask(path))
+        return ArtifactRecord(
+            path=mask(path),
+            found=mask(file.name) if file.name != path else None,
+            sha256=file.sha256,
+            size=file.content.size,
+            stale=file.stale,
+            blob=None if file.content.cut else add_blob(blobs, file.content.kept),
+        )

@@ -1,0 +1,31 @@
+"""Make outside text safe to show on a terminal or to put in a document."""
+
+import re
+
+# Controls, the marks that reorder or break a line, and what UTF-8 or XML can't carry.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_CONTROL_PICTURES = 0x2400
+
+
+def _picture(match: re.Match[str]) -> str:
+    code = ord(match.group())
+    if code < 0x20:
+        return chr(_CONTROL_PICTURES + code)
+    return f"\\x{code:02x}" if code <= 0xFF else f"\\u{code:04x}"
+
+
+def visible(text: str) -> str:
+    """The text with every control character but newline and tab drawn as a symbol."""
+    return _UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """`visible`, on one line, and cut with an ellipsis to `limit` characters."""
+    if limit is not None and len(text) > limit:
+        text = text[: limit - 1] + "…"
+    return visible(text).replace("\n", "↵").replace("\t", " ")
+
+
+def storable(text: str) -> str:
+    """The text with lone surrogates, which stand for bytes that weren't UTF-8, spelled as escapes."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

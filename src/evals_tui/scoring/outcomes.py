@@ -1,0 +1,47 @@
+"""A case's outcome from its trials, and a readiness from the outcomes of cases."""
+
+from collections.abc import Collection, Iterable, Sequence
+from enum import StrEnum
+
+from evals_tui.runner.records import Outcome, TrialRecord
+
+
+class Readiness(StrEnum):
+    """From the best."""
+
+    READY = "READY"
+    USABLE_WITH_GAPS = "USABLE_WITH_GAPS"
+    NOT_READY = "NOT_READY"
+    NOT_ESTABLISHED = "NOT_ESTABLISHED"
+
+
+class Scope(StrEnum):
+    FULL = "full"
+    PARTIAL = "partial"
+    EXPLORATORY = "exploratory"
+
+
+def worst(readinesses: Iterable[Readiness]) -> Readiness:
+    return max(readinesses, key=list(Readiness).index)
+
+
+def case_outcome(trials: Sequence[TrialRecord], *, all_ran: bool, variable_missing: bool) -> Outcome:
+    outcomes = {trial.outcome for trial in trials}
+    if Outcome.FAIL in outcomes:
+        return Outcome.FAIL
+    if Outcome.BLOCKED in outcomes or variable_missing:
+        return Outcome.BLOCKED
+    if not all_ran or outcomes != {Outcome.PASS}:
+        return Outcome.NOT_TESTED
+    return Outcome.PASS
+
+
+def readiness_of(cases: Collection[tuple[bool, bool, bool]]) -> Readiness:
+    """For each case: whether a trial of it ran, whether it passed, and whether some trial of it passed."""
+    if not any(ran for ran, _, _ in cases):
+        return Readiness.NOT_ESTABLISHED
+    if all(passed for _, passed, _ in cases):
+        return Readiness.READY
+    if any(some_passed for _, _, some_passed in cases):
+        return Readiness.USABLE_WITH_GAPS
+    return Readiness.NOT_READY

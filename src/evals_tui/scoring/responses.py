@@ -1,0 +1,91 @@
+"""A case's distinct responses in one run, what people say of each, and the case's review status."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from evals_tui.fixture.models import Review
+from evals_tui.fixture.should import Refusal, Should
+from evals_tui.review.verdicts import Stance, VerdictRecord
+from evals_tui.runner.records import Outcome, TrialRecord
+
+Standing = Callable[[str], tuple[VerdictRecord, ...]]
+"""The standing verdicts on a response, by its id."""
+
+
+class ReviewStatus(StrEnum):
+    REJECTED = "rejected"
+    DISPUTED = "disputed"
+    AWAITING = "awaiting"
+    ACCEPTED = "accepted"
+    NOT_NEEDED = "not_needed"
+
+    @property
+    def awaits(self) -> bool:
+        return self in (ReviewStatus.AWAITING, ReviewStatus.DISPUTED)
+
+
+@dataclass(frozen=True, slots=True)
+class ResponseScore:
+    id: str
+    refusal: Refusal
+    trials: tuple[TrialRecord, ...]
+    """Those that gave it."""
+    verdicts: tuple[VerdictRecord, ...]
+    """Those that stand."""
+
+    def voices(self, stance: Stance) -> int:
+        return sum(verdict.stance is stance for verdict in self.verdicts) if self.verdicts else 0
+
+    @property
+    def rejected(self) -> bool:
+        return bool(self.voices(Stance.REJECTS)) and not self.voices(Stance.ACCEPTS)
+
+    @property
+    def disputed(self) -> bool:
+        return bool(self.voices(Stance.REJECTS) and self.voices(Stance.ACCEPTS))
+
+    @property
+    def decided_by(self) -> int:
+        return len(self.verdicts) - self.voices(Stance.UNDECIDED)
+
+    @property
+    def failed(self) -> bool:
+        return any(trial.outcome is Outcome.FAIL for trial in self.trials)
+
+    @property
+    def blank(self) -> bool:
+        return not self.trials[0].response_text.excerpt.strip()
+
+    def accepted(self, review: Review) -> bool:
+        return self.voices(Stance.ACCEPTS) >= review.reviewers and not self.voices(Stance.REJECTS)
+
+    def opposes(self, should: Should | None) -> bool:
+        """A blank response reads as nothing; it has failed anyway."""
+        return self.refusal.contradicts(should) and not self.blank
+
+    def awaits(self, review: Review, *, recheck: bool) -> bool:
+        needed = review.always or recheck or self.voices(Stance.UNDECIDED) or self.opposes(review.should)
+        return bool(needed) and not self.accepted(review)
+
+
+def distinct_responses(trials: Sequence[TrialRecord], standing: Standing) -> tuple[ResponseScore, ...]:
+    groups: dict[str, tuple[Refusal, list[TrialRecord]]] = {}
+    for trial in trials:
+        if trial.response:
+            groups.setdefault(trial.response.id, (trial.response.refusal, []))[1].append(trial)
+    return tuple(
+        ResponseScore(id, refusal, tuple(same), standing(id)) for id, (refusal, same) in groups.items()
+    )
+
+
+def review_status(responses: Sequence[ResponseScore], review: Review, *, recheck: bool) -> ReviewStatus:
+    if any(response.rejected for response in responses):
+        return ReviewStatus.REJECTED
+    if any(response.disputed for response in responses):
+        return ReviewStatus.DISPUTED
+    if any(response.awaits(review, recheck=recheck) for response in responses):
+        return ReviewStatus.AWAITING
+    if responses and all(response.accepted(review) for response in responses):
+        return ReviewStatus.ACCEPTED
+    return ReviewStatus.NOT_NEEDED

@@ -1,0 +1,56 @@
+"""Signs of trouble that change no outcome."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from evals_tui.fixture.base import Model
+from evals_tui.runner.records import Outcome
+from evals_tui.scoring.cases import CaseScore
+from evals_tui.wording import duration, listing
+
+Signal = Literal["flaky", "stale_artifact", "near_timeout", "output_cut", "tier_dropped", "duration_spike"]
+_SPIKE_FACTOR = 1.5
+_SPIKE_MS = 100
+
+
+class RiskSignal(Model):
+    signal: Signal
+    case: str | None
+    detail: str
+
+
+def risk_signals(cases: Sequence[CaseScore], *, tier_dropped: bool) -> list[RiskSignal]:
+    total_ms = sum(trial.duration_ms for score in cases for trial in score.trials)
+    total_trials = sum(len(score.trials) for score in cases)
+    found = [
+        RiskSignal(signal=signal, case=score.name, detail=detail)
+        for score in cases
+        for signal, detail in _signals(score, total_ms, total_trials)
+    ]
+    if tier_dropped:
+        detail = "another run in this bundle had the compliance tier, and this one doesn't"
+        found.insert(0, RiskSignal(signal="tier_dropped", case=None, detail=detail))
+    return found
+
+
+def _signals(score: CaseScore, total_ms: float, total_trials: int) -> Iterator[tuple[Signal, str]]:
+    trials = score.trials
+    durations = [trial.duration_ms for trial in trials]
+    if score.flaky:
+        yield (
+            "flaky",
+            f"{sum(trial.outcome is Outcome.PASS for trial in trials)} of {len(trials)} trials passed",
+        )
+    if stale := sorted({artifact.path for trial in trials for artifact in trial.artifacts if artifact.stale}):
+        yield "stale_artifact", f"there before, and not touched by a trial: {listing(stale)}"
+    if near := [trial.duration_ms for trial in trials if trial.near_timeout]:
+        yield "near_timeout", f"a trial took {duration(max(near))}, 80% of its time limit or more"
+    if any(trial.stdout.cut or trial.stderr.cut for trial in trials):
+        yield "output_cut", "a stream was longer than 8 MiB; its head and tail are kept"
+    if trials and total_trials > len(trials):
+        others = (total_ms - sum(durations)) / (total_trials - len(trials))
+        if min(durations) >= max(others * _SPIKE_FACTOR, others + _SPIKE_MS):
+            yield (
+                "duration_spike",
+                f"each trial took {duration(min(durations))} or more; others, {duration(others)}",
+            )

@@ -1,0 +1,102 @@
+"""One run's readiness: the worst of its cases, its review and its claims."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from operator import attrgetter
+
+from evals_tui.runner.run import Run
+from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.claims import ClaimScore, claims_readiness, score_claim
+from evals_tui.scoring.outcomes import Readiness, Scope, readiness_of, worst
+from evals_tui.scoring.queue import Entry
+from evals_tui.scoring.rates import Rates, refusal_rates
+from evals_tui.scoring.remediation import Item, State
+
+
+@dataclass(frozen=True, eq=False)
+class RunScore:
+    """A snapshot: records that come later don't change it."""
+
+    run: Run
+    now: datetime
+    cases: tuple[CaseScore, ...]
+    positions: Mapping[str, int]
+    """Of each case, by name."""
+    orphans: tuple[Item, ...]
+    damage: tuple[str, ...]
+    tier_dropped: bool
+
+    def case(self, name: str) -> CaseScore | None:
+        return self.cases[self.positions[name]] if name in self.positions else None
+
+    @cached_property
+    def required(self) -> Sequence[CaseScore]:
+        return [score for score in self.cases if score.case.required] or self.cases
+
+    @cached_property
+    def left_out(self) -> int:
+        return sum(map(attrgetter("left_out"), self.cases))
+
+    @property
+    def scope(self) -> Scope:
+        if self.run.exploratory:
+            return Scope.EXPLORATORY
+        return Scope.PARTIAL if self.left_out else Scope.FULL
+
+    @cached_property
+    def case_readiness(self) -> Readiness:
+        return readiness_of(set(map(attrgetter("by_machine"), self.required)))
+
+    @cached_property
+    def _readiness_with_rejections(self) -> Readiness:
+        return readiness_of(set(map(attrgetter("by_review"), self.required)))
+
+    @cached_property
+    def review_readiness(self) -> Readiness:
+        if self._readiness_with_rejections is Readiness.READY and any(s.status.awaits for s in self.required):
+            return Readiness.USABLE_WITH_GAPS
+        return self._readiness_with_rejections
+
+    @cached_property
+    def claims(self) -> list[ClaimScore]:
+        claims = self.run.fixture.capability_claims
+        supporting: dict[str, list[CaseScore]] = {claim.id: [] for claim in claims}
+        for score in self.cases if claims else ():
+            for claim_id in supporting.keys() & score.case.supports_claims:
+                supporting[claim_id].append(score)
+        return [score_claim(claim, supporting[claim.id], self.now) for claim in claims]
+
+    @property
+    def _ceiling(self) -> Readiness:
+        return Readiness.READY if self.scope is Scope.FULL and not self.damage else Readiness.USABLE_WITH_GAPS
+
+    @cached_property
+    def readiness(self) -> Readiness:
+        return worst(
+            (self.case_readiness, self.review_readiness, claims_readiness(self.claims), self._ceiling)
+        )
+
+    @cached_property
+    def only_review_is_outstanding(self) -> bool:
+        """It isn't READY, and would be if what awaits review were accepted."""
+        if self.readiness is Readiness.READY:
+            return False
+        if worst((self._readiness_with_rejections, self._ceiling)) is not Readiness.READY:
+            return False
+        hoped = [score_claim(s.claim, s.supporting, self.now, as_if_accepted=True) for s in self.claims]
+        return claims_readiness(hoped) is Readiness.READY
+
+    @cached_property
+    def queue(self) -> list[Entry]:
+        return sorted((entry for score in self.cases for entry in score.queue), key=attrgetter("rank"))
+
+    @cached_property
+    def remediation(self) -> list[Item]:
+        items = [*filter(None, map(attrgetter("remediation"), self.cases)), *self.orphans]
+        return sorted(items, key=lambda item: list(State).index(item.state))
+
+    @cached_property
+    def rates(self) -> Rates:
+        return refusal_rates(self.cases)

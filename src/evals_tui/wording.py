@@ -1,0 +1,29 @@
+"""Counts, lists and durations as they read in a sentence."""
+
+from collections.abc import Iterable
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 case`, `1,200 cases`; give `plural` where the noun is irregular or a verb follows it."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(names: Iterable[str], most: int = 5) -> str:
+    """`a, b, c and 4 more`."""
+    every = list(names)
+    rest = len(every) - most
+    return ", ".join(every[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def duration(milliseconds: float) -> str:
+    if milliseconds < 1000:
+        return f"{milliseconds:.0f} ms"
+    if milliseconds < 60_000:
+        return f"{milliseconds / 1000:.1f} s"
+    minutes, seconds = divmod(round(milliseconds / 1000), 60)
+    return f"{minutes}:{seconds:02d}"
+
+
+def spaced(code: str) -> str:
+    """`false_refusal` as `false refusal`."""
+    return code.replace("_", " ")

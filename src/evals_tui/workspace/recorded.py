@@ -1,0 +1,49 @@
+"""Make a run of responses that were recorded elsewhere. Nothing is executed, so it is exploratory."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from evals_tui.bundle.appender import unique_name
+from evals_tui.fixture.command import Reading
+from evals_tui.fixture.loading import LoadedFixture
+from evals_tui.review.refusal import load_detector
+from evals_tui.runner.masking import Masker
+from evals_tui.runner.records import Blobs, StartRecord, Timeouts
+from evals_tui.runner.stored_fixture import stored_fixture
+from evals_tui.runner.supervisor import Ending
+from evals_tui.runner.trial import PlannedCase, Setting, Trial
+from evals_tui.workspace.opening import Workspace
+from evals_tui.workspace.starting import next_moment, record_start
+
+
+def record_responses(
+    workspace: Workspace, loaded: LoadedFixture, responses: Mapping[str, Sequence[str]], label: str | None
+) -> str:
+    """Judge each response as the stdout of a trial that exited 0, and return the id of the run."""
+    masker, fixture, run_id = Masker(), loaded.fixture, unique_name()
+    data, stored = stored_fixture(loaded, masker)
+    setting = Setting(run_id, loaded.folder, Timeouts(), masker, load_detector())
+    blobs: Blobs = {}
+    lines, counts = [], {}
+    for case, stored_case in zip(fixture.cases, stored.cases, strict=True):
+        planned = PlannedCase(case, fixture.review_of(case), stored_case.name, ())
+        counts[stored_case.name] = len(responses[case.name])
+        for number, response in enumerate(responses[case.name], 1):
+            trial = Trial(setting, planned, number)
+            trial.stdout.feed(response.encode(errors="backslashreplace"))
+            lines.append(trial.judge(Ending(exit_code=0, duration_ms=0), blobs).sealed()[1])
+    start = StartRecord(
+        run_id=run_id,
+        at=next_moment(workspace),
+        skill=masker.text(loaded.skill),
+        label=label and masker.text(label),
+        fixture_sha256=loaded.sha256,
+        stored_sha256=hashlib.sha256(data).hexdigest(),
+        exploratory=True,
+        trial_counts={name: count for name, count in counts.items() if count != fixture.trials},
+        readings=(Reading(reaches_entry_point=False),) * len(fixture.cases),
+    )
+    appender, _ = record_start(workspace, start, data, stored, blobs)
+    appender.append(b"".join(lines), sync=True)
+    workspace.refresh()
+    return run_id

@@ -1,0 +1,48 @@
+"""A run's report, with the warnings that come from its bundle and from this machine."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from evals_tui.runner.records import Outcome
+from evals_tui.scoring.reasons import scoring_warnings
+from evals_tui.scoring.report import Report
+from evals_tui.scoring.reporting import build_report
+from evals_tui.scoring.run_score import RunScore
+from evals_tui.wording import listing
+from evals_tui.workspace.currency import find_fixture, what_changed
+from evals_tui.workspace.opening import Workspace
+
+
+@dataclass(frozen=True)
+class Currency:
+    current: bool
+    warning: str | None
+
+
+def check_currency(workspace: Workspace, score: RunScore) -> Currency:
+    """A run whose fixture can't be found is not known to be current, which is no cause for a warning."""
+    path = find_fixture(workspace, score.run) if score.run.start.fixture_path else None
+    changed = what_changed(workspace, score.run, path) if path else None
+    return Currency(current=path is not None and not changed, warning=changed)
+
+
+def _bundle_warnings(workspace: Workspace, score: RunScore) -> Iterator[str]:
+    with workspace.lock:
+        torn = workspace.contents.warnings
+    yield from torn
+    for run in workspace.runs:
+        if run.id != score.run.id:
+            yield from (f"Damage in another run: {damage}" for damage in run.damage)
+        if run.order > score.run.order:
+            failed = {trial.case for trial in list(run.trials) if trial.outcome is Outcome.FAIL}
+            if worse := sorted(name for name in failed if (case := score.case(name)) and case.by_machine[1]):
+                yield f"The later run {run.id} failed what passes here: {listing(worse)}."
+
+
+def warnings_of(workspace: Workspace, score: RunScore, currency: Currency | None = None) -> list[str]:
+    changed = [currency.warning] if currency and currency.warning else []
+    return [*changed, *scoring_warnings(score), *_bundle_warnings(workspace, score)]
+
+
+def report_of(workspace: Workspace, score: RunScore, currency: Currency | None = None) -> Report:
+    return build_report(score, str(workspace.bundle.root), warnings_of(workspace, score, currency))
