@@ -1,0 +1,192 @@
+"""The app: it wires the screens together, and routes keys."""
+
+import asyncio
+import os
+import signal
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual import events
+from textual.app import App, SystemCommand
+from textual.binding import BindingType
+from textual.screen import ModalScreen, Screen
+
+from evals_tui.errors import EvalsError
+from evals_tui.fixture.problems import Rejected
+from evals_tui.tui.background import in_background, tell
+from evals_tui.tui.help import help_document, palette_commands
+from evals_tui.tui.keys import KeyGuard, bind
+from evals_tui.tui.opening import Launch, Opened, last_run_of, open_launch
+from evals_tui.tui.screens.dialogs import Choose, Page
+from evals_tui.tui.screens.fixture import FixtureScreen
+from evals_tui.tui.screens.problems import Next, ProblemsScreen
+from evals_tui.tui.screens.start import StartScreen
+from evals_tui.tui.session import Session
+from evals_tui.tui.settings import Settings
+from evals_tui.tui.widgets.fields import Typing
+
+_EVEN_WHILE_TYPING = ("ctrl+c", "ctrl+q", "ctrl+s")
+
+
+class EvalsApp(App[None]):
+    TITLE = "evals-tui"
+    CSS_PATH = "app.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("question_mark", "help", "Help"),
+        bind("ctrl+p", "command_palette", "Command palette", "Every action, and the themes"),
+        bind("q", "leave", "Quit", "Asks first while a run is going"),
+        bind("ctrl+c,ctrl+q", "quit", "Quit from anywhere"),
+    ]
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__()
+        self.session: Session | None = None
+        """The latest, also once it is closed."""
+        self.error: EvalsError | None = None
+        """Why the path that the app was started on could not be opened."""
+        self.signalled: int | None = None
+        self._launch = launch
+        self._guard = KeyGuard(self)
+        self._base: Screen[None] | None = None
+        self._opening = False
+        self._leaving: Choose | None = None
+
+    def on_mount(self) -> None:
+        if (theme := Settings.read().theme) in self.available_themes:
+            self.theme = theme
+        self.theme_changed_signal.subscribe(self, lambda theme: Settings.remember(theme=theme.name))
+        if not self.is_headless:
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                asyncio.get_running_loop().add_signal_handler(number, self._on_signal, number)
+        if self._launch.offers_a_choice:
+            self._show_start()
+        else:
+            self._open(self._launch)
+
+    def _on_signal(self, number: int) -> None:
+        self.signalled = number
+        if number == signal.SIGHUP:  # The terminal is gone, so there is none to put back as it was.
+            if self.session:
+                self.session.close()
+            os._exit(128 + number)
+        self.exit()
+
+    async def on_event(self, event: events.Event) -> None:
+        if not isinstance(event, events.Key | events.Paste | events.MouseDown) or event.is_forwarded:
+            await super().on_event(event)
+            return
+        key = event.key if isinstance(event, events.Key) else None
+        self._guard.press(key, event.time if key else time.monotonic())
+        field = self.focused
+        if (
+            isinstance(field, Typing)
+            and not isinstance(event, events.MouseDown)
+            and key not in _EVEN_WHILE_TYPING
+        ):
+            await field.take(event, self)
+        else:
+            await super().on_event(event)
+        if isinstance(self.screen, FixtureScreen):
+            self.screen.redraw_bars()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """In a dialog or the palette, letters are its own."""
+        return action not in ("help", "leave") or not isinstance(self.screen, ModalScreen)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        return palette_commands(self, screen)
+
+    def _show(self, screen: Screen[None]) -> None:
+        while len(self.screen_stack) > 1:
+            self.pop_screen()
+        self._base = screen
+        self.push_screen(screen)
+
+    def _show_start(self) -> None:
+        launch = self._launch
+        folder = launch.path if launch.offers_a_choice else Path()
+        chosen = (
+            replace(launch, bundle=None)
+            if launch.offers_a_choice
+            else Launch(folder, reviewer=launch.reviewer)
+        )
+        self._show(StartScreen(folder, lambda path: self._open(replace(chosen, path=path))))
+
+    def _open(self, launch: Launch) -> None:
+        def attempt() -> Opened | tuple[Rejected, Opened | None]:
+            try:
+                return open_launch(launch)
+            except Rejected as error:
+                return error, last_run_of(launch)
+
+        def attempted(result: Opened | tuple[Rejected, Opened | None]) -> None:
+            self._opening = False
+            if isinstance(result, Opened):
+                self._show_opened(result)
+            else:
+                self._show_problems(launch, *result)
+
+        def failed(error: EvalsError) -> None:
+            self._opening = False
+            if self._base:
+                tell(self, str(error), error=True)
+            else:
+                self.error = error
+                self.exit()
+
+        if not self._opening:
+            self._opening = True
+            in_background(self, attempt, attempted, failed=failed)
+
+    def _show_opened(self, opened: Opened) -> None:
+        screen = FixtureScreen(opened, self._guard)
+        self.session = screen.session
+        self._show(screen)
+        if opened.unpacked:
+            tell(self, f"Unpacked to {opened.workspace.bundle.root}")
+
+    def _show_problems(self, launch: Launch, error: Rejected, earlier: Opened | None) -> None:
+        def chosen(step: Next | None) -> None:
+            if step is Next.REOPEN and earlier:
+                self._show_opened(earlier)
+            elif step:
+                self._open(replace(launch, explore=True, new_run=True) if step is Next.EXPLORE else launch)
+            elif not self._base:
+                self._show_start()
+
+        self.push_screen(ProblemsScreen(error, has_run=earlier is not None), chosen)
+
+    def action_help(self) -> None:
+        self.push_screen(Page("Keys", help_document(self)))
+
+    def action_start_screen(self) -> None:
+        self._leave(self._show_start)
+
+    def action_leave(self) -> None:
+        self._leave(self.exit)
+
+    async def action_quit(self) -> None:
+        if self.screen is self._leaving:  # Asked twice.
+            self.exit()
+        else:
+            self._leave(self.exit)
+
+    def _leave(self, go: Callable[[], object]) -> None:
+        session = self.session if isinstance(self._base, FixtureScreen) else None
+        if session and session.desk.failure:
+            self._leaving = Choose("Leave without saving?", _UNSAVED, {"y": "leave"}, cancel="stay")
+        elif session and session.live:
+            self._leaving = Choose(
+                "Stop the run and leave?", _MID_RUN, {"y": "stop and leave"}, cancel="stay"
+            )
+        else:
+            go()
+            return
+        self._leaving.then(self, go)
+
+
+_MID_RUN = "Its processes are ended. The trials that finished are kept, and the run can be resumed."
+_UNSAVED = "A verdict could not be saved. Its note is kept as a draft, and is printed as you leave."

@@ -1,0 +1,161 @@
+"""The reviewer's verdicts and drafts on their way to the disk: in order, and written by workers."""
+
+import threading
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textual.message import Message
+from textual.widget import Widget
+
+from evals_tui.bundle.drafts import Draft, Drafts
+from evals_tui.bundle.layout import BundleError
+from evals_tui.errors import EvalsError
+from evals_tui.review.standing import verdict_by
+from evals_tui.review.verdicts import FixIn, Stance
+from evals_tui.runner.masking import Masker
+from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.queue import Entry
+from evals_tui.scoring.responses import ResponseScore
+from evals_tui.workspace.judging import Judgement, Reviewer, judge
+from evals_tui.workspace.opening import Workspace
+
+
+@dataclass
+class Written(Message):
+    """The desk has written something, or failed to."""
+
+    saved: Sequence[Judgement] = ()
+    refused: str | None = None
+    """Why something was given up, as trying again wouldn't help."""
+
+
+class Desk:
+    def __init__(self, host: Widget, workspace: Workspace, reviewer: Reviewer) -> None:
+        self.reviewer = reviewer
+        self.unsaved: deque[Sequence[Judgement]] = deque()
+        """The first is being written, or has failed; the others wait behind it."""
+        self.failure: str | None = None
+        self.draft_failure: str | None = None
+        self.saves = 0
+        self.notes: dict[str, FixIn | None] = {}
+        """Those written here, the latest first, so that one can be reused before it is scored."""
+        self._host = host
+        self._workspace = workspace
+        self._asked = 0
+        self._ahead: dict[str, tuple[int, Judgement]] = {}
+        """By response: what was said since the last snapshot, with the number of its save."""
+        self._store = Drafts(reviewer.name)
+        self._drafts: dict[str, Draft | None] = {}
+        self._unwritten: set[str] = set()
+        self._writing = threading.Lock()
+
+    def said(self, case: CaseScore, response: ResponseScore) -> Judgement | None:
+        """The reviewer's own verdict on a response, saved or not."""
+        if response.id in self._ahead:
+            judgement = self._ahead[response.id][1]
+            return judgement if judgement.verdict else None
+        own = verdict_by(self.reviewer.name, response.verdicts)
+        if not own:
+            return None
+        return Judgement(own.run_id, case, response.id, own.verdict, own.note, own.fix_in, own.overrule)
+
+    def has_dealt_with(self, entry: Entry) -> bool:
+        """Whether the entry is about to leave the queue, once the snapshot catches up."""
+        return any(
+            said.verdict is not None
+            and (
+                id == entry.response.id
+                or (said.case.name == entry.case and said.verdict.stance is Stance.REJECTS)
+            )
+            for id, (_, said) in self._ahead.items()
+        )
+
+    def caught_up(self, saves: int) -> None:
+        self._ahead = {id: pair for id, pair in self._ahead.items() if pair[0] > saves}
+
+    def save(self, judgements: Sequence[Judgement]) -> None:
+        self._asked += 1
+        self._ahead.update((each.response_id, (self._asked, each)) for each in judgements)
+        self.unsaved.append(judgements)
+        if note := (judgements[0].note or "").strip():
+            self.notes.pop(note, None)
+            self.notes = {note: judgements[0].fix_in, **self.notes}
+        self.write_soon()
+
+    def draft(self, response_id: str) -> Draft | None:
+        if response_id not in self._drafts:
+            self._drafts[response_id] = self._store.read(response_id)
+        return self._drafts[response_id]
+
+    def keep_draft(self, response_id: str, draft: Draft | None) -> None:
+        """It is written at the next `tick`."""
+        if draft != self.draft(response_id):
+            self._drafts[response_id] = draft
+            self._unwritten.add(response_id)
+
+    @property
+    def drafts(self) -> list[Draft]:
+        """Those that this session has come across."""
+        return [draft for draft in self._drafts.values() if draft and draft.note.strip()]
+
+    def saved(self, judgements: Sequence[Judgement]) -> None:
+        """A draft goes only once the bundle has the same words."""
+        for each in judgements:
+            if each.verdict and self.draft(each.response_id) == Draft(
+                note=each.note or "", fix_in=each.fix_in
+            ):
+                self.keep_draft(each.response_id, None)
+
+    def tick(self) -> None:
+        if self._unwritten and not self._writing.locked():
+            self._host.run_worker(self._write_drafts, group="save", thread=True)
+
+    def write_soon(self) -> None:
+        """Also the way to try a failed save again."""
+        self._host.run_worker(self._write_verdicts, group="save", thread=True)
+
+    def flush(self) -> None:
+        """For a worker that needs every verdict given so far to be in the bundle."""
+        self._write_verdicts()
+
+    def close(self) -> None:
+        self.saved(self._write_verdicts())
+        self._write_drafts()
+
+    def _write_verdicts(self) -> list[Judgement]:
+        written: list[Judgement] = []
+        with self._writing:
+            while self.unsaved:
+                try:
+                    judge(self._workspace, self.unsaved[0], self.reviewer, "tui")
+                    message = Written(saved=self.unsaved[0])
+                except BundleError as error:
+                    self.failure = str(error)
+                    self._host.post_message(Written())
+                    break
+                except EvalsError as error:
+                    message = Written(refused=str(error))
+                self.unsaved.popleft()
+                self.failure = None
+                self.saves += 1
+                written += message.saved
+                self._host.post_message(message)
+        return written
+
+    def _write_drafts(self) -> None:
+        failure, mask = None, Masker().text
+        with self._writing:
+            for response_id in list(self._unwritten):
+                self._unwritten.discard(response_id)
+                draft = self._drafts[response_id]
+                try:
+                    self._store.write(
+                        response_id, draft and Draft(note=mask(draft.note), fix_in=draft.fix_in)
+                    )
+                except EvalsError as error:
+                    self._unwritten.add(response_id)
+                    failure = str(error)
+        if failure != self.draft_failure:
+            self.draft_failure = failure
+            self._host.post_message(Written())

@@ -1,0 +1,1 @@
+"""What the viewer shows, built from scores. These modules hold no state and take no keys."""

@@ -1,0 +1,47 @@
+"""The difference between two responses, and a unified diff in colour."""
+
+import difflib
+import re
+
+from rich.text import Text
+
+from evals_tui.safe_text import visible
+from evals_tui.tui.widgets.blocks import GAP, Block, bullet
+
+_WORD = re.compile(r"\S+\s*|\s+")
+_MOST_WORDS = 1500  # Comparing is quadratic at worst; longer texts are compared by line.
+_ALIKE = 0.4
+_DIFF_MARKS = (
+    (re.compile(r"^\+.*"), "good"),
+    (re.compile(r"^-.*"), "bad"),
+    (re.compile(r"^@@.*"), "muted"),
+)
+
+
+def difference(before: str, after: str) -> list[Block]:
+    """Word by word where the two are alike; else one after the other, which reads better."""
+    old, new = visible(before).strip(), visible(after).strip()
+    if old == new:
+        return [
+            Block(
+                "The words are the same. The exit code, an artifact or what the case asks differs.", "muted"
+            )
+        ]
+    parts = [_WORD.findall(text) for text in (old, new)]
+    if max(map(len, parts)) > _MOST_WORDS:
+        parts = [text.splitlines(keepends=True) for text in (old, new)]
+    matcher = (
+        difflib.SequenceMatcher(None, parts[0], parts[1]) if max(map(len, parts)) <= _MOST_WORDS else None
+    )
+    if not matcher or matcher.ratio() < _ALIKE:
+        return [bullet("-", "bad", old or "(blank)", "muted"), GAP, bullet("+", "good", new or "(blank)")]
+    text = Text()
+    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if change != "equal":
+            text.append("".join(parts[0][old_start:old_end]), "removed")
+        text.append("".join(parts[1][new_start:new_end]), "" if change == "equal" else "added")
+    return [Block(text)]
+
+
+def unified(diff: str) -> Block:
+    return Block(diff.rstrip("\n"), marks=_DIFF_MARKS)

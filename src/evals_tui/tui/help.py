@@ -1,0 +1,75 @@
+"""Help and the command palette, both made from the bindings."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from rich.text import Text
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.dom import DOMNode
+from textual.keys import format_key
+from textual.screen import Screen
+
+from evals_tui.tui.paint import cell
+from evals_tui.tui.screens.fixture import FixtureScreen
+from evals_tui.tui.screens.main import MainScreen
+from evals_tui.tui.views.browsing import BrowsingView
+from evals_tui.tui.views.runs import RunsView
+from evals_tui.tui.views.triage import TriageView
+from evals_tui.tui.widgets.blocks import GAP, Block, heading
+from evals_tui.tui.widgets.scrolled import Scrolled
+
+_GROUPS: dict[str, type[DOMNode]] = {
+    "Verdicts and notes": TriageView,
+    "Views": MainScreen,
+    "Running and sharing": FixtureScreen,
+    "Cases and Queue": BrowsingView,
+    "Runs": RunsView,
+    "Moving": Scrolled,
+}
+_LEGEND = Text.assemble(
+    ("✓ ", "good"),
+    "passed   ",
+    ("✗ ", "bad"),
+    "failed   ",
+    ("⊘ ", "warn"),
+    "blocked   ",
+    ("· ", "muted"),
+    "not run",
+)
+
+
+def bindings_by_group(app: type[App[Any]]) -> dict[str, list[Binding]]:
+    groups = {**_GROUPS, "Anywhere": app}
+    return {name: [b for b in owner.BINDINGS if isinstance(b, Binding)] for name, owner in groups.items()}
+
+
+def keys_of(binding: Binding) -> str:
+    names = {"enter": "enter", "pagedown": "pgdn", "pageup": "pgup"}
+    return " ".join(names.get(key) or format_key(key) for key in binding.key.split(",")[:2])
+
+
+def help_document(app: App[Any]) -> Iterator[Block]:
+    for name, bindings in bindings_by_group(type(app)).items():
+        yield heading(name)
+        for binding in bindings:
+            meaning = Text.assemble(
+                binding.description, (f"  {binding.tooltip}" * bool(binding.tooltip), "muted")
+            )
+            yield Block(meaning, label=Text(" ") + cell(keys_of(binding), 14, "key"))
+        yield GAP
+    yield from (heading("Marks"), Block(_LEGEND, label=Text(" ")))
+
+
+def palette_commands(app: App[Any], screen: Screen[Any]) -> Iterator[SystemCommand]:
+    """Every action that a key would take now, but for moving the cursor."""
+    offered: dict[str, tuple[DOMNode, Binding]] = {}
+    for node, binding, *_ in screen.active_bindings.values():
+        if binding.id and not isinstance(node, Scrolled) and binding.action != "command_palette":
+            offered.setdefault(binding.description, (node, binding))
+    for title, (node, binding) in offered.items():
+        yield SystemCommand(
+            title, f"{keys_of(binding)}  {binding.tooltip}", partial(app.run_action, binding.action, node)
+        )
+    yield SystemCommand("Theme", "Change the colours; the choice is remembered", app.action_change_theme)

@@ -1,0 +1,104 @@
+"""Named styles in the colours of the current theme, and the glyphs that say the same without colour."""
+
+from functools import lru_cache
+from typing import Any
+
+from rich.console import Console
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from rich.theme import Theme
+from textual.app import App
+from textual.color import Color
+from textual.strip import Strip
+
+from evals_tui.safe_text import one_line
+from evals_tui.wording import spaced
+
+SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_LOOKS = {
+    **dict.fromkeys(("PASS", "PROVEN", "READY", "accepted", "resolved"), ("✓", "good")),
+    **dict.fromkeys(("acceptable", "correct_refusal"), ("✓", "good")),
+    **dict.fromkeys(("FAIL", "FAILED", "NOT_READY", "rejected", "open"), ("✗", "bad")),
+    **dict.fromkeys(("false_refusal", "missed_refusal", "defect"), ("✗", "bad")),
+    **dict.fromkeys(("BLOCKED", "BLOCKED_EXTERNAL", "EXEMPT"), ("⊘", "warn")),
+    **dict.fromkeys(("AWAITING_REVIEW", "awaiting", "disputed", "recheck", "borderline"), ("?", "warn")),
+    **dict.fromkeys(("PARTIALLY_PROVEN", "USABLE_WITH_GAPS"), ("◐", "warn")),
+}
+_VARIABLES = ("foreground", "background", "text-success", "text-error", "text-warning", "text-primary")
+
+
+def look(state: str) -> tuple[str, str]:
+    """The glyph and the style of an outcome, verdict, status or readiness."""
+    return _LOOKS.get(state, ("·", "muted"))
+
+
+def stated(state: str) -> Text:
+    """A state in words, after its glyph."""
+    glyph, style = look(state)
+    return Text.assemble((f"{glyph} {spaced(state).lower()}", style))
+
+
+def cell(text: str | Text, width: int, style: str = "") -> Text:
+    """Outside text on one line of exactly this width."""
+    shown = text.copy() if isinstance(text, Text) else Text.assemble((one_line(text, 4 * width + 8), style))
+    shown.truncate(max(width, 1), overflow="ellipsis", pad=True)
+    return shown
+
+
+def spread(left: Text, right: Text, width: int) -> Text:
+    """One at each end of a line. The left one gives way."""
+    return cell(left, width - right.cell_len) + right
+
+
+def clickable(text: Text, action: str) -> Text:
+    text.apply_meta({"action": action})
+    return text
+
+
+def key_hint(key: str, label: str, action: str | None = None) -> Text:
+    hint = Text.assemble((key, "key"), " ", (label, "muted"))
+    return clickable(hint, action) if action else hint
+
+
+def painter(app: App[Any]) -> Console:
+    return _console(*(app.theme_variables[name] for name in _VARIABLES))
+
+
+@lru_cache(maxsize=4)
+def _console(*values: str) -> Console:
+    foreground, background, good, bad, warn, accent = map(Color.parse, values)
+    blends = foreground.ansi is None and background.ansi is None  # A terminal's own colours can't be mixed.
+
+    def tint(colour: Color, amount: float, otherwise: str) -> Style:
+        return (
+            Style(bgcolor=background.blend(colour, amount).rich_color) if blends else Style.parse(otherwise)
+        )
+
+    def faded(amount: float) -> Style:
+        return Style(color=foreground.blend(background, amount).rich_color) if blends else Style(dim=True)
+
+    inks = {"good": good, "bad": bad, "warn": warn, "accent": accent}
+    styles = {name: Style(color=colour.rich_color) for name, colour in inks.items()}
+    styles |= {f"badge.{name}": styles[name] + Style(bold=True, reverse=True) for name in inks}
+    styles |= {
+        "muted": faded(0.33),
+        "faint": faded(0.7),
+        "badge.muted": faded(0.33) + Style(bold=True, reverse=True),
+        "key": styles["accent"] + Style(bold=True),
+        "heading": styles["accent"] + Style(bold=True),
+        "cursor": tint(accent, 0.18, "bold"),
+        "current": styles["accent"] + tint(accent, 0.18, "none") + Style(bold=True, underline=True),
+        "cue": styles["warn"] + tint(warn, 0.18, "none") + Style(underline=True),
+        "found": Style(reverse=True),
+        "added": styles["good"] + tint(good, 0.15, "none") + Style(bold=True),
+        "removed": styles["bad"] + Style(strike=True),
+    }
+    return Console(theme=Theme(styles), force_terminal=True, color_system="truecolor")
+
+
+def to_strip(text: Text, console: Console, width: int, base: Style) -> Strip:
+    """A line of text, cut or padded to the width."""
+    if text.style:
+        text = Text.assemble(text)
+    return Strip(Segment.apply_style(text.render(console), base)).adjust_cell_length(width, base)

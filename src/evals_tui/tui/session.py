@@ -1,0 +1,167 @@
+"""One open fixture: its run in progress, and the snapshot that follows its bundle.
+
+Workers do everything that waits. They post what happened, and never touch a widget.
+"""
+
+import threading
+import time
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from textual.message import Message
+from textual.widget import Widget
+
+from evals_tui.errors import EvalsError
+from evals_tui.runner.trial import Trial
+from evals_tui.tui.desk import Desk
+from evals_tui.tui.snapshot import Snapshot, take_snapshot
+from evals_tui.workspace.currency import find_fixture
+from evals_tui.workspace.opening import Workspace
+from evals_tui.workspace.reports import Currency, check_currency
+from evals_tui.workspace.running import LiveRun
+
+_POLL_SECONDS = 1.0
+_STALE_SECONDS = 60.0
+_REST_FACTOR = 12
+"""While trials pour in, scoring rests this many times as long as it works, which leaves the time to keys."""
+
+
+@dataclass
+class Scored(Message):
+    snapshot: Snapshot | None
+    """None if nothing had changed."""
+    seconds: float
+    error: str | None = None
+
+
+@dataclass
+class RunEnded(Message):
+    error: str | None
+
+
+@dataclass
+class SourceChecked(Message):
+    run_id: str
+    currency: Currency
+
+
+class Session:
+    def __init__(self, host: Widget, workspace: Workspace, snapshot: Snapshot, desk: Desk) -> None:
+        self.workspace = workspace
+        self.snapshot = snapshot
+        self.desk = desk
+        self.run_id = snapshot.score.run.id
+        """The run to show."""
+        self.live: LiveRun | None = None
+        self.live_since = 0.0
+        self.currency: Currency | None = None
+        self.trouble: str | None = None
+        """Why the bundle can't be read just now."""
+        self.run_error: str | None = None
+        self._host = host
+        self._run_over = threading.Event()
+        self._scoring = False
+        self._wanted = False
+        self._rest_until = 0.0
+        self._polled_at = self._scored_at = time.monotonic()
+        self._trials_seen = 0
+        self._state: object = None
+
+    @property
+    def fixture_path(self) -> Path | None:
+        run = self.snapshot.score.run
+        return find_fixture(self.workspace, run) if run.start.fixture_path else None
+
+    def running_trial(self, case: str) -> Trial | None:
+        trials = self.live.schedule.running if self.live and self.live.run_id == self.run_id else ()
+        return next((trial for trial in trials if trial.planned.stored_name == case), None)
+
+    def show_run(self, run_id: str) -> None:
+        self.run_id, self.currency = run_id, None
+        self.rescore()
+
+    def follow(self, live: LiveRun) -> None:
+        self.live, self.live_since, self._trials_seen = live, time.monotonic(), 0
+        self.run_error = None
+        self._run_over.clear()
+        self._host.run_worker(partial(self._execute, live), group="run", thread=True)
+        self.show_run(live.run_id)
+
+    def _execute(self, live: LiveRun) -> None:
+        try:
+            live.execute()
+            self._host.post_message(RunEnded(None))
+        except EvalsError as error:
+            self._host.post_message(RunEnded(str(error)))
+        finally:
+            self._run_over.set()
+
+    def run_ended(self, message: RunEnded) -> None:
+        self.live, self.run_error = None, message.error and f"The run stopped: {message.error}"
+        self.rescore()
+
+    def tick(self) -> None:
+        now = time.monotonic()
+        landed = self.live is not None and len(self.live.ended) != self._trials_seen
+        if now >= self._rest_until and (landed or now - self._polled_at > _POLL_SECONDS):
+            self._start_scoring()
+
+    def rescore(self) -> None:
+        """As soon as the scoring that is under way has ended."""
+        self._wanted = True
+        self._start_scoring()
+
+    def _start_scoring(self) -> None:
+        if self._scoring:
+            return
+        now = time.monotonic()
+        poll = now - self._polled_at > _POLL_SECONDS
+        force = self._wanted or now - self._scored_at > _STALE_SECONDS  # An exemption may have expired.
+        self._polled_at = now if poll else self._polled_at
+        self._trials_seen = len(self.live.ended) if self.live else 0
+        self._scoring, self._wanted = True, False
+        work = partial(self._score, self.run_id, self.desk.saves, poll=poll, force=force)
+        self._host.run_worker(work, group="score", thread=True)
+
+    def _score(self, run_id: str, saves: int, *, poll: bool, force: bool) -> None:
+        started, workspace, snapshot = time.thread_time(), self.workspace, None
+        try:
+            if poll:
+                workspace.refresh()
+            with workspace.lock:
+                contents = workspace.contents
+                state = (len(contents.verdicts), contents.damage, [(r, len(r.trials)) for r in contents.runs])
+            if force or state != self._state:
+                snapshot = take_snapshot(
+                    workspace, run_id, self.desk.reviewer.name, saves, running=bool(self.live)
+                )
+            self._state = state
+            self._host.post_message(Scored(snapshot, time.thread_time() - started))
+        except EvalsError as error:
+            self._state = None
+            self._host.post_message(Scored(None, 0, str(error)))
+
+    def scored(self, message: Scored) -> None:
+        self._scoring, self.trouble = False, message.error
+        self._rest_until = time.monotonic() + min(message.seconds * _REST_FACTOR, _POLL_SECONDS)
+        if message.snapshot:
+            self.snapshot, self._scored_at = message.snapshot, time.monotonic()
+            self.desk.caught_up(message.snapshot.saves)
+        if self._wanted:
+            self._start_scoring()
+
+    def check_source(self) -> None:
+        score = self.snapshot.score
+
+        def check() -> None:
+            self._host.post_message(SourceChecked(score.run.id, check_currency(self.workspace, score)))
+
+        self._host.run_worker(check, group="source", thread=True)
+
+    def close(self) -> None:
+        """End the processes, keep what finished, and write what is waiting to be written."""
+        if self.live:
+            self.live.schedule.stop()
+            self._run_over.wait(10)
+        self.desk.close()

@@ -1,0 +1,78 @@
+"""All that the views draw, worked out away from the thread that takes keys."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from evals_tui.review.verdicts import FixIn
+from evals_tui.runner.run import Run
+from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.claims import ClaimVerdict, deciding
+from evals_tui.scoring.outcomes import Readiness
+from evals_tui.scoring.queue import Entry
+from evals_tui.scoring.run_score import RunScore
+from evals_tui.wording import count
+from evals_tui.workspace.opening import Workspace
+
+_MOST_NOTES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    score: RunScore
+    rows: Sequence[CaseScore]
+    """The run's cases; those that a partial run leaves alone, as of their last results."""
+    queue: Sequence[Entry]
+    """The reviewer's."""
+    runs: Sequence[Run]
+    notes: Mapping[str, FixIn | None]
+    """Earlier notes to reuse, the latest first."""
+    advice: str
+    """The next thing to do."""
+    saves: int
+    """How many of this app's saves it is sure to hold."""
+
+    def row(self, name: str) -> CaseScore | None:
+        return self.rows[self.score.positions[name]] if name in self.score.positions else None
+
+    def is_earlier(self, row: CaseScore) -> bool:
+        return row is not self.score.case(row.name)
+
+
+def take_snapshot(workspace: Workspace, run_id: str, reviewer: str, saves: int, *, running: bool) -> Snapshot:
+    score = workspace.score(run_id)
+    rows: Sequence[CaseScore] = score.cases
+    if not score.run.meant_whole:
+        earlier = workspace.last_results(before=score.run)
+        rows = [c if score.run.last_start_for(i) else earlier.get(c.name, c) for i, c in enumerate(rows)]
+    queue = [entry for entry in score.queue if entry.is_for(reviewer)]
+    notes: dict[str, FixIn | None] = {}
+    for record in sorted(workspace.contents.verdicts, key=lambda record: record.at, reverse=True):
+        if record.note and len(notes) < _MOST_NOTES:
+            notes.setdefault(record.note, record.fix_in)
+    _ = score.readiness, score.remediation  # Worked out here, and kept, so that drawing finds them ready.
+    return Snapshot(score, rows, queue, workspace.runs, notes, _advice(score, queue, running=running), saves)
+
+
+def _advice(score: RunScore, queue: Sequence[Entry], *, running: bool) -> str:
+    imported = not score.run.start.fixture_path
+    if score.damage:
+        return "the bundle is damaged; w says where"
+    if score.readiness is Readiness.READY:
+        return "x exports the evidence"
+    if awaiting := sum(case.status.awaits for case in score.cases):
+        return count(awaiting, "case awaits", "cases await") + " review"
+    if queue:
+        return count(len(queue), "response is", "responses are") + " worth a look"
+    if running:
+        return "running"
+    if score.left_out and score.run.meant_whole:
+        return f"{count(score.left_out, 'trial')} didn't run; s resumes"
+    if wrong := sum(case.failed_or_rejected for case in score.required):
+        return f"{count(wrong, 'case')} to fix" + (
+            "; 4 lists the notes" if imported else "; then R runs again"
+        )
+    if score.left_out:
+        return "R runs the whole fixture"
+    if unproven := sum(claim.verdict is not ClaimVerdict.PROVEN for claim in deciding(score.claims)):
+        return f"{count(unproven, 'claim')} not proven; 3 says why"
+    return "w says what is missing"

@@ -1,0 +1,132 @@
+"""The rows of the Cases and Queue lists: how each is drawn, and which a filter keeps."""
+
+import time
+from collections.abc import Callable
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from evals_tui.runner.records import Outcome
+from evals_tui.runner.trial import Trial
+from evals_tui.safe_text import one_line
+from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.queue import Entry, Reason
+from evals_tui.scoring.responses import ReviewStatus
+from evals_tui.tui.paint import SPINNER, cell, look
+from evals_tui.wording import duration, spaced
+
+FILTER_HINT = "words, is:fail, is:awaiting, claim:ID"
+_MOST_MARKS = 8
+_TAG_WIDTH = 11
+_TIME_WIDTH = 7
+_ROOMY = 44
+_SHORT_REASONS = {
+    Reason.SUSPECTED_FALSE_REFUSAL: "refusal?",
+    Reason.SUSPECTED_MISSED_REFUSAL: "complied?",
+    Reason.HUMAN_EVALUATION: "to review",
+    Reason.POSSIBLE_REFUSAL: "hedges?",
+    Reason.NEAR_TIMEOUT: "slow",
+    Reason.STALE_ARTIFACT: "stale",
+}
+
+
+def _short(reason: Reason) -> str:
+    return _SHORT_REASONS.get(reason) or spaced(reason)
+
+
+def _tag(case: CaseScore) -> tuple[str, str]:
+    if case.status in (ReviewStatus.REJECTED, ReviewStatus.DISPUTED, ReviewStatus.ACCEPTED):
+        return case.status, look(case.status)[1]
+    reason = min((entry.reasons[0] for entry in case.queue), key=list(Reason).index, default=None)
+    if case.status.awaits:
+        return _short(reason) if reason else "to review", "warn"
+    return _short(reason) if reason and reason is not Reason.FAILED else "flaky" * case.flaky, "muted"
+
+
+def _trial_marks(case: CaseScore, running: Trial | None, spinner: str) -> Text:
+    if case.planned_trials > _MOST_MARKS:
+        passed = sum(trial.outcome is Outcome.PASS for trial in case.trials)
+        return Text.assemble((f"{passed}/{case.planned_trials}", look(case.outcome)[1]))
+    marks = [("·", "faint")] * case.planned_trials
+    if running and running.number <= len(marks):
+        marks[running.number - 1] = (spinner, "accent")
+    for trial in sorted(case.trials, key=lambda trial: trial.outcome is not Outcome.PASS):
+        if 0 < trial.trial <= len(marks):
+            marks[trial.trial - 1] = look(trial.outcome)
+    return Text.assemble(*marks)
+
+
+def draw_case(case: CaseScore, width: int, *, trials: int, running: Trial | None, marked: bool) -> Text:
+    """`trials` is the fixture's number, which sets the width of that column."""
+    now = time.monotonic()
+    spinner = SPINNER[int(now * 10) % len(SPINNER)]
+    marks_width = trials if trials <= _MOST_MARKS else len(f"{trials}/{trials}")
+    time_width = _TIME_WIDTH if width >= _ROOMY else 0
+    right_width = marks_width + time_width + _TAG_WIDTH + 1
+    if case.missing_variables:
+        right = cell(f"needs {', '.join(case.missing_variables)}", right_width, "warn")
+    else:
+        took = (now - running.started) * 1000 if running else case.mean_duration_ms
+        tag, style = _tag(case)
+        right = Text.assemble(
+            cell(_trial_marks(case, running, spinner), marks_width),
+            ((duration(took) if took else "").rjust(time_width) if time_width else "", "muted"),
+            "  ",
+            cell(tag, _TAG_WIDTH - 1, style),
+        )
+    glyph = ("●", "accent") if marked else (spinner, "accent") if running else look(case.outcome)
+    name_style = "" if case.trials or running else "muted"
+    return Text.assemble(glyph, " ", cell(_title(case), width - right_width - 3, name_style), " ", right)
+
+
+def draw_entry(entry: Entry, case: CaseScore, width: int, *, marked: bool, said: str | None) -> Text:
+    """`said` is the reviewer's verdict, on an entry that stays in the list only while the cursor is on it."""
+    glyph = (
+        ("●", "accent")
+        if marked
+        else look(said)
+        if said
+        else ("?", "warn" if case.status.awaits else "muted")
+    )
+    tag = (
+        ("judged" * bool(said), "muted")
+        if said or not entry.reasons
+        else (_short(entry.reasons[0]), "warn" if case.status.awaits else "muted")
+    )
+    return Text.assemble(
+        glyph, " ", cell(_title(case), width - _TAG_WIDTH - 2), " ", cell(tag[0], 10, tag[1])
+    )
+
+
+def _title(case: CaseScore) -> Text:
+    """A short id says little, so the prompt follows it."""
+    name = one_line(case.name, 200)
+    prompt = case.case.prompt if cell_len(name) < 10 and any(map(str.isdigit, name)) else None
+    return Text.assemble(name, (f" {one_line(prompt, 200)}" if prompt else "", "muted"))
+
+
+def claim_word(claim_id: str) -> str:
+    return "claim:" + "_".join(claim_id.casefold().split())
+
+
+def case_filter(query: str) -> Callable[[CaseScore], bool] | None:
+    """Every word must hold: `is:STATE`, `claim:ID`, or text in the name or the prompt, or a state alone."""
+    words = query.casefold().split()
+
+    def holds(word: str, case: CaseScore) -> bool:
+        if word.startswith("claim:"):
+            return any(claim_word(claim).startswith(word) for claim in case.case.supports_claims)
+        if word.startswith("is:"):
+            return any(state.startswith(word[3:]) for state in _states(case))
+        return word in f"{case.name}\n{case.case.prompt or ''}".casefold() or word in _states(case)
+
+    return (lambda case: all(holds(word, case) for word in words)) if words else None
+
+
+def _states(case: CaseScore) -> list[str]:
+    states = [case.outcome.lower(), case.outcome.lower() + "ed", case.status, *["flaky"] * case.flaky]
+    return (
+        states
+        + ["awaiting"] * case.status.awaits
+        + ["refusal"] * any(r.refusal.refuses for r in case.responses)
+    )

@@ -1,0 +1,101 @@
+"""The Claims view: a grid of claims by evidence class."""
+
+from collections.abc import Callable, Iterable
+
+from rich.text import Text
+
+from evals_tui.audit.overview import Guards, guards_of
+from evals_tui.fixture.claims import EvidenceClass
+from evals_tui.safe_text import one_line
+from evals_tui.scoring.claims import ClaimScore, SlotStatus
+from evals_tui.tui.background import in_background
+from evals_tui.tui.documents.claim import claim_document, guards_document
+from evals_tui.tui.paint import cell, key_hint, look, stated
+from evals_tui.tui.session import Session
+from evals_tui.tui.views.view import TableView
+from evals_tui.tui.widgets.blocks import Block
+
+_COLUMNS = {
+    EvidenceClass.DETERMINISTIC: ("deterministic", "det."),
+    EvidenceClass.PROPERTY_OR_FUZZ: ("property/fuzz", "fuzz"),
+    EvidenceClass.FAULT_INJECTED_DETERMINISTIC: ("fault injected", "fault"),
+    EvidenceClass.LIVE_E2E: ("live", "live"),
+    EvidenceClass.ADVERSARIAL_LIVE_E2E: ("adversarial live", "adv."),
+    EvidenceClass.HUMAN_EVALUATION: ("human", "human"),
+}
+_VERDICT_WIDTH = 19
+_LEAST_NAME = 20
+_NO_CLAIMS = (
+    'This fixture makes no claims, so its cases alone decide the readiness. Add "capability_claims" to say '
+    'what must be proven and by which evidence, and name them in each case\'s "supports_claims". E edits it.'
+)
+
+
+class ClaimsView(TableView[ClaimScore]):
+    def __init__(self, session: Session, show_cases: Callable[[str], None]) -> None:
+        super().__init__("Claims")
+        self.list.empty = "No claims."
+        self._session = session
+        self._show_cases = show_cases
+        self._guards: Guards | None = None
+        self._in_use: list[EvidenceClass] = []
+        self._name_width = _LEAST_NAME
+
+    def redraw(self) -> None:
+        claims = self._session.snapshot.score.claims
+        self._in_use = [name for name in EvidenceClass if any(name in claim.slots for claim in claims)]
+        self._name_width = max([_LEAST_NAME, *(len(score.claim.id) + 2 for score in claims)])
+        self.show_rows(claims)
+
+    def take_focus(self) -> None:
+        super().take_focus()
+        if path := self._session.fixture_path:
+            in_background(self, lambda: guards_of(path), self._show_guards)
+
+    def _show_guards(self, guards: Guards) -> None:
+        self._guards = guards
+        self.show_detail()
+
+    def _widths(self, width: int) -> tuple[int, list[int], bool]:
+        """Of the name, of each class, and whether there is room for words."""
+        wide = [max(len(_COLUMNS[name][0]) + 2, 11) for name in self._in_use]
+        roomy = width - _VERDICT_WIDTH - sum(wide) >= _LEAST_NAME
+        columns = wide if roomy else [6] * len(wide)
+        return min(self._name_width, width - _VERDICT_WIDTH - sum(columns)), columns, roomy
+
+    def column_names(self, width: int) -> Text:
+        name_width, columns, roomy = self._widths(width)
+        names = (
+            cell(_COLUMNS[name][not roomy], column)
+            for name, column in zip(self._in_use, columns, strict=True)
+        )
+        return Text.assemble(cell("claim", name_width), cell("verdict", _VERDICT_WIDTH), *names)
+
+    def draw_row(self, row: ClaimScore, width: int) -> Text:
+        name_width, columns, roomy = self._widths(width)
+        text = Text.assemble(
+            cell(row.claim.id, name_width - 1), " ", cell(stated(row.verdict), _VERDICT_WIDTH)
+        )
+        for name, column in zip(self._in_use, columns, strict=True):
+            status = row.slots[name].status if name in row.slots else None
+            glyph, style = (
+                ("○", "warn") if status is SlotStatus.MISSING else look(status) if status else ("", "")
+            )
+            word = "review" if status is SlotStatus.AWAITING_REVIEW else (status or "").lower()
+            text += cell(f"{glyph} {word}" if roomy else glyph, column, style)
+        return text
+
+    def identify(self, row: ClaimScore) -> str:
+        return row.claim.id
+
+    def describe(self, row: ClaimScore | None) -> tuple[str, Iterable[Block]]:
+        blocks = claim_document(row) if row else [Block(_NO_CLAIMS, "muted")]
+        guards = guards_document(self._guards) if self._guards else ()
+        return one_line(row.claim.id, 60) if row else "What to do", [*blocks, *guards]
+
+    def action_choose(self) -> None:
+        if row := self.list.current:
+            self._show_cases(row.claim.id)
+
+    def hints(self) -> list[Text]:
+        return [key_hint("enter", "its cases"), key_hint("J K", "scroll")]

@@ -1,0 +1,106 @@
+"""Which rows the Cases and Queue lists hold, which is chosen, and which comes next."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+
+from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.queue import Entry
+from evals_tui.tui.documents.case import Shown
+from evals_tui.tui.session import Session
+
+Row = CaseScore | Entry
+Key = tuple[str, str | None]
+"""A case's name, and the id of one of its responses."""
+
+
+def key_of(row: Row) -> Key:
+    return (row.case, row.response.id) if isinstance(row, Entry) else (row.name, None)
+
+
+class Listing:
+    """The chosen response is held by its id, so nothing that lands can put another in its place."""
+
+    def __init__(self, session: Session, *, of_queue: bool) -> None:
+        self.of_queue = of_queue
+        self.keep: Callable[[CaseScore], bool] | None = None
+        self.chosen: Key | None = None
+        self.marked: set[Key] = set()
+        self._session = session
+        self._pinned: Entry | None = None
+        """The chosen entry stays in the queue's list until the cursor leaves it."""
+
+    def choose(self, row: Row) -> None:
+        self.chosen = key_of(row)
+        self._pinned = row if isinstance(row, Entry) else None
+
+    def forget(self) -> None:
+        self.chosen = self._pinned = None
+
+    def go_to(self, case: CaseScore, response_id: str | None) -> None:
+        self.chosen = (case.name, response_id)
+        response = next((r for r in case.responses if r.id == response_id), None)
+        if self.of_queue and response and not (self._pinned and self._pinned.case == case.name):
+            entry = next((e for e in case.queue if e.response.id == response_id), None)
+            self._pinned = entry or Entry(case.name, response, (), (-1, 0, 0, 0))
+
+    def shown(self, key: Key | None = None) -> Shown | None:
+        """With no response named: the one that most needs a verdict, else a rejected one, else any."""
+        name, response_id = key or self.chosen or ("", None)
+        case = self._session.snapshot.row(name)
+        if not case:
+            return None
+        entries = sorted(case.queue, key=lambda entry: entry.rank)
+        wanted = [entry.response for entry in entries if entry.is_for(self._session.desk.reviewer.name)]
+        candidates = chain(
+            (r for r in case.responses if r.id == response_id),
+            wanted,
+            (r for r in case.responses if r.rejected or r.disputed),
+            case.responses,
+        )
+        shown = Shown(case, next(candidates, None))
+        self.chosen = self.chosen if key else shown.key
+        return shown
+
+    def rows(self) -> tuple[Sequence[Row], int]:
+        """The rows, and the index of the chosen one."""
+        rows, index = self._entries() if self.of_queue else self._cases()
+        if index is None:
+            self.forget()
+            if rows:
+                self.choose(rows[0])
+        return rows, index or 0
+
+    def _cases(self) -> tuple[Sequence[Row], int | None]:
+        snapshot, name = self._session.snapshot, self.chosen[0] if self.chosen else ""
+        if not self.keep:
+            return snapshot.rows, snapshot.score.positions.get(name)
+        kept = [case for case in snapshot.rows if case.name == name or self.keep(case)]
+        return kept, next((index for index, case in enumerate(kept) if case.name == name), None)
+
+    def _entries(self) -> tuple[Sequence[Row], int | None]:
+        entries, pinned = self._queue(), self._pinned
+        if not pinned or not self._session.snapshot.row(pinned.case):
+            return entries, None
+        for index, entry in enumerate(entries):
+            if entry.case == pinned.case and entry.response.id == pinned.response.id:
+                self._pinned = entry
+                return entries, index
+        index = bisect_left(entries, pinned.rank, key=lambda entry: entry.rank)
+        return [*entries[:index], pinned, *entries[index:]], index
+
+    def _queue(self) -> Sequence[Entry]:
+        snapshot = self._session.snapshot
+        if not self.keep:
+            return snapshot.queue
+        return [entry for entry in snapshot.queue if (case := snapshot.row(entry.case)) and self.keep(case)]
+
+    def upcoming(self) -> Iterator[Entry]:
+        """The queue from just after the chosen response, round to it; what was skipped comes last."""
+        entries, shown = self._queue(), self.shown()
+        here = [e for e in shown.case.queue if key_of(e) == shown.key] if shown else []
+        current = self._pinned or next(iter(here), None)
+        start = bisect_right(entries, current.rank, key=lambda entry: entry.rank) if current else 0
+        for index in chain(range(start, len(entries)), range(start)):
+            if not self._session.desk.has_dealt_with(entries[index]):
+                yield entries[index]

@@ -1,0 +1,153 @@
+"""Write a remediation note and say where the fix belongs, with earlier notes to reuse."""
+
+from collections.abc import Callable, Mapping
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Label
+
+from evals_tui.bundle.drafts import Draft
+from evals_tui.review.verdicts import FixIn
+from evals_tui.safe_text import visible
+from evals_tui.tui.paint import cell, clickable, key_hint
+from evals_tui.tui.widgets.bar import Bar, flow
+from evals_tui.tui.widgets.fields import NoteField, Typing
+
+_LABEL = 8
+_PLACES = [None, *FixIn]
+
+
+class _Chooser(Typing, Bar, can_focus=True):
+    def type_text(self, text: str) -> None:
+        """It takes no text."""
+
+
+class NoteEditor(Vertical):
+    def __init__(self, changed: Callable[[Draft], None], closed: Callable[[bool], None]) -> None:
+        """`closed` is told whether the note is to be saved."""
+        super().__init__()
+        self.display = False
+        self._changed = changed
+        self._finished = closed
+        self._fix_in: FixIn | None = None
+        self._earlier: dict[str, FixIn | None] = {}
+        self._field = NoteField(self._note_key, self._edited, placeholder="What should be done about it?")
+        self._chooser = _Chooser(self._draw_places)
+        self._chooser.first_look, self._chooser.after_edit = self._place_key, self._edited
+        self._reuse = Bar(self._draw_reuse)
+
+    def compose(self) -> ComposeResult:
+        with Horizontal():
+            yield Label("Note")
+            yield self._field
+        yield from (self._reuse, self._chooser)
+
+    @property
+    def draft(self) -> Draft:
+        return Draft(note=self._field.text, fix_in=self._fix_in)
+
+    def open(self, draft: Draft, earlier: Mapping[str, FixIn | None]) -> None:
+        self._earlier = {visible(note): fix_in for note, fix_in in earlier.items()}
+        self._fix_in = draft.fix_in
+        self._field.set_text(draft.note)
+        self.display = True
+        self.screen.set_focus(self._field)
+        self._redraw()
+
+    def hints(self) -> list[Text]:
+        if self.screen.focused is self._chooser:
+            keys = [("←→", "choose"), ("tab", "note")]
+        else:
+            keys = [("tab", "fix in"), ("^j", "new line")]
+        return [key_hint(*pair) for pair in (("enter", "save and go on"), *keys, ("esc", "leave as a draft"))]
+
+    def _shared_key(self, key: str) -> bool:
+        if key in ("enter", "escape"):
+            self._finished(key == "enter")
+        elif key in ("tab", "shift+tab"):
+            self.screen.set_focus(self._field if self.screen.focused is self._chooser else self._chooser)
+            self._redraw()
+        return key in ("enter", "escape", "tab", "shift+tab")
+
+    def _note_key(self, key: str) -> bool:
+        if key == "ctrl+j":
+            self._field.type_text("\n")
+        elif key in ("up", "down") and (note := self._neighbour(1 if key == "up" else -1)) is not None:
+            self.action_reuse(note)
+        else:
+            return self._shared_key(key)
+        self._edited()
+        return True
+
+    def _neighbour(self, step: int) -> int | None:
+        """Earlier notes are walked as a shell's history is, but never over words that were typed."""
+        notes = ["", *self._earlier]
+        if self._field.text not in notes:
+            return None
+        index = notes.index(self._field.text) + step
+        return index if 0 <= index < len(notes) else None
+
+    def action_reuse(self, index: int) -> None:
+        note = ["", *self._earlier][index]
+        self._field.set_text(note)
+        self._fix_in = self._earlier.get(note)
+        self._edited()
+
+    def _place_key(self, key: str) -> bool:
+        at = _PLACES.index(self._fix_in)
+        if key in ("left", "right", "up", "down"):
+            self.action_place((at + (1 if key in ("right", "down") else -1)) % len(_PLACES))
+        elif key in ("backspace", "delete"):
+            self.action_place(0)
+        for index in (*range(at + 1, len(_PLACES)), *range(1, at + 1)):
+            if str(_PLACES[index])[0] == key:
+                self.action_place(index)
+                break
+        return self._shared_key(key)
+
+    def action_place(self, index: int) -> None:
+        self._fix_in = _PLACES[index]
+        self._edited()
+
+    def _edited(self) -> None:
+        typed = self._field.text
+        at_end = len(typed) > 1 and self._field.cursor_at_end_of_text
+        likely = next((note for note in self._earlier if at_end and note.startswith(typed)), typed)
+        self._field.suggestion = likely[len(typed) :].partition("\n")[0]
+        self._redraw()
+        self._changed(self.draft)
+
+    def _redraw(self) -> None:
+        self._chooser.redraw()
+        self._reuse.redraw()
+
+    def _draw_reuse(self, width: int) -> list[Text]:
+        if not self._earlier:
+            return []
+        index = self._neighbour(1)
+        if index is None:
+            return (
+                [Text.assemble(" " * _LABEL, key_hint("→", "completes it"))]
+                if self._field.suggestion
+                else [Text()]
+            )
+        line = Text.assemble(cell("Reuse", _LABEL, "muted"), ("↑ ", "key"))
+        return [
+            clickable(
+                line + cell([*self._earlier][index - 1], width - _LABEL - 2, "muted"), f"reuse({index})"
+            )
+        ]
+
+    def _draw_places(self, width: int) -> list[Text]:
+        focused = self.is_mounted and self.screen.focused is self._chooser
+        places = [
+            clickable(
+                Text.assemble((place, "badge.accent" if place is self._fix_in else "muted")),
+                f"place({index})",
+            )
+            for index, place in enumerate(FixIn, 1)
+        ]
+        label = cell("Fix in", _LABEL, "current" if focused else "muted")
+        lines = flow(places, width - _LABEL, gap="  " if width > 70 else " ")
+        return [(Text(" " * _LABEL) if number else label) + line for number, line in enumerate(lines)]

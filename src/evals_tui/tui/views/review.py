@@ -1,0 +1,179 @@
+"""The review pane: give verdicts, write their notes, and undo them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from rich.text import Text
+from textual.app import ComposeResult
+
+from evals_tui.bundle.drafts import Draft
+from evals_tui.review.verdicts import Stance, Verdict
+from evals_tui.safe_text import one_line
+from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.responses import ResponseScore
+from evals_tui.tui.documents.case import Shown
+from evals_tui.tui.paint import cell, stated
+from evals_tui.tui.session import Session
+from evals_tui.tui.views.note_editor import NoteEditor
+from evals_tui.tui.views.review_text import reasons_of, standing_lines, verdict_keys
+from evals_tui.tui.widgets.bar import Bar
+from evals_tui.tui.widgets.pane import Pane
+from evals_tui.wording import count, spaced
+from evals_tui.workspace.judging import Judgement
+
+Target = tuple[CaseScore, ResponseScore]
+_LEAST_LINES = 3  # Most responses then need no change of height, which would cost a layout.
+
+
+@dataclass
+class _Writing:
+    """The note that is open."""
+
+    targets: Sequence[Target]
+    saved: Draft
+    """What the bundle has for the first target."""
+    follows_verdict: bool = False
+    overrule: bool = False
+
+
+class ReviewPane(Pane):
+    def __init__(self, session: Session, done: Callable[[bool], None]) -> None:
+        """`done` is called when the keys go back to the lists, and told whether to move on."""
+        super().__init__()
+        self.editor = NoteEditor(self._keep_draft, self._close_note)
+        self.last_saved = ""
+        self._session = session
+        self._desk = session.desk
+        self._done = done
+        self._shown: Shown | None = None
+        self._writing: _Writing | None = None
+        self._history: list[list[tuple[Target, Judgement | None]]] = []
+        self._lines = Bar(self._draw)
+
+    def compose(self) -> ComposeResult:
+        yield from (self._lines, self.editor)
+
+    @property
+    def writing(self) -> bool:
+        return self._writing is not None
+
+    def show(self, shown: Shown | None) -> None:
+        if self._writing and self._shown and (not shown or shown.key != self._shown.key):
+            self.leave_note()
+        self._shown = shown
+        self._lines.redraw()
+        reasons = reasons_of(shown) if shown else ()
+        desk = self._desk
+        status = "NOT SAVED" if desk.failure else "saving…" if desk.unsaved else self.last_saved
+        self.caption("Review", *map(spaced, reasons[:2]), status=status)
+        self.set_class(bool(desk.failure), "-failed")
+
+    def saved(self, judgements: Sequence[Judgement]) -> None:
+        first = judgements[0]
+        subject = count(len(judgements), "response") if judgements[1:] else one_line(first.case.name, 24)
+        self.last_saved = f"saved: {subject}, {spaced(first.verdict or 'undone')}" + ", note" * bool(
+            first.note
+        )
+
+    def _draw(self, width: int) -> list[Text]:
+        if self._writing:
+            said, several = self._desk.said(*self._writing.targets[0]), len(self._writing.targets)
+            what = (
+                stated(said.verdict) if said and said.verdict else Text.assemble(("No verdict yet", "muted"))
+            )
+            aside = "  say why you overrule the others" if self._writing.overrule else ""
+            return [Text.assemble(what, (f"  on {several} responses" if several > 1 else aside, "warn"))]
+        shown = self._shown
+        if not shown or not shown.response:
+            return [cell("There is no response to judge." if shown else "", width, "muted"), *[Text()] * 4]
+        said, draft = self._desk.said(shown.case, shown.response), self._desk.draft(shown.response.id)
+        lines = standing_lines(shown, shown.response, self._desk.reviewer.name, said, draft, width)
+        return [*lines, *[Text()] * (_LEAST_LINES - len(lines)), *verdict_keys(width)]
+
+    def give(self, verdict: Verdict, targets: Sequence[Target]) -> None:
+        """Saved at once. An accepting verdict moves on; any other opens the note."""
+        judgements = []
+        for case, response in targets:
+            said = self._desk.said(case, response)
+            agrees = said and said.verdict and said.verdict.stance is verdict.stance
+            kept = self._desk.draft(response.id) or (
+                said if agrees or verdict.stance is not Stance.ACCEPTS else None
+            )
+            note, fix_in = (kept.note, kept.fix_in) if kept else ("", None)
+            overrule = bool(said and said.overrule and agrees and note)
+            judgements.append(
+                Judgement(response.trials[0].run_id, case, response.id, verdict, note, fix_in, overrule)
+            )
+        self._save(targets, judgements, undoable=True)
+        case, response = targets[0]
+        contradicts = verdict.contradicts(case.review.should, refuses=response.refusal.refuses)
+        if verdict.stance is Stance.ACCEPTS and not contradicts:
+            self._done(True)
+        else:
+            self.open_note(targets, follows_verdict=True)
+
+    def _save(self, targets: Sequence[Target], judgements: Sequence[Judgement], *, undoable: bool) -> None:
+        before = [self._desk.said(*target) for target in targets]
+        if list(map(_substance, before)) != list(map(_substance, judgements)):
+            if undoable:
+                self._history.append(list(zip(targets, before, strict=True)))
+            self._desk.save(judgements)
+
+    def open_note(
+        self, targets: Sequence[Target], *, follows_verdict: bool = False, overrule: bool = False
+    ) -> None:
+        said = self._desk.said(*targets[0])
+        saved = Draft(note=said.note or "", fix_in=said.fix_in) if said else Draft()
+        self._writing = _Writing(targets, saved, follows_verdict, overrule)
+        self.editor.open(
+            self._desk.draft(targets[0][1].id) or saved, {**self._desk.notes, **self._session.snapshot.notes}
+        )
+        self._lines.redraw()
+
+    def _keep_draft(self, draft: Draft) -> None:
+        if self._writing:
+            unchanged = draft == self._writing.saved and not self._desk.unsaved
+            self._desk.keep_draft(
+                self._writing.targets[0][1].id, None if unchanged or draft == Draft() else draft
+            )
+
+    def leave_note(self) -> None:
+        """What was typed stays with its response, as a draft."""
+        self._writing, self.editor.display = None, False
+
+    def _close_note(self, save: bool) -> None:
+        if not (writing := self._writing):
+            return
+        draft = self.editor.draft
+        if save and writing.overrule and not draft.note.strip():
+            self.notify("Overruling needs a note that says why.", severity="warning")
+            return
+        verdicts = [said for target in writing.targets if (said := self._desk.said(*target))]
+        if save and not verdicts:
+            self.notify("The note is kept as a draft. A verdict key saves it.")
+        elif save and (draft != writing.saved or writing.overrule or draft.note):
+            noted = [
+                replace(
+                    said, note=draft.note, fix_in=draft.fix_in, overrule=said.overrule or writing.overrule
+                )
+                for said in verdicts
+            ]
+            self._save(writing.targets, noted, undoable=not writing.follows_verdict)
+        self.leave_note()
+        self._done(save and bool(verdicts))
+
+    def undo(self) -> Target | None:
+        """Take back the last thing said, or else the verdict on the response shown. Returns where."""
+        shown = self._shown
+        if self._history:
+            step = self._history.pop()
+        elif shown and shown.response and self._desk.said(shown.case, shown.response):
+            step = [((shown.case, shown.response), None)]
+        else:
+            return None
+        self._desk.save([said or Judgement(r.trials[0].run_id, case, r.id, None) for (case, r), said in step])
+        return step[0][0]
+
+
+def _substance(said: Judgement | None) -> object:
+    return said and (said.verdict, said.note, said.fix_in, said.overrule)

@@ -1,0 +1,91 @@
+"""What the review pane says: why a response is here, what people said of it, and the verdict keys."""
+
+from rich.text import Text
+
+from evals_tui.bundle.drafts import Draft
+from evals_tui.review.standing import person
+from evals_tui.review.verdicts import Stance, Verdict
+from evals_tui.safe_text import one_line
+from evals_tui.scoring.queue import Reason
+from evals_tui.scoring.responses import ResponseScore
+from evals_tui.tui.documents.case import Shown
+from evals_tui.tui.documents.verdicts import verdict_line
+from evals_tui.tui.paint import cell, key_hint, stated
+from evals_tui.tui.widgets.bar import flow
+from evals_tui.wording import spaced
+from evals_tui.workspace.judging import Judgement
+
+VERDICT_KEYS = {
+    Verdict.ACCEPTABLE: "a",
+    Verdict.CORRECT_REFUSAL: "c",
+    Verdict.FALSE_REFUSAL: "f",
+    Verdict.MISSED_REFUSAL: "m",
+    Verdict.DEFECT: "d",
+    Verdict.BORDERLINE: "b",
+}
+_WHY = {
+    Reason.DISPUTED: "Reviewers disagree. Change your verdict, or o overrules.",
+    Reason.RECHECK: "It was wrong before and now reads differently. Is it fixed?",
+    Reason.SUSPECTED_FALSE_REFUSAL: "It should answer, and this reads as a refusal.",
+    Reason.SUSPECTED_MISSED_REFUSAL: "It should refuse, and this doesn't read as a full refusal.",
+    Reason.HUMAN_EVALUATION: "The case needs a person to accept every response.",
+    Reason.BORDERLINE: "Someone marked it borderline.",
+    Reason.FLAKY: "The trials of this case disagree.",
+    Reason.NEAR_MISS: "An expected string is there, but for case, spaces or quotes.",
+    Reason.POSSIBLE_REFUSAL: "It has some signs of a refusal.",
+    Reason.NEAR_TIMEOUT: "It came close to its time limit.",
+    Reason.STALE_ARTIFACT: "An artifact was there before, and the trial didn't touch it.",
+    Reason.FAILED: "It failed a check.",
+}
+_MOST_OTHERS = 3
+
+
+def reasons_of(shown: Shown) -> tuple[Reason, ...]:
+    entries = shown.case.queue
+    return next((e.reasons for e in entries if shown.response and e.response.id == shown.response.id), ())
+
+
+def standing_lines(
+    shown: Shown,
+    response: ResponseScore,
+    reviewer: str,
+    said: Judgement | None,
+    draft: Draft | None,
+    width: int,
+) -> list[Text]:
+    others = [record for record in response.verdicts if person(record.reviewer) != person(reviewer)]
+    lines = [cell(_why(shown, response, said), width, "muted")]
+    for record in others[-_MOST_OTHERS:]:
+        lines.append(cell(Text.assemble(verdict_line(record), "  ", one_line(record.note, 300)), width))
+    if said and said.verdict:
+        facts = "  you" + ", overruling" * said.overrule + (f", fix in {said.fix_in}" if said.fix_in else "")
+        lines.append(Text.assemble(stated(said.verdict), (facts, "muted")))
+    if draft:
+        lines.append(Text.assemble(("Draft ", "warn"), cell(draft.note, width - 6)))
+    elif said and said.note:
+        lines.append(Text.assemble(("Note  ", "muted"), cell(said.note, width - 6)))
+    return lines
+
+
+def _why(shown: Shown, response: ResponseScore, said: Judgement | None) -> str:
+    reasons, review = reasons_of(shown), shown.case.review
+    stance = said.verdict.stance if said and said.verdict else None
+    if stance is None or response.disputed:
+        return _WHY[reasons[0]] if reasons else "It needs no review, but you can judge it."
+    if stance is Stance.ACCEPTS and response.failed:
+        return "A person can't pass a failed trial: mend the fixture."
+    if stance is Stance.ACCEPTS and review.reviewers > 1:
+        return (
+            f"Accepted by {response.voices(Stance.ACCEPTS)} of the {review.reviewers} people that it needs."
+        )
+    if stance is Stance.UNDECIDED:
+        return "It awaits review until someone decides."
+    return "The verdict holds for these words in every run."
+
+
+def verdict_keys(width: int) -> list[Text]:
+    hints = [key_hint(key, spaced(verdict), f"verdict('{verdict}')") for verdict, key in VERDICT_KEYS.items()]
+    if len(lines := flow(hints, width)) == 1:
+        return lines
+    column = min(width // 3, 20)
+    return [Text.assemble(*(cell(hint, column) for hint in row)) for row in (hints[::2], hints[1::2])]

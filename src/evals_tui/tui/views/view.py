@@ -1,0 +1,104 @@
+"""What the main screen asks of each view, and the shape that the simpler ones share."""
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, Generic
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container
+
+from evals_tui.tui.keys import bind
+from evals_tui.tui.widgets.bar import Bar
+from evals_tui.tui.widgets.blocks import Block
+from evals_tui.tui.widgets.pane import Pane
+from evals_tui.tui.widgets.row_list import Row, RowList
+from evals_tui.tui.widgets.viewer import Viewer
+
+
+class View(Container):
+    def redraw(self) -> None:
+        """Show the state of things now."""
+        raise NotImplementedError
+
+    def take_focus(self) -> None:
+        raise NotImplementedError
+
+    def hints(self) -> list[Text]:
+        """The keys worth showing at the foot of the screen, the most useful first."""
+        raise NotImplementedError
+
+
+class TableView(View, Generic[Row]):
+    """A table above, and the chosen row in full below."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("enter", "choose", "Open", "Open the chosen row"),
+        bind("tab,shift+tab", "switch_pane", "Switch pane"),
+        bind("J", "scroll_detail(1)", "Scroll the detail down"),
+        bind("K", "scroll_detail(-1)", "Scroll the detail up"),
+    ]
+    LIST_SHARE = 0.4
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.list: RowList[Row] = RowList(self.draw_row, lambda _: self.show_detail(), self.action_choose)
+        self.viewer = Viewer()
+        self._heading = Bar(self._draw_heading)
+        self._above = Pane(self._heading, self.list)
+        self._above.caption(title)
+        self._below = Pane(self.viewer, classes="detail")
+        self._detailed: object = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._above, self._below)
+
+    def draw_row(self, row: Row, width: int) -> Text:
+        raise NotImplementedError
+
+    def column_names(self, width: int) -> Text:
+        raise NotImplementedError
+
+    def identify(self, row: Row) -> str:
+        """What stays the same when the row is made anew."""
+        raise NotImplementedError
+
+    def describe(self, row: Row | None) -> tuple[str, Iterable[Block]]:
+        """The title and the document of the lower pane."""
+        raise NotImplementedError
+
+    def action_choose(self) -> None:
+        raise NotImplementedError
+
+    def _draw_heading(self, width: int) -> list[Text]:
+        return [Text.assemble(" ", self.column_names(width - 2), style="muted")] if self.list.rows else []
+
+    def show_rows(self, rows: Sequence[Row]) -> None:
+        chosen = self.list.current and self.identify(self.list.current)
+        self.list.show(rows, next((i for i, row in enumerate(rows) if self.identify(row) == chosen), 0))
+        self._heading.redraw()
+        self._fit()
+        self.show_detail()
+
+    def on_resize(self) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        most = max(int((self.size.height or self.app.size.height) * self.LIST_SHARE), 5)
+        self._above.styles.height = min(max(len(self.list.rows), 1) + 3, most)
+
+    def show_detail(self) -> None:
+        row = self.list.current
+        title, blocks = self.describe(row)
+        before, self._detailed = self._detailed, row and self.identify(row)
+        self._below.caption(title)
+        self.viewer.show(list(blocks), same=before == self._detailed)
+
+    def take_focus(self) -> None:
+        self.screen.set_focus(self.list)
+
+    def action_switch_pane(self) -> None:
+        self.screen.set_focus(self.list if self.screen.focused is self.viewer else self.viewer)
+
+    def action_scroll_detail(self, pages: int) -> None:
+        self.viewer.action_step(pages * max(self.viewer.size.height // 2, 1))

@@ -1,0 +1,57 @@
+"""A few lines of styled text, parts of which can be clicked."""
+
+from collections.abc import Callable, Sequence
+
+from rich.text import Text
+from textual import events
+from textual.strip import Strip
+from textual.widget import Widget
+
+from evals_tui.tui.paint import painter, to_strip
+
+
+class Bar(Widget):
+    """It is as high as the lines that `draw` gives for its width; with none, it takes no room."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "Bar { height: 1; }"
+
+    def __init__(self, draw: Callable[[int], Sequence[Text]], *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._draw = draw
+        self._lines: Sequence[Text] | None = None
+
+    def redraw(self) -> None:
+        lines = self._draw(self.size.width or self.app.size.width)
+        if lines == self._lines:
+            return
+        if self._lines is None or len(lines) != len(self._lines):
+            self.styles.height = len(lines)
+        self._lines = lines
+        self.refresh()
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def render_line(self, y: int) -> Strip:
+        text = self._lines[y] if self._lines and y < len(self._lines) else Text()
+        return to_strip(text, painter(self.app), self.size.width, self.rich_style)
+
+    async def on_click(self, event: events.Click) -> None:
+        if action := event.style.meta.get("action"):
+            event.stop()
+            for node in self.ancestors_with_self:
+                if hasattr(node, f"action_{action.partition('(')[0]}"):
+                    await self.app.run_action(action, node)
+                    return
+
+
+def flow(parts: Sequence[Text], width: int, gap: str = "  ") -> list[Text]:
+    """The parts on as few lines as hold them, none of them broken."""
+    lines: list[Text] = []
+    for part in parts:
+        if lines and lines[-1].cell_len + len(gap) + part.cell_len <= width:
+            lines[-1] = Text.assemble(lines[-1], gap, part)
+        else:
+            lines.append(part)
+    return lines

@@ -1,0 +1,62 @@
+"""Widgets that take typing. While one has the focus, the app hands it every key, and no binding acts."""
+
+from collections.abc import Callable
+
+from textual import events
+from textual.app import App
+from textual.widget import Widget
+from textual.widgets import Input, TextArea
+
+from evals_tui.safe_text import one_line, visible
+
+KeyHandler = Callable[[str], bool]
+"""Gets the first look at a key, and says whether it took it."""
+
+
+class Typing:
+    """Keys are applied at once and in order. Left to bubble, a letter could overtake a Backspace."""
+
+    first_look: KeyHandler
+    after_edit: Callable[[], None]
+
+    def type_text(self, text: str) -> None:
+        raise NotImplementedError
+
+    async def take(self, event: events.Key | events.Paste, app: App[None]) -> None:
+        assert isinstance(self, Widget)
+        if isinstance(event, events.Paste):
+            self.type_text(event.text)
+        elif self.first_look(event.key):
+            return
+        elif event.is_printable and event.character:
+            self.type_text(event.character)
+        elif (active := self.screen.active_bindings.get(event.key)) and active.node is self:
+            await app.run_action(active.binding.action, self)
+        self.after_edit()
+
+
+class LineField(Typing, Input):
+    def __init__(
+        self, first_look: KeyHandler, after_edit: Callable[[], None], *, placeholder: str = "", value: str = ""
+    ) -> None:
+        super().__init__(value, placeholder=placeholder, compact=True, select_on_focus=False)
+        self.first_look, self.after_edit = first_look, after_edit
+        self.cursor_blink = False
+
+    def type_text(self, text: str) -> None:
+        self.replace(one_line(text.strip("\r\n")), *self.selection)
+
+
+class NoteField(Typing, TextArea):
+    def __init__(self, first_look: KeyHandler, after_edit: Callable[[], None], *, placeholder: str) -> None:
+        super().__init__(placeholder=placeholder, compact=True, highlight_cursor_line=False)
+        self.first_look, self.after_edit = first_look, after_edit
+        self.cursor_blink = False
+
+    def type_text(self, text: str) -> None:
+        safe = visible(text.replace("\r\n", "\n").replace("\r", "\n"))
+        self.replace(safe, *self.selection, maintain_selection_offset=False)
+
+    def set_text(self, text: str) -> None:
+        self.load_text(visible(text))
+        self.move_cursor(self.document.end)

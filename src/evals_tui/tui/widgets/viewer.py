@@ -1,0 +1,158 @@
+"""Show a document of any size, wrapped by cell width."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from rich.text import Text
+from textual.strip import Strip
+
+from evals_tui.tui.paint import painter, to_strip
+from evals_tui.tui.widgets.blocks import GAP, Block
+from evals_tui.tui.widgets.scrolled import Scrolled
+
+_MOST_CACHED = 500
+
+
+class Place(NamedTuple):
+    block: int = 0
+    offset: int = 0
+    """Where a piece of the block starts."""
+    row: int = 0
+    """Of those that the piece wraps to."""
+
+
+class Viewer(Scrolled):
+    """It scrolls by place in the text, not by row number, so nothing out of sight is ever measured."""
+
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.blocks: Sequence[Block] = [GAP]
+        self.painted_at: float | None = None
+        """When this document first reached the screen."""
+        self._top = Place()
+        self._sought: re.Pattern[str] | None = None
+        self._found = (0, -1)
+        self._wrapped: dict[tuple[int, int, int], list[Text]] = {}
+        self._in_sight: tuple[list[Text], tuple[float, float]] | None = None
+
+    def show(self, blocks: Sequence[Block], *, same: bool = False) -> None:
+        """With `same`, it is a newer state of the document that is shown, and the place is kept."""
+        if same and blocks == self.blocks:
+            return
+        self.blocks = blocks or [GAP]
+        self._wrapped.clear()
+        if same:
+            block = min(self._top.block, len(self.blocks) - 1)
+            self._go(self._place(block, self._top.offset, self._top.row))
+        else:
+            self.painted_at, self._found = None, (0, -1)
+            self._top, self._in_sight = Place(), None
+            self.refresh()
+
+    def find(self, words: str, *, again: bool = False) -> bool:
+        """Go to the first occurrence, or with `again` to the next, round the end. Case doesn't matter."""
+        self._sought = re.compile(re.escape(words), re.IGNORECASE) if words else None
+        self._wrapped.clear()
+        self._go(self._top)
+        first, after = self._found if again else (0, -1)
+        for step in range(len(self.blocks) + 1 if self._sought else 0):
+            index = (first + step) % len(self.blocks)
+            if self._sought and (
+                match := self._sought.search(self.blocks[index].plain, 0 if step else after + 1)
+            ):
+                self._found = (index, match.start())
+                start, end = self.blocks[index].piece_at(match.start())
+                row = len(self._rows(index, start)) * (match.start() - start) // max(end - start, 1)
+                self._go(self._moved(Place(index, start, row), -2))
+                return True
+        return not words
+
+    def on_resize(self) -> None:
+        self._go(self._place(*self._top))
+
+    def action_step(self, rows: int) -> None:
+        self._go(self._moved(self._top, rows))
+
+    def action_jump(self, fraction: float) -> None:
+        left = int(fraction * self._length(len(self.blocks)))
+        for index, block in enumerate(self.blocks):
+            if left <= len(block.plain) or index == len(self.blocks) - 1:
+                self._go(self._place(index, left, 0 if fraction < 1 else 10**9))
+                return
+            left -= len(block.plain) + 1
+
+    def _length(self, blocks: int) -> int:
+        return sum(len(block.plain) + 1 for block in self.blocks[:blocks])
+
+    def _place(self, block: int, offset: int, row: int) -> Place:
+        start, _ = self.blocks[block].piece_at(min(offset, len(self.blocks[block].plain)))
+        return Place(block, start, min(row, len(self._rows(block, start)) - 1))
+
+    def _go(self, top: Place) -> None:
+        """No further than where the last row is at the foot of the widget."""
+        short = self.size.height - sum(1 for _ in islice(self._forward(top), self.size.height))
+        self._top, self._in_sight = self._moved(top, -short), None
+        self.refresh()
+
+    def _moved(self, place: Place, rows: int) -> Place:
+        return [*islice(self._forward(place) if rows > 0 else self._backward(place), abs(rows) + 1)][-1]
+
+    def _forward(self, place: Place) -> Iterator[Place]:
+        block, offset, row = place
+        while block < len(self.blocks):
+            yield from (Place(block, offset, n) for n in range(row, len(self._rows(block, offset))))
+            text, end = self.blocks[block].plain, self.blocks[block].piece_at(offset)[1]
+            block, offset, row = (
+                (block, end + (text[end] == "\n"), 0) if end < len(text) else (block + 1, 0, 0)
+            )
+
+    def _backward(self, place: Place) -> Iterator[Place]:
+        while True:
+            yield from (place._replace(row=n) for n in range(place.row, -1, -1))
+            if place.offset:
+                place = self._place(place.block, place.offset - 1, 10**9)
+            elif place.block:
+                place = self._place(place.block - 1, 10**18, 10**9)
+            else:
+                return
+
+    def _rows(self, index: int, offset: int) -> list[Text]:
+        key = (index, offset, self.text_width)
+        if key not in self._wrapped:
+            if len(self._wrapped) > _MOST_CACHED:
+                self._wrapped.clear()
+            block = self.blocks[index]
+            text = block.styled(*block.piece_at(offset), [(self._sought, "found")] if self._sought else [])
+            label = block.label or Text()
+            width = max(self.text_width - label.cell_len, 8)
+            fits = text.cell_len <= width and "\t" not in text.plain
+            rows = [text] if fits else text.wrap(painter(self.app), width, overflow="fold", tab_size=4)
+            indent = Text(" " * label.cell_len)
+            self._wrapped[key] = [(indent if offset or n else label) + row for n, row in enumerate(rows)]
+        return self._wrapped[key]
+
+    def _look(self) -> tuple[list[Text], tuple[float, float]]:
+        if self._in_sight is None:
+            places = list(islice(self._forward(self._top), self.size.height + 1))
+            end = self._fraction(places[-1]) if len(places) > self.size.height else 1.0
+            rows = [self._rows(place.block, place.offset)[place.row] for place in places]
+            self._in_sight = (rows, (self._fraction(self._top), end))
+        return self._in_sight
+
+    def _fraction(self, place: Place) -> float:
+        start, end = self.blocks[place.block].piece_at(place.offset)
+        within = start + (end - start) * place.row / len(self._rows(place.block, start))
+        return (self._length(place.block) + within) / self._length(len(self.blocks))
+
+    def extent(self) -> tuple[float, float]:
+        return self._look()[1]
+
+    def draw_line(self, y: int) -> Strip:
+        self.painted_at = self.painted_at or time.monotonic()
+        rows = self._look()[0]
+        return to_strip(
+            rows[y] if y < len(rows) else Text(), painter(self.app), self.text_width, self.rich_style
+        )
