@@ -1,0 +1,96 @@
+"""`compare`: what a change fixed and broke."""
+
+import os
+import shutil
+from argparse import Namespace
+from pathlib import Path
+
+from evals_tui.cli import exit_codes
+from evals_tui.cli.console import print_json, say
+from evals_tui.exchange.archive import reading
+from evals_tui.exchange.comparison import ComparedCase, ComparisonReport, compare_runs
+from evals_tui.exchange.comparison_pages import writer_for
+from evals_tui.exchange.export import check_output
+from evals_tui.exchange.phrases import moment, said
+from evals_tui.files import write_file
+from evals_tui.safe_text import one_line
+from evals_tui.wording import listing
+
+_MOST_IN_FULL = 3
+_MOST_NAMED = 12
+_MOST_DIFF_LINES = 40
+_GROUP_COLOURS = {"newly wrong": "red", "still wrong": "yellow", "fixed": "green"}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def compare(arguments: Namespace) -> int:
+    write = writer_for(Path(arguments.output)) if arguments.output else None
+    (before_path, before_run), (after_path, after_run) = map(_split, (arguments.before, arguments.after))
+    with reading(before_path) as before, reading(after_path) as after:
+        report = compare_runs(before, before.find_run(before_run), after, after.find_run(after_run))
+        if write:
+            for workspace in (before, after):
+                check_output(Path(arguments.output), workspace)
+            write_file(Path(arguments.output), write(report))
+    if arguments.json:
+        print_json(report.to_json())
+    else:
+        _print(report, arguments.output)
+    return exit_codes.NOT_READY if arguments.fail_on_worse and report.newly_wrong else exit_codes.OK
+
+
+def _split(text: str) -> tuple[Path, str | None]:
+    """BUNDLE@RUN. Either may hold an @ of its own, so the longest path that exists is the bundle."""
+    cuts = [index for index, character in enumerate(text) if index and character == "@"]
+    if not cuts or os.path.exists(text):
+        return Path(text), None
+    cut = next((cut for cut in reversed(cuts) if os.path.exists(text[:cut])), cuts[-1])
+    return Path(text[:cut]), text[cut + 1 :]
+
+
+def _print(report: ComparisonReport, output: str | None) -> None:
+    for when, run in (("Before", report.before), ("After ", report.after)):
+        say((when, "bold"), "  ", one_line(run.title), (f"  {moment(run.started_at)}", "dim"))
+    if diff := report.subject_diff.removesuffix("\n"):
+        say("\n", ("Subject files", "bold"))
+        lines = diff.split("\n")
+        for line in lines[:_MOST_DIFF_LINES]:
+            say("  ", (_fitted(line, 2), _DIFF_COLOURS.get(line[:1], "")))
+        if len(lines) > _MOST_DIFF_LINES:
+            say((f"  and {len(lines) - _MOST_DIFF_LINES:,} more lines", "dim"))
+    for kind, cases in report.groups().items():
+        if cases:
+            say("\n", (f"{kind.capitalize()} ({len(cases):,})", _GROUP_COLOURS[kind]))
+            _print_cases(cases)
+    if report.not_compared:
+        say("\n", (f"Not compared ({len(report.not_compared):,})", "bold"), ": blocked, left out or removed")
+        say("  ", one_line(listing(report.not_compared, _MOST_NAMED)))
+    for name, sides in report.rates().items():
+        say("\n", (name, "bold"))
+        for when, rate in sides:
+            say((f"  {when.lower():8}", "dim"), str(rate))
+    if report.warnings:
+        say("\n", ("Warnings", "bold"), *(f"\n  {one_line(warning)}" for warning in report.warnings))
+    say("\n", (f"{report.headline}.", "bold"), " A comparison makes no claim of readiness.")
+    if output:
+        say(one_line(f"Wrote {output}."))
+    elif any(len(cases) > _MOST_IN_FULL for cases in report.groups().values()):
+        say(("For every case with both responses, add --output changes.html", "dim"))
+
+
+def _print_cases(cases: list[ComparedCase]) -> None:
+    for case in cases[:_MOST_IN_FULL]:
+        wrong = case.after if case.after.wrong else case.before
+        why = f"{'' if wrong is case.after else 'before: '}{wrong.why}" if wrong else ""
+        say("  ", (one_line(case.case), "bold"), ("  " + _fitted(why, len(case.case) + 4), "dim"))
+        rows = [("prompt", case.prompt)] if case.prompt else []
+        for when, side in (("before", case.before), ("after", case.after)):
+            rows.append((when, (side.response or "").strip() or "(blank)" if side else "(not run)"))
+        for label, text in (*rows, *(("verdict", said(note)) for note in case.notes)):
+            say((f"    {label:8}", "dim"), _fitted(" ".join(text.split()), 12))
+    if rest := [case.case for case in cases[_MOST_IN_FULL:]]:
+        say(("  also ", "dim"), one_line(listing(rest, _MOST_NAMED)))
+
+
+def _fitted(text: str, indent: int) -> str:
+    return one_line(text, max(shutil.get_terminal_size((120, 24)).columns - indent, 40))

@@ -1,0 +1,157 @@
+"""Decide which runs a bundle can do without: those whose absence changes nothing for the runs that stay."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+
+from evals_tui.bundle.inventory import exclusively, take_inventory
+from evals_tui.bundle.layout import BundleError
+from evals_tui.bundle.prune import remove_blobs, remove_runs
+from evals_tui.fixture.models import COMPLIANCE_TIER
+from evals_tui.fixture.record import now
+from evals_tui.review.verdicts import VerdictRecord
+from evals_tui.runner.records import Outcome, StartRecord, TrialRecord
+from evals_tui.runner.run import Run
+from evals_tui.scoring.scorer import Scorer
+from evals_tui.wording import listing
+from evals_tui.workspace.opening import Workspace
+
+_GIVEN_UP_AFTER = timedelta(days=1)
+
+
+class Kept(StrEnum):
+    """Why an older run stays."""
+
+    REPORTED = "`report` uses it"
+    VERDICT = "a verdict rests on it"
+    REMEDIATION = "a remediation state rests on it"
+    LATER_FAILURE = "it failed a case after the run that `report` uses"
+    TIER = "it is the last with the compliance tier"
+    UNFINISHED = "it is unfinished, and may still be running"
+    DAMAGED = "it is damaged"
+
+
+@dataclass(frozen=True)
+class Pruned:
+    dropped: list[Run]
+    spared: dict[Run, Kept]
+    blob_sizes: list[int] | None
+    """Of those removed. None if blobs were left alone, as a run in progress may be counting on any."""
+
+
+def prune(workspace: Workspace, keep: int) -> Pruned:
+    """Keep the newest `keep` runs, at least one, and every older one that something rests on."""
+    with exclusively(workspace.bundle), workspace.lock:
+        take_inventory(workspace.bundle)  # What it refuses must be refused before anything is removed.
+        planned_on = None
+        while planned_on != (records := _read(workspace)):  # A verdict may come while the plan is made.
+            planned_on, runs = records, workspace.runs
+            newest = runs[-max(keep, 1) :]
+            spared = _spared(workspace, newest)
+        dropped = [run for run in runs if run not in newest and run not in spared]
+        remove_runs(workspace.bundle, (run.id for run in dropped))
+        workspace.refresh()
+        released = {blob for run in dropped for record in _records(run) for blob in record.blobs}
+        busy = any(map(_may_be_running, workspace.runs))
+        sizes = None if busy else remove_blobs(workspace.bundle, released)
+    return Pruned(dropped, {run: spared[run] for run in runs if run in spared}, sizes)
+
+
+def _records(run: Run) -> list[StartRecord | TrialRecord]:
+    return [*run.starts, *run.trials]
+
+
+def _read(workspace: Workspace) -> tuple[list[Run], int]:
+    workspace.refresh()
+    if damage := workspace.contents.damage:
+        raise BundleError(
+            f"{workspace.bundle.root}: damage may hide a verdict, so mend it first: {listing(damage, 2)}"
+        )
+    return workspace.runs, len(workspace.contents.verdicts)
+
+
+def _spared(workspace: Workspace, newest: list[Run]) -> dict[Run, Kept]:
+    runs, verdicts = workspace.runs, workspace.contents.verdicts
+    if len(runs) == len(newest):
+        return {}
+    spared: dict[Run, Kept] = {}
+    for run, why in _plainly_needed(runs, workspace.find_run(), verdicts):
+        spared.setdefault(run, why)
+    for run in _holders(runs, {*newest, *spared}, verdicts):
+        spared[run] = Kept.VERDICT
+    # A run that is spared must keep its own states too, which may spare others.
+    while verdicts and (more := _carriers(runs, {*newest, *spared}, verdicts)):
+        spared.update(dict.fromkeys(more, Kept.REMEDIATION))
+    return {run: why for run, why in spared.items() if run not in newest}
+
+
+def _plainly_needed(
+    runs: list[Run], reported: Run, verdicts: Sequence[VerdictRecord]
+) -> Iterator[tuple[Run, Kept]]:
+    yield reported, Kept.REPORTED
+    judged = {verdict.run_id for verdict in verdicts}
+    strict = [run for run in runs if run.fixture.eval_tier == COMPLIANCE_TIER]
+    for run in runs:
+        failed_later = run.order > reported.order and any(t.outcome is Outcome.FAIL for t in run.trials)
+        holds = {
+            Kept.VERDICT: run.id in judged,
+            Kept.DAMAGED: bool(run.damage),
+            Kept.UNFINISHED: _may_be_running(run),
+            Kept.LATER_FAILURE: failed_later,
+            Kept.TIER: run in strict[-1:],
+        }
+        yield from ((run, why) for why, held in holds.items() if held)
+
+
+def _may_be_running(run: Run) -> bool:
+    """No record says that a run has ended, and it may be going on on another machine."""
+    if now() - max(record.at for record in _records(run)) > _GIVEN_UP_AFTER:
+        return False
+    for index, case in enumerate(run.fixture.cases):
+        start = run.last_start_for(index)
+        due = case.name not in start.missing_variables if start else run.meant_whole
+        if due and run.unrun_trials(case.name):
+            return True
+    return False
+
+
+def _holders(runs: list[Run], kept: set[Run], verdicts: Sequence[VerdictRecord]) -> Iterator[Run]:
+    """So that each judged response can still be read, with each outcome that it has had."""
+    judged = {verdict.response_id for verdict in verdicts}
+
+    def held(run: Run) -> set[tuple[str, Outcome]]:
+        return {(t.response.id, t.outcome) for t in run.trials if t.response and t.response.id in judged}
+
+    seen = {pair for run in kept for pair in held(run)}
+    for run in reversed(runs):
+        if unseen := held(run) - seen:
+            seen |= unseen
+            yield run
+
+
+def _carriers(runs: list[Run], kept: set[Run], verdicts: Sequence[VerdictRecord]) -> list[Run]:
+    """The runs without which an item of a kept run would change: they resolved it, or renamed its case."""
+
+    def items(run: Run, among: list[Run]) -> object:
+        return Scorer(among, run, verdicts).score(now()).remediation
+
+    others = [run for run in runs if run not in kept]
+    before = {run: items(run, runs) for run in reversed(runs) if others and run in kept}
+
+    def changes_nothing(dropped: set[Run]) -> bool:
+        among = [run for run in runs if run not in dropped]
+        return all(items(run, among) == were for run, were in before.items())
+
+    dropped = _droppable(others, set(), changes_nothing)
+    return [run for run in others if run not in dropped]
+
+
+def _droppable(runs: list[Run], dropped: set[Run], allowed: Callable[[set[Run]], bool]) -> set[Run]:
+    """Halving finds the few runs that matter without scoring once for each run."""
+    if allowed(together := dropped.union(runs)):
+        return together
+    if len(runs) <= 1:
+        return dropped
+    half = len(runs) // 2
+    return _droppable(runs[half:], _droppable(runs[:half], dropped, allowed), allowed)
