@@ -1,0 +1,57 @@
+"""Where a chat endpoint is, and the key that goes to it and nowhere else."""
+
+import json
+import os
+import re
+from dataclasses import dataclass, field
+
+import httpx
+
+from evals_tui.errors import EvalsError
+
+_ROUTE = "/chat/completions"
+_SHORTEST_KEY = 8
+"""Local servers take any word as a key, such as `none`. Masking that would only garble the answers."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: httpx.URL
+    key: str | None = field(default=None, repr=False)
+
+    def __str__(self) -> str:
+        """Without the password or query, either of which may be a secret."""
+        return f"{self.url.scheme}://{self.url.netloc.decode()}{self.url.path}"
+
+    @property
+    def is_local(self) -> bool:
+        return re.fullmatch(r"localhost|::1|127(?:\.\d+){3}", self.url.host) is not None
+
+    def masked(self, text: str) -> str:
+        if self.key and len(self.key) >= _SHORTEST_KEY:
+            in_json = json.dumps(self.key)[1:-1]
+            for form in (self.key, in_json, in_json.replace("/", "\\/")):
+                text = text.replace(form, "[masked]")
+        return text
+
+
+def completions_url(text: str) -> httpx.URL:
+    """From a base URL, or the full one. A bare host gets the usual /v1."""
+    try:
+        url = httpx.URL(text.strip())
+        url.raw_host.decode().encode("idna")  # Else the resolver is the first to find an empty label.
+        if url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) < 2**16:
+            path = url.raw_path.decode().partition("?")[0].rstrip("/") or "/v1"
+            return url.copy_with(path=path.removesuffix(_ROUTE) + _ROUTE)
+    except (httpx.InvalidURL, ValueError):
+        pass
+    raise EvalsError("--url must be an http:// or https:// address, such as http://127.0.0.1:8000/v1")
+
+
+def key_in(variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        raise EvalsError(f"--api-key-env: the variable {variable} is not set, or is empty")
+    if not (key.isascii() and key.isprintable()):
+        raise EvalsError(f"--api-key-env: {variable} holds a line break or a character that is not ASCII")
+    return key
