@@ -17,6 +17,7 @@ from evals_tui.runner.masking import Masker
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.queue import Entry
 from evals_tui.scoring.responses import ResponseScore
+from evals_tui.tui.snapshot import Snapshot
 from evals_tui.workspace.judging import Judgement, Reviewer, judge
 from evals_tui.workspace.opening import Workspace
 
@@ -31,7 +32,7 @@ class Written(Message):
 
 
 class Desk:
-    def __init__(self, host: Widget, workspace: Workspace, reviewer: Reviewer) -> None:
+    def __init__(self, host: Widget, workspace: Workspace, reviewer: Reviewer, snapshot: Snapshot) -> None:
         self.reviewer = reviewer
         self.unsaved: deque[Sequence[Judgement]] = deque()
         """The first is being written, or has failed; the others wait behind it."""
@@ -42,6 +43,7 @@ class Desk:
         """Those written here, the latest first, so that one can be reused before it is scored."""
         self._host = host
         self._workspace = workspace
+        self._snapshot = snapshot
         self._asked = 0
         self._ahead: dict[str, tuple[int, Judgement]] = {}
         """By response: what was said since the last snapshot, with the number of its save."""
@@ -55,7 +57,9 @@ class Desk:
         if response.id in self._ahead:
             judgement = self._ahead[response.id][1]
             return judgement if judgement.verdict else None
-        own = verdict_by(self.reviewer.name, response.verdicts)
+        latest = self._snapshot.row(case.name) or case  # The caller's may be from before the last save.
+        verdicts = next((r for r in latest.responses if r.id == response.id), response).verdicts
+        own = verdict_by(self.reviewer.name, verdicts)
         if not own:
             return None
         return Judgement(own.run_id, case, response.id, own.verdict, own.note, own.fix_in, own.overrule)
@@ -71,8 +75,9 @@ class Desk:
             for id, (_, said) in self._ahead.items()
         )
 
-    def caught_up(self, saves: int) -> None:
-        self._ahead = {id: pair for id, pair in self._ahead.items() if pair[0] > saves}
+    def caught_up(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._ahead = {id: pair for id, pair in self._ahead.items() if pair[0] > snapshot.saves}
 
     def save(self, judgements: Sequence[Judgement]) -> None:
         self._asked += 1

@@ -54,10 +54,8 @@ def help_document(app: App[Any]) -> Iterator[Block]:
     for name, bindings in bindings_by_group(type(app)).items():
         yield heading(name)
         for binding in bindings:
-            meaning = Text.assemble(
-                binding.description, (f"  {binding.tooltip}" * bool(binding.tooltip), "muted")
-            )
-            yield Block(meaning, label=Text(" ") + cell(keys_of(binding), 14, "key"))
+            label = Text.assemble(" ", cell(keys_of(binding), 15, "key"), cell(binding.description, 22))
+            yield Block(binding.tooltip, "muted", label)
         yield GAP
     yield from (heading("Marks"), Block(_LEGEND, label=Text(" ")))
 

@@ -82,9 +82,9 @@ def _console(*values: str) -> Console:
     styles = {name: Style(color=colour.rich_color) for name, colour in inks.items()}
     styles |= {f"badge.{name}": styles[name] + Style(bold=True, reverse=True) for name in inks}
     styles |= {
-        "muted": faded(0.33),
-        "faint": faded(0.7),
-        "badge.muted": faded(0.33) + Style(bold=True, reverse=True),
+        "muted": faded(0.25),
+        "faint": faded(0.58),
+        "badge.muted": faded(0.25) + Style(bold=True, reverse=True),
         "key": styles["accent"] + Style(bold=True),
         "heading": styles["accent"] + Style(bold=True),
         "cursor": tint(accent, 0.18, "bold"),

@@ -147,7 +147,7 @@ class Session:
         self._rest_until = time.monotonic() + min(message.seconds * _REST_FACTOR, _POLL_SECONDS)
         if message.snapshot:
             self.snapshot, self._scored_at = message.snapshot, time.monotonic()
-            self.desk.caught_up(message.snapshot.saves)
+            self.desk.caught_up(message.snapshot)
         if self._wanted:
             self._start_scoring()
 

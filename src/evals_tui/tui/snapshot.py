@@ -21,6 +21,10 @@ class Snapshot:
     score: RunScore
     rows: Sequence[CaseScore]
     """The run's cases; those that a partial run leaves alone, as of their last results."""
+    listed: Mapping[str, int]
+    """The rows worth listing, by name, each with its place among those. One with no result, that the run
+    leaves alone, is not: a sample of a large fixture would be lost among them."""
+    listed_rows: Sequence[CaseScore]
     queue: Sequence[Entry]
     """The reviewer's."""
     runs: Sequence[Run]
@@ -41,16 +45,31 @@ class Snapshot:
 def take_snapshot(workspace: Workspace, run_id: str, reviewer: str, saves: int, *, running: bool) -> Snapshot:
     score = workspace.score(run_id)
     rows: Sequence[CaseScore] = score.cases
+    listed_rows, listed = rows, score.positions
     if not score.run.meant_whole:
         earlier = workspace.last_results(before=score.run)
         rows = [c if score.run.last_start_for(i) else earlier.get(c.name, c) for i, c in enumerate(rows)]
+        listed_rows = [
+            c for i, c in enumerate(rows) if c is not score.cases[i] or score.run.last_start_for(i)
+        ]
+        listed = {case.name: index for index, case in enumerate(listed_rows)}
     queue = [entry for entry in score.queue if entry.is_for(reviewer)]
     notes: dict[str, FixIn | None] = {}
     for record in sorted(workspace.contents.verdicts, key=lambda record: record.at, reverse=True):
         if record.note and len(notes) < _MOST_NOTES:
             notes.setdefault(record.note, record.fix_in)
     _ = score.readiness, score.remediation  # Worked out here, and kept, so that drawing finds them ready.
-    return Snapshot(score, rows, queue, workspace.runs, notes, _advice(score, queue, running=running), saves)
+    return Snapshot(
+        score,
+        rows,
+        listed,
+        listed_rows,
+        queue,
+        workspace.runs,
+        notes,
+        _advice(score, queue, running=running),
+        saves,
+    )
 
 
 def _advice(score: RunScore, queue: Sequence[Entry], *, running: bool) -> str:

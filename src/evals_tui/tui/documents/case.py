@@ -80,15 +80,18 @@ def response_tab(workspace: Workspace, shown: Shown) -> Iterator[Block]:
     marks = [(re.compile(re.escape(line)), "cue") for cue in cues for line in cue.splitlines()]
     if trial.response and trial.response.from_stderr:
         yield Block("Stdout is blank, so the response is stderr:", "muted")
+    if trial.response_text.cut:
+        yield Block("It is longer than 8 MiB, so its middle is cut. The checks saw all of it.", "warn")
     yield _output(workspace, trial.response_text, "(blank)", [*_volatile(case), *marks])
     judged = PlannedCase(case.case, case.review, case.name, ()).judged_paths
     for artifact in trial.artifacts:
         if artifact.path in judged:
             yield from (GAP, *_artifact(workspace, artifact, case))
     if response and case.remediation and case.remediation.state is State.RECHECK:
-        yield from _against_last_judged(workspace, shown, response)
+        yield from _against_last_judged(workspace, shown, response, after_is_shown=True)
     if trial.met:
-        yield from (GAP, bullet("✓", "good", "; ".join(trial.met), "muted"))
+        yield GAP
+        yield from (bullet("✓", "good", f"expected {met}", "muted") for met in trial.met)
 
 
 def _question(case: CaseScore) -> Iterator[Block]:
@@ -99,7 +102,7 @@ def _question(case: CaseScore) -> Iterator[Block]:
             "Prompt", prompt[:_LONG_PROMPT] + "… (Checks has it all)" if cut else prompt.strip(), "bold"
         )
     else:
-        yield field("Command", shlex.join(case.case.command)[:_LONG_PROMPT])
+        yield field("Command", " ".join(case.case.command)[:_LONG_PROMPT])
     if case.case.description:
         yield field("About", case.case.description)
     if case.review.should:
@@ -137,7 +140,7 @@ def checks_tab(_workspace: Workspace, shown: Shown) -> Iterator[Block]:
             Text.assemble((f"Trial {trial.trial}  ", "heading"), stated(trial.outcome), (facts, "muted"))
         )
         yield from (bullet("  ✗", "bad", problem) for problem in trial.problems)
-        yield from (bullet("  ✓", "good", met) for met in trial.met)
+        yield from (bullet("  ✓", "good", f"expected {met}") for met in trial.met)
     if shown.response and shown.response.verdicts:
         yield from (GAP, heading("Verdicts"))
         yield from (block for verdict in shown.response.verdicts for block in verdict_blocks(verdict))
@@ -187,16 +190,18 @@ def diff_tab(workspace: Workspace, shown: Shown) -> Iterator[Block]:
         blocks += _against_last_judged(workspace, shown, response)
         for other in [other for other in shown.case.responses if other.id != response.id][:_MOST_DIFFS]:
             blocks += [GAP, heading(f"From {trial_numbers(other)} to {trial_numbers(response)}")]
-            blocks += _difference(other, response)
+            blocks += difference(_words(other), _words(response))
     yield from blocks[1:] or [Block("Nothing to compare: the case has given no other response.", "muted")]
 
 
-def _against_last_judged(workspace: Workspace, shown: Shown, response: ResponseScore) -> Iterator[Block]:
+def _against_last_judged(
+    workspace: Workspace, shown: Shown, response: ResponseScore, *, after_is_shown: bool = False
+) -> Iterator[Block]:
     if judged := workspace.last_judged(response.trials[0].run_id, shown.case.name, response.id):
         yield from (GAP, heading("Against the response last judged"))
         yield from (block for verdict in judged.verdicts for block in verdict_blocks(verdict))
-        yield from (GAP, *_difference(judged, response))
+        yield from (GAP, *difference(_words(judged), _words(response), after_is_shown=after_is_shown))
 
 
-def _difference(before: ResponseScore, after: ResponseScore) -> list[Block]:
-    return difference(before.trials[0].response_text.excerpt, after.trials[0].response_text.excerpt)
+def _words(response: ResponseScore) -> str:
+    return response.trials[0].response_text.excerpt

@@ -7,6 +7,7 @@ from rich.text import Text
 from evals_tui.runner.run import Run
 from evals_tui.scoring.compare import Change, Comparison, Side
 from evals_tui.tui.documents.diff import unified
+from evals_tui.tui.documents.rates import rate_table
 from evals_tui.tui.documents.verdicts import verdict_blocks
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, field, heading
 from evals_tui.wording import listing
@@ -32,12 +33,8 @@ def comparison_document(found: Comparison, subject_diff: str) -> Iterator[Block]
     yield Block(Text("   ").join(tally))
     before = dict(found.before.rates.named())
     for name, rate in found.after.rates.named():
-        yield from (
-            GAP,
-            heading(name),
-            field("Before", str(before.get(name, "none"))),
-            field("After", str(rate)),
-        )
+        rows = [("Before", before[name])] if name in before else []
+        yield from (GAP, *rate_table(name, [*rows, ("After", rate)]))
     if subject_diff:
         yield from (GAP, heading("What was changed"), unified(subject_diff))
     for name, style, group in groups:

@@ -18,7 +18,7 @@ _DIFF_MARKS = (
 )
 
 
-def difference(before: str, after: str) -> list[Block]:
+def difference(before: str, after: str, *, after_is_shown: bool = False) -> list[Block]:
     """Word by word where the two are alike; else one after the other, which reads better."""
     old, new = visible(before).strip(), visible(after).strip()
     if old == new:
@@ -34,7 +34,8 @@ def difference(before: str, after: str) -> list[Block]:
         difflib.SequenceMatcher(None, parts[0], parts[1]) if max(map(len, parts)) <= _MOST_WORDS else None
     )
     if not matcher or matcher.ratio() < _ALIKE:
-        return [bullet("-", "bad", old or "(blank)", "muted"), GAP, bullet("+", "good", new or "(blank)")]
+        was = bullet("-", "bad", old or "(blank)", "muted")
+        return [was] if after_is_shown else [was, GAP, bullet("+", "good", new or "(blank)")]
     text = Text()
     for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if change != "equal":

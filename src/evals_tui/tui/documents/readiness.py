@@ -9,6 +9,7 @@ from evals_tui.scoring.reasons import readiness_reasons
 from evals_tui.scoring.reporting import scope_prose
 from evals_tui.scoring.risks import risk_signals
 from evals_tui.scoring.run_score import RunScore
+from evals_tui.tui.documents.rates import rate_table
 from evals_tui.tui.paint import look, stated
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, field, heading
 from evals_tui.wording import spaced
@@ -21,11 +22,6 @@ def badge(readiness: str) -> Text:
     return Text.assemble((f" {spaced(readiness)} ", f"badge.{look(readiness)[1]}"))
 
 
-def rate_blocks(score: RunScore) -> Iterator[Block]:
-    for name, rate in score.rates.named():
-        yield field(name, str(rate).replace("; ", "\n"), width=_LABEL)
-
-
 def readiness_document(score: RunScore, warnings: Sequence[str], bundle: str) -> Iterator[Block]:
     yield from (Block(badge(score.readiness)), GAP)
     yield from (bullet("•", "muted", reason) for reason in readiness_reasons(score))
@@ -34,12 +30,13 @@ def readiness_document(score: RunScore, warnings: Sequence[str], bundle: str) ->
     yield field("Review", stated(score.review_readiness), width=_LABEL)
     if score.claims:
         yield field("Claims", stated(claims_readiness(score.claims)), width=_LABEL)
+    if rates := score.rates.named():
+        yield from (GAP, *rate_table("Rates, by case", rates))
     signals = risk_signals(score.cases, tier_dropped=score.tier_dropped)[:_MOST_SIGNALS]
     sections = {
         "What the fixture says of itself": [
             field(n, t, width=_LABEL) for n, t in scope_prose(score.run.fixture)
         ],
-        "Rates, by case": list(rate_blocks(score)),
         "Warnings": [bullet("!", "warn", warning) for warning in warnings],
         "Risk signals": [
             field(spaced(s.signal), f"{s.case or 'the run'}: {s.detail}", width=_LABEL) for s in signals

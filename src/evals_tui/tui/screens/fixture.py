@@ -103,8 +103,10 @@ class FixtureScreen(MainScreen):
 
         def started(live: LiveRun) -> None:
             self._starting = False
-            self.triage.listing.marked.clear()
             self.session.follow(live)
+            if not self.triage.review.writing:
+                self.action_view("Cases")
+                self.triage.show_list()
 
         def chosen(step: Next | None) -> None:
             if step in (Next.RETRY, Next.EXPLORE):

@@ -21,7 +21,7 @@ from evals_tui.tui.views.header import VIEWS, failure_lines, general_hints, head
 from evals_tui.tui.views.remediation import RemediationView
 from evals_tui.tui.views.runs import RunsView
 from evals_tui.tui.views.triage import TriageView
-from evals_tui.tui.views.view import View
+from evals_tui.tui.views.view import ROOMY_HEIGHT, View
 from evals_tui.tui.widgets.bar import Bar
 from evals_tui.tui.widgets.blocks import Block
 from evals_tui.workspace.reports import warnings_of
@@ -33,8 +33,8 @@ class MainScreen(Screen[None]):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         *(
-            bind(str(number), f"view('{name}')", name, f"The {name} view")
-            for number, name in enumerate(VIEWS, 1)
+            bind(str(number), f"view('{name}')", name, about)
+            for number, (name, about) in enumerate(VIEWS.items(), 1)
         ),
         bind("n", "next", "Next to review", "The next response in your queue"),
         bind("w", "explain", "Why this readiness?", "With the rates, warnings and risk signals"),
@@ -44,10 +44,10 @@ class MainScreen(Screen[None]):
     def __init__(self, opened: Opened, guard: KeyGuard) -> None:
         super().__init__()
         self.opened = opened
-        desk = Desk(self, opened.workspace, opened.reviewer)
+        desk = Desk(self, opened.workspace, opened.reviewer, opened.snapshot)
         session = self.session = Session(self, opened.workspace, opened.snapshot, desk)
         self.triage = TriageView(session, guard)
-        self.view_name = "Queue" if opened.snapshot.queue and not opened.live else "Cases"
+        self.view_name = "Cases"
         self.remediation = RemediationView(session, self._show_case)
         self._views: dict[str, View] = {
             "Cases": self.triage,
@@ -57,7 +57,12 @@ class MainScreen(Screen[None]):
             "Runs": RunsView(session, self._show_run),
         }
         self._bars = (
-            Bar(lambda width: header_lines(session, self.view_name, width), id="header"),
+            Bar(
+                lambda width: header_lines(
+                    session, self.view_name, width, roomy=self.app.size.height >= ROOMY_HEIGHT
+                ),
+                id="header",
+            ),
             Bar(lambda width: failure_lines(desk, width)),
             Bar(self._draw_hints, id="hints"),
         )
@@ -74,7 +79,11 @@ class MainScreen(Screen[None]):
             self.session.follow(self.opened.live)
         else:
             self.session.check_source()
-        self.action_view(self.view_name)
+        snapshot = self.session.snapshot
+        if not self.opened.live and snapshot.queue and any(case.status.awaits for case in snapshot.rows):
+            self._open_queue()
+        else:
+            self.action_view("Cases")
         self.set_interval(_TICK_SECONDS, self._tick)
 
     def on_unmount(self) -> None:
@@ -111,7 +120,7 @@ class MainScreen(Screen[None]):
         before = self.session.snapshot.score.run.id
         self.session.scored(message)
         if self.session.snapshot.score.run.id != before:
-            self.triage.queue.forget()
+            self.triage.start_afresh()
             self.session.check_source()
         if message.snapshot:
             self.view.redraw()
@@ -145,10 +154,15 @@ class MainScreen(Screen[None]):
         self.view.take_focus()
         self.redraw_bars()
 
+    def _open_queue(self) -> None:
+        self.triage.queue.forget()
+        self.action_view("Queue")
+        if not self.triage.detail_in_sight:
+            self.triage.action_read()
+
     def action_next(self) -> None:
         if self.view is not self.triage:
-            self.triage.queue.forget()
-            self.action_view("Queue")
+            self._open_queue()
         else:
             self.triage.next_to_review()
 

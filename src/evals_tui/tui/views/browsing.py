@@ -30,8 +30,8 @@ class BrowsingView(View):
         bind("enter", "read", "Read", "Go to the response"),
         bind("escape", "back", "Back", "Back to the list; there, clear the marks, then the filter"),
         bind("tab,shift+tab", "switch_pane", "Switch pane"),
-        bind("J", "scroll_detail(1)", "Scroll the response down"),
-        bind("K", "scroll_detail(-1)", "Scroll the response up"),
+        bind("J", "scroll_detail(1)", "Scroll down", "The response, while the list has the keys"),
+        bind("K", "scroll_detail(-1)", "Scroll up"),
         bind("l,right", "response(1)", "Next response", "The next of this case's distinct responses"),
         bind("h,left", "response(-1)", "Previous response"),
         bind("t", "next_tab", "Next tab", "Response, Checks, Stderr, Artifacts, Diff"),
@@ -39,6 +39,7 @@ class BrowsingView(View):
         bind("slash", "filter", "Filter", f"By {FILTER_HINT}; in the detail pane, search"),
         bind("ctrl+f", "search", "Search", "Search the detail pane"),
         bind("space", "mark", "Mark the row", "Marked rows are rejected, or run again, together"),
+        bind("asterisk", "mark_all", "Mark all", "Every row that the filter keeps"),
     ]
 
     def __init__(self, session: Session) -> None:
@@ -110,8 +111,9 @@ class BrowsingView(View):
 
     def show_chosen(self) -> None:
         shown = self.listing.shown()
-        self.detail.show(shown)
-        self.review.show(shown)
+        if self.review.can_show(shown):
+            self.detail.show(shown)
+            self.review.show(shown)
 
     def animate_running(self) -> None:
         """Turn the spinners and stream the output, if a running case is in sight."""
@@ -127,8 +129,7 @@ class BrowsingView(View):
         if isinstance(row, Entry):
             case = session.snapshot.row(row.case)
             assert case
-            current = next((r for r in case.responses if r.id == row.response.id), row.response)
-            said = session.desk.said(case, current)
+            said = session.desk.said(case, row.response)
             return draw_entry(row, case, width, marked=marked, said=said.verdict if said else None)
         trials, running = session.snapshot.score.run.fixture.trials, session.running_trial(row.name)
         text = draw_case(row, width, trials=trials, running=running, marked=marked)
@@ -137,6 +138,9 @@ class BrowsingView(View):
         return text
 
     def _moved(self, row: Row) -> None:
+        if self.review.writing:  # The wheel was turned over the list.
+            self.review.leave_note()
+            self.show_list()
         self.listing.choose(row)
         self.show_chosen()
 
@@ -182,6 +186,20 @@ class BrowsingView(View):
             self.listing.marked ^= {key_of(row)}
             self.list.action_step(1)
             self.redraw()
+
+    def action_mark_all(self) -> None:
+        keep, row = self.listing.keep, self.session.snapshot.row
+        keys = map(key_of, self.list.rows)
+        self.listing.marked = {key for key in keys if (case := row(key[0])) and (not keep or keep(case))}
+        self.redraw()
+
+    def start_afresh(self) -> None:
+        """For another run, of which the filter, the marks and the last save no longer speak."""
+        self.cases.marked.clear()
+        self.queue.marked.clear()
+        self.queue.forget()
+        self.review.last_saved = ""
+        self.set_filter("")
 
     def action_search(self) -> None:
         self.action_read()

@@ -16,10 +16,16 @@ from evals_tui.tui.paint import cell, clickable, key_hint, spread
 from evals_tui.tui.session import Session
 from evals_tui.wording import count, spaced
 
-VIEWS = ("Cases", "Queue", "Claims", "Remediation", "Runs")
+VIEWS = {
+    "Cases": "Every case, with a mark for each trial",
+    "Queue": "What needs a person, the most urgent first",
+    "Claims": "What is proven, and what would prove the rest",
+    "Remediation": "What there is to fix, with the notes",
+    "Runs": "The history, and what changed between runs",
+}
 
 
-def header_lines(session: Session, view: str, width: int) -> list[Text]:
+def header_lines(session: Session, view: str, width: int, *, roomy: bool) -> list[Text]:
     snapshot = session.snapshot
     left = Text.assemble(
         (f" {one_line(snapshot.score.run.start.skill, max(width // 5, 12))}  ", "bold"),
@@ -32,8 +38,8 @@ def header_lines(session: Session, view: str, width: int) -> list[Text]:
         if session.live
         else _run_name(session, width - tabs.cell_len)
     )
-    lines = [cell(left, width), spread(tabs, right, width)]
-    return lines + [cell(f" {notice}", width, "warn") for notice in _notices(session)[:2]]
+    notices = [cell(f" {notice}", width, "warn") for notice in _notices(session)[:2]]
+    return [cell(left, width), *(notices or [Text()] * roomy), spread(tabs, right, width)]
 
 
 def _tabs(session: Session, view: str) -> Text:
@@ -80,9 +86,9 @@ def _notices(session: Session) -> list[str]:
     if session.currency and session.currency.warning and not session.live:
         notices.append(f"{session.currency.warning} R runs it again.")
     if run.start.selected is not None:
-        notices.append(
-            f"A partial run, of {count(len(run.start.selected), 'case')}. Dimmed rows are earlier results."
-        )
+        part = f"A partial run: {len(run.start.selected):,} of {count(len(run.fixture.cases), 'case')}."
+        dimmed = len(session.snapshot.listed) > len(run.start.selected)
+        notices.append(part + " Dimmed rows are earlier results." * dimmed)
     elif run.exploratory:
         why = "Imported responses" if not run.start.fixture_path else "An exploratory run"
         notices.append(f"{why}: good for triage, but never READY.")

@@ -74,7 +74,7 @@ class Listing:
     def _cases(self) -> tuple[Sequence[Row], int | None]:
         snapshot, name = self._session.snapshot, self.chosen[0] if self.chosen else ""
         if not self.keep:
-            return snapshot.rows, snapshot.score.positions.get(name)
+            return snapshot.listed_rows, snapshot.listed.get(name)
         kept = [case for case in snapshot.rows if case.name == name or self.keep(case)]
         return kept, next((index for index, case in enumerate(kept) if case.name == name), None)
 

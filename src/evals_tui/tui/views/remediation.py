@@ -7,12 +7,12 @@ from rich.text import Text
 
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.remediation import Item, State
-from evals_tui.tui.documents.readiness import rate_blocks
+from evals_tui.tui.documents.rates import rate_table
 from evals_tui.tui.documents.verdicts import verdict_blocks
 from evals_tui.tui.paint import cell, key_hint, stated
 from evals_tui.tui.session import Session
 from evals_tui.tui.views.view import TableView
-from evals_tui.tui.widgets.blocks import GAP, Block, field, heading
+from evals_tui.tui.widgets.blocks import GAP, Block, field
 from evals_tui.wording import spaced
 
 _NEXT = {
@@ -60,12 +60,15 @@ class RemediationView(TableView[Item]):
                 blocks += [field("Prompt", case.case.prompt[:600], "bold"), GAP]
             blocks += [block for note in row.notes for block in verdict_blocks(note)]
             places = Counter(
-                item.fix_in or "not said" for item in score.remediation if item.state is State.OPEN
+                item.fix_in or "unplaced" for item in score.remediation if item.state is State.OPEN
             )
             by_place = ", ".join(f"{place} {number}" for place, number in places.most_common())
-            blocks += [GAP, Block(_NEXT[row.state], "muted"), GAP, heading("In this run")]
-            blocks += [field("Open, by fix in", by_place or "none", width=17)]
-        return one_line(row.case, 60) if row else "In this run", [*blocks, *rate_blocks(score)]
+            blocks += [GAP, Block(_NEXT[row.state], "muted"), GAP]
+            blocks += [field("All that are open", by_place, width=19), GAP] * bool(places)
+        return one_line(row.case, 60) if row else "In this run", [
+            *blocks,
+            *rate_table("Rates, by case", score.rates.named()),
+        ]
 
     def action_choose(self) -> None:
         if row := self.list.current:

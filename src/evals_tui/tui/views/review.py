@@ -16,6 +16,7 @@ from evals_tui.tui.paint import cell, stated
 from evals_tui.tui.session import Session
 from evals_tui.tui.views.note_editor import NoteEditor
 from evals_tui.tui.views.review_text import reasons_of, standing_lines, verdict_keys
+from evals_tui.tui.views.view import ROOMY_HEIGHT
 from evals_tui.tui.widgets.bar import Bar
 from evals_tui.tui.widgets.pane import Pane
 from evals_tui.wording import count, spaced
@@ -57,9 +58,11 @@ class ReviewPane(Pane):
     def writing(self) -> bool:
         return self._writing is not None
 
+    def can_show(self, shown: Shown | None) -> bool:
+        """An open note holds the screen: were it closed from outside, the next letters would act as keys."""
+        return not self._writing or bool(shown and self._shown and shown.key == self._shown.key)
+
     def show(self, shown: Shown | None) -> None:
-        if self._writing and self._shown and (not shown or shown.key != self._shown.key):
-            self.leave_note()
         self._shown = shown
         self._lines.redraw()
         reasons = reasons_of(shown) if shown else ()
@@ -85,10 +88,11 @@ class ReviewPane(Pane):
             return [Text.assemble(what, (f"  on {several} responses" if several > 1 else aside, "warn"))]
         shown = self._shown
         if not shown or not shown.response:
-            return [cell("There is no response to judge." if shown else "", width, "muted"), *[Text()] * 4]
+            return [cell("There is no response to judge." if shown else "", width, "muted")]
         said, draft = self._desk.said(shown.case, shown.response), self._desk.draft(shown.response.id)
         lines = standing_lines(shown, shown.response, self._desk.reviewer.name, said, draft, width)
-        return [*lines, *[Text()] * (_LEAST_LINES - len(lines)), *verdict_keys(width)]
+        least = _LEAST_LINES if self.app.size.height >= ROOMY_HEIGHT else 0
+        return [*lines, *[Text()] * (least - len(lines)), *verdict_keys(width)]
 
     def give(self, verdict: Verdict, targets: Sequence[Target]) -> None:
         """Saved at once. An accepting verdict moves on; any other opens the note."""

@@ -32,7 +32,7 @@ class _Summary:
 
 class RunsView(TableView[Run]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("space", "mark", "Compare against this run", "In place of the run before the chosen one"),
+        bind("space", "mark", "Compare against it", "In place of the run before the chosen one"),
     ]
     LIST_SHARE = 0.35
 

@@ -82,6 +82,9 @@ class TriageView(BrowsingView):
         waiting = [key_of(entry) for entry in shown.case.queue if entry.is_for(reviewer)] if shown else []
         if shown and shown.key in waiting and not self.detail_in_sight:
             self.action_read()
+        elif self.listing.keep and not any(self.listing.upcoming()) and self.session.snapshot.queue:
+            self.set_filter("")
+            self._move_on()
         elif not self._move_on() and not self._revisit():
             self.notify("Nothing is left for you to review." + " More may land." * bool(self.session.live))
 

@@ -15,6 +15,9 @@ from evals_tui.tui.widgets.pane import Pane
 from evals_tui.tui.widgets.row_list import Row, RowList
 from evals_tui.tui.widgets.viewer import Viewer
 
+ROOMY_HEIGHT = 30
+"""From this many lines on, some are spent on spacing."""
+
 
 class View(Container):
     def redraw(self) -> None:

@@ -1,5 +1,6 @@
 """Widgets that take typing. While one has the focus, the app hands it every key, and no binding acts."""
 
+from textual.binding import Binding
 from collections.abc import Callable
 
 from textual import events
@@ -30,14 +31,19 @@ class Typing:
             return
         elif event.is_printable and event.character:
             self.type_text(event.character)
-        elif (active := self.screen.active_bindings.get(event.key)) and active.node is self:
-            await app.run_action(active.binding.action, self)
+        elif own := [binding for binding in Binding.make_bindings(self.BINDINGS) if binding.key == event.key]:
+            await app.run_action(own[0].action, self)
         self.after_edit()
 
 
 class LineField(Typing, Input):
     def __init__(
-        self, first_look: KeyHandler, after_edit: Callable[[], None], *, placeholder: str = "", value: str = ""
+        self,
+        first_look: KeyHandler,
+        after_edit: Callable[[], None],
+        *,
+        placeholder: str = "",
+        value: str = "",
     ) -> None:
         super().__init__(value, placeholder=placeholder, compact=True, select_on_focus=False)
         self.first_look, self.after_edit = first_look, after_edit

@@ -127,7 +127,7 @@ class Viewer(Scrolled):
             block = self.blocks[index]
             text = block.styled(*block.piece_at(offset), [(self._sought, "found")] if self._sought else [])
             label = block.label or Text()
-            width = max(self.text_width - label.cell_len, 8)
+            width = max(self.text_width - label.cell_len - 1, 8)
             fits = text.cell_len <= width and "\t" not in text.plain
             rows = [text] if fits else text.wrap(painter(self.app), width, overflow="fold", tab_size=4)
             indent = Text(" " * label.cell_len)

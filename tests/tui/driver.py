@@ -1,0 +1,89 @@
+"""Drive the app by keys, and read its screen."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from textual import events
+from textual.keys import _character_to_key
+
+from evals_tui.tui.app import EvalsApp
+from evals_tui.tui.opening import Launch
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot = pilot
+        self.app = pilot.app
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def until(self, condition, what="the condition"):
+        deadline = time.monotonic() + 30
+        while not condition():
+            assert self.app._exception is None, self.app._exception
+            assert time.monotonic() < deadline, f"waited in vain for {what}:\n{self.text}"
+            await asyncio.sleep(0.02)
+
+    async def see(self, *phrases):
+        await self.until(lambda: all(map(self.text.__contains__, phrases)), phrases)
+
+    async def not_see(self, phrase):
+        await self.until(lambda: phrase not in self.text, f"the end of {phrase!r}")
+
+    async def press(self, *keys):
+        """One at a time, each after the last was drawn, as a person does."""
+        for key in keys:
+            self.app._guard.press(None, 0)  # The key before it was let go.
+            self.burst(key)
+            await self.pilot.pause(0.01)
+
+    def burst(self, *keys):
+        """All at once, as from a fast typist or a slow link."""
+        for key in keys:
+            character = key if len(key) == 1 else None
+            self.app.post_message(events.Key(_character_to_key(key) if character else key, character))
+
+    async def type(self, text):
+        self.burst(*text)
+        await self.pilot.pause(0.01)
+
+    async def settled(self):
+        """Until the run has ended, and the screen shows all that was saved."""
+
+        def quiet():
+            session = self.app.session
+            return session and not session.live and not session.desk.unsaved and not self.app.workers
+
+        for _ in range(2):
+            await self.until(quiet, "the app to settle")
+            await self.pilot.pause(0.01)
+
+    def find(self, phrase):
+        lines = self.text.split("\n")
+        y = next(y for y, line in enumerate(lines) if phrase in line)
+        return lines[y].index(phrase), y
+
+    async def click(self, phrase):
+        await self.see(phrase)
+        self.app._guard.press(None, time.monotonic())  # The pilot's clicks don't pass through the app.
+        await self.pilot.click(offset=self.find(phrase))
+
+    def styles_of(self, phrase):
+        """Of the segments that draw the phrase."""
+        x, y = self.find(phrase)
+        strip = self.app.screen._compositor.render_strips()[y]
+        return [segment.style for segment in strip.crop(x, x + len(phrase))]
+
+
+@asynccontextmanager
+async def app_on(path, size=(120, 40), *, settle=True, **launch):
+    async with EvalsApp(Launch(path, **launch)).run_test(size=size, notifications=True) as pilot:
+        driver = Driver(pilot)
+        if settle:
+            await driver.settled()
+        else:
+            await driver.until(lambda: len(pilot.app.screen_stack) > 1 and driver.text.strip(), "a screen")
+        yield driver
