@@ -70,12 +70,22 @@ def sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
+def own_stream(path: Path) -> int | None:
+    """1 or 2 if the path is this process's stdout or stderr, as /dev/stdout is wherever that leads."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(descriptor), os.stat(path)):
+                return descriptor
+    return None
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is whole and on disk. Folders are made as needed."""
     try:
-        if path.exists() and not path.is_file():
-            with path.open("wb") as device:  # Such as /dev/stdout, which must not be renamed over.
+        stream = own_stream(path)
+        if stream or (path.exists() and not path.is_file()):  # These must not be renamed over.
+            with open(os.dup(stream) if stream else path, "wb") as device:
                 yield device
             return
         target = Path(os.path.realpath(path))

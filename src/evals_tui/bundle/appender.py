@@ -33,7 +33,8 @@ class Appender:
     def append(self, lines: bytes, *, sync: bool = False) -> None:
         """With `sync` the lines are on disk when this returns. Without, lines close in time share a sync."""
         try:
-            descriptor = self._reopen() or self._begin()
+            if (descriptor := self._reopen()) is None:
+                descriptor = self._begin()
             try:
                 self._write(descriptor, lines, sync)
             finally:

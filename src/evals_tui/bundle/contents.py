@@ -1,6 +1,7 @@
 """Everything that a bundle holds, kept up with what other writers add."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,7 +30,9 @@ class Contents:
     def _forget(self) -> None:
         self.verdicts: list[VerdictRecord] = []
         self._runs: dict[str, Run] = {}
-        self._ids: set[str] = set()
+        self._ids: defaultdict[str, set[str]] = defaultdict(set)
+        """By the place of their folder, so that a copy of a run's folder takes nothing from the run."""
+        self._unread: list[str] = []
         self._files: dict[Path, dict[str, RecordFile]] = {}
         self._unlisted: dict[Path, str] = {}
         self._manifest_damage: str | None = None
@@ -47,7 +50,9 @@ class Contents:
 
     @property
     def warnings(self) -> list[str]:
-        return sorted(file.torn for files in self._files.values() for file in files.values() if file.torn)
+        torn = sorted(file.torn for files in self._files.values() for file in files.values() if file.torn)
+        advice = "is not read; verdicts count only in .jsonl files that lie directly in reviews/"
+        return [*torn, *(f"reviews/{name}: {advice}" for name in self._unread)]
 
     def refresh(self, *, runs: bool = True) -> None:
         """Read what is new. Without `runs`, only verdicts are looked for."""
@@ -59,8 +64,9 @@ class Contents:
 
     def adopt(self, trial: TrialRecord) -> None:
         """Take in a trial that this process has just written, without reading it back."""
-        if trial.id not in self._ids and trial.run_id in self._runs:
-            self._ids.add(trial.id)
+        ids = self._ids[f"runs/{trial.run_id}"]
+        if trial.id not in ids and trial.run_id in self._runs:
+            ids.add(trial.id)
             self._runs[trial.run_id].add(trial)
 
     def know_fixture(self, stored_sha256: str, fixture: Fixture) -> None:
@@ -107,18 +113,21 @@ class Contents:
 
     def _new_records(self, folder: Path, kinds: dict[str, type[Record]]) -> Iterator[Record]:
         files = self._files.setdefault(folder, {})
+        place = folder.relative_to(self.bundle.root).as_posix()
+        ids = self._ids[place]
         # Hidden files are left by editors and archivers.
-        names = {name for name in self._list(folder) if name.endswith(".jsonl") and not name.startswith(".")}
+        shown = {name for name in self._list(folder) if not name.startswith(".")}
+        names = {name for name in shown if name.endswith(".jsonl")}
+        if kinds is _REVIEW_KINDS:
+            self._unread = sorted(shown - names)
         if not files.keys() <= names:
             raise Rewritten
         for name in sorted(names):
             if name not in files:
-                files[name] = RecordFile(
-                    folder / name, f"{folder.relative_to(self.bundle.root)}/{name}", kinds
-                )
-            for record in files[name].read_new(self._ids):
-                if record.id not in self._ids:
-                    self._ids.add(record.id)
+                files[name] = RecordFile(folder / name, f"{place}/{name}", kinds)
+            for record in files[name].read_new(ids):
+                if record.id not in ids:
+                    ids.add(record.id)
                     yield record
 
     def _list(self, folder: Path) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evals_tui.errors import EvalsError, cause_of
-from evals_tui.files import MIB, decode, read_bytes, write_file
+from evals_tui.files import FILE_LIMIT, MIB, decode, read_bytes, write_file
 
 SCHEMA = "evals_tui.bundle.v1"
 MANIFEST = "bundle.json"
@@ -84,7 +84,7 @@ class Bundle:
     def read_blob(self, name: str) -> bytes:
         if not BLOB_NAME.fullmatch(name):
             raise BundleError(f"{self.root}: a record names the blob {name!r}, which is no hash")
-        data = read_bytes(self.blobs / name)
+        data = read_stored(self.blobs / name)
         if hashlib.sha256(data).hexdigest() != name:
             raise BundleError(f"{self.blobs / name}: its content doesn't match its name")
         return data
@@ -95,9 +95,16 @@ class Bundle:
                 write_file(self.blobs / name, data)
 
 
+def read_stored(path: Path, limit: int = FILE_LIMIT) -> bytes:
+    """A file of a bundle. A pipe in its place would never end."""
+    if not os.path.isfile(path):
+        raise BundleError(f"{path}: is missing, or is not a regular file")
+    return read_bytes(path, limit)
+
+
 def _schema_of(folder: Path) -> str:
     try:
-        return str(json.loads(decode(read_bytes(folder / MANIFEST, MIB))).get("schema"))
+        return str(json.loads(decode(read_stored(folder / MANIFEST, MIB))).get("schema"))
     except (ValueError, AttributeError, RecursionError) as error:
         raise BundleError(f"{folder / MANIFEST}: is not a JSON object") from error
 
@@ -105,7 +112,7 @@ def _schema_of(folder: Path) -> str:
 def is_bundle(folder: Path) -> bool:
     """Whether the folder says that it is a bundle, of any version."""
     try:
-        return os.path.isfile(folder / MANIFEST) and _schema_of(folder).startswith(_SCHEMA_FAMILY)
+        return _schema_of(folder).startswith(_SCHEMA_FAMILY)
     except EvalsError:
         return False
 

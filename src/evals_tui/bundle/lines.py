@@ -15,6 +15,7 @@ from evals_tui.fixture.record import ID_LENGTH, Record, content_id
 
 _HEAD = re.compile(rb'\{"id":"([0-9a-f]{%d})",(?="kind":"(\w+)")' % ID_LENGTH)
 _REMEMBERED = 64
+_MOST_NAMED = 100
 
 
 class Rewritten(Exception):
@@ -45,7 +46,7 @@ class RecordFile:
             seen = (status.st_ino, status.st_size, status.st_ctime_ns)
             if seen == self._seen:
                 return []
-            if self._seen and (self.damage or seen[0] != self._seen[0] or seen[1] <= self._seen[1]):
+            if self.damage or (self._seen and (seen[0] != self._seen[0] or seen[1] <= self._seen[1])):
                 raise Rewritten
             self._seen = seen
             if not self._path.is_file():
@@ -72,7 +73,8 @@ class RecordFile:
                     if unfinished and _is_torn(line):
                         self.torn = f"{place}: the last line is torn, and was skipped"
                         break
-                    self.damage.append(f"{place}: {damage}")
+                    if len(self.damage) < _MOST_NAMED:
+                        self.damage.append(f"{place}: {damage}")
                 self._offset += len(line)
                 self._lines += not unfinished
                 self._ending = line[-_REMEMBERED:]

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from evals_tui.bundle.layout import STORED_FIXTURE
+from evals_tui.bundle.layout import STORED_FIXTURE, BundleError, read_stored
 from evals_tui.errors import EvalsError
-from evals_tui.files import FILE_LIMIT, read_bytes
+from evals_tui.files import FILE_LIMIT
 from evals_tui.fixture.models import Fixture
 from evals_tui.runner.records import StartRecord, TrialRecord
 from evals_tui.runner.run import Run
@@ -23,10 +23,9 @@ def assemble_run(
     place = f"runs/{folder.name}"
     damage = []
     try:
-        data = read_bytes(folder / STORED_FIXTURE, 4 * FILE_LIMIT)
+        data = read_stored(folder / STORED_FIXTURE, 4 * FILE_LIMIT)
         digest = hashlib.sha256(data).hexdigest()
-        # Only the models judge a stored fixture: a stricter loader must never lock out an old run.
-        fixture = fixtures[digest] = fixtures.get(digest) or Fixture.model_validate_json(data)
+        fixture = fixtures[digest] = fixtures.get(digest) or _parse_fixture(data)
         if starts and all(start.stored_sha256 != digest for start in starts):
             damage.append(f"{place}/{STORED_FIXTURE}: was changed after the run")
     except (EvalsError, ValidationError):
@@ -40,6 +39,14 @@ def assemble_run(
     for trial in trials:
         run.add(trial)
     return run
+
+
+def _parse_fixture(data: bytes) -> Fixture:
+    """Only what scoring needs is asked of it: a stricter loader must never lock out an old run."""
+    fixture = Fixture.model_validate_json(data)
+    if not 0 < len({case.name for case in fixture.cases}) == len(fixture.cases):
+        raise BundleError("its cases can't be told apart")
+    return fixture
 
 
 def _stand_in_fixture(trials: Sequence[TrialRecord]) -> Fixture:

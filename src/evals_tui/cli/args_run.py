@@ -17,7 +17,9 @@ def add_commands(commands: Commands) -> None:
     _reviewer(parser)
     _running(parser)
 
-    parser = commands.add("demo", "app:demo", "copy the demo to a folder and open it")
+    parser = commands.add(
+        "demo", "app:demo", "copy the demo to a folder and open it", "demo\ndemo my-copy --copy-only"
+    )
     parser.add_argument(
         "folder", nargs="?", default="evals-tui-demo", metavar="DIR", help="(./evals-tui-demo)"
     )
@@ -69,11 +71,18 @@ def add_commands(commands: Commands) -> None:
     )
     _reviewer(parser)
 
-    parser = commands.add("validate", "validate:validate", "check fixtures without running them")
+    parser = commands.add(
+        "validate", "validate:validate", "check fixtures without running them", "validate eval.json"
+    )
     parser.add_argument("fixtures", nargs="+", metavar="FIXTURE")
     _explore(parser)
 
-    parser = commands.add("schema", "validate:schema", "print a JSON Schema, for editors")
+    parser = commands.add(
+        "schema",
+        "validate:schema",
+        "print a JSON Schema, for editors",
+        "schema fixture > fixture.schema.json",
+    )
     parser.add_argument("kind", choices=("fixture", "report"))
 
 

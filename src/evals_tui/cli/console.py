@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 from typing import TextIO
 
+from evals_tui.runner.masking import Masker
 from evals_tui.safe_text import visible
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
@@ -39,7 +40,8 @@ def note(*parts: Part) -> None:
 
 
 def complain(message: str) -> None:
-    note(("evals-tui: ", "red"), message)
+    """An error may quote the user's input, secrets and all."""
+    note(("evals-tui: ", "red"), Masker().text(message))
 
 
 def print_json(text: str) -> None:

@@ -61,9 +61,11 @@ def run(arguments: Namespace) -> int:
                 raise
     if received:
         return exit_codes.SIGNALLED + received[0]
-    if arguments.case and not arguments.explore and _all_clear(score, live, arguments.case):
-        return exit_codes.OK
-    return _exit_code(score, arguments)
+    code = _exit_code(score, arguments)
+    if arguments.case and not arguments.explore and not arguments.report_only:
+        # Naming every case makes a full run, which is READY though an optional one of them failed.
+        return exit_codes.OK if _all_clear(score, live, arguments.case) else code or exit_codes.NOT_READY
+    return code
 
 
 def report(arguments: Namespace) -> int:

@@ -13,8 +13,10 @@ _SIGINT, _SIGPIPE = 2, 13
 
 
 def main(argv: list[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if reconfigure := getattr(stream, "reconfigure", None):
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # It was closed by whoever started this process.
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        if reconfigure := getattr(getattr(sys, name), "reconfigure", None):
             reconfigure(errors="backslashreplace")
     # Records are many, small and free of cycles, so frequent collections would only cost time.
     gc.set_threshold(50_000, 20, 100)

@@ -5,7 +5,8 @@ import re
 
 from evals_tui.errors import EvalsError, cause_of
 
-_LOOKED_AT = 1 << 16
+_HEAD = 200
+_OF_A_BUNDLE = rb'"evals_tui\.bundle\.|^\{"id":"\w{32}"'
 
 
 def discard_earlier_report(output: str | None, *, only_a_report: bool = False) -> None:
@@ -13,14 +14,10 @@ def discard_earlier_report(output: str | None, *, only_a_report: bool = False) -
     if not output or not os.path.isfile(output):
         return
     try:
-        with open(output, "rb") as file:
-            head = file.read(_LOOKED_AT).replace(b"\0", b"")
-        is_report = b"evals_tui.report." in head[:200] or b'"readiness"' in head
-        if not is_report and only_a_report:
+        kind = _kind_of(output)
+        if kind == "stream" or (only_a_report and kind != "report"):
             return
-        if not is_report and (
-            b'"expected"' in head or re.search(rb'evals_tui\.bundle|^\{"id":"\w{32}"', head)
-        ):
+        if kind == "input":
             raise EvalsError(f"{output}: is a fixture or part of a bundle; give --output another path")
         try:
             os.unlink(os.path.realpath(output))
@@ -28,3 +25,27 @@ def discard_earlier_report(output: str | None, *, only_a_report: bool = False) -
             os.truncate(output, 0)
     except OSError as error:
         raise EvalsError(f"{output}: can't be replaced: {cause_of(error)}") from error
+
+
+def _kind_of(output: str) -> str:
+    """`report`, `input` (a fixture, or part of a bundle), `stream` (stdout or stderr) or `other`."""
+    import json  # These would slow `--help`.
+    from pathlib import Path
+
+    from evals_tui.files import decode, own_stream, read_bytes
+
+    if own_stream(Path(output)):
+        return "stream"
+    with open(output, "rb") as file:
+        head = file.read(_HEAD)
+    if re.match(rb'\{\s*"schema":\s*"evals_tui\.report\.', head):
+        return "report"
+    if re.search(_OF_A_BUNDLE, head):
+        return "input"
+    text = ""
+    try:
+        text = decode(read_bytes(Path(output)))
+        keys = json.loads(text).keys()
+    except (EvalsError, ValueError, AttributeError, RecursionError):
+        return "input" if '"expected"' in text else "other"  # A fixture with a slip in it is still one.
+    return "report" if "readiness" in keys else "input" if "cases" in keys else "other"

@@ -14,7 +14,7 @@ from evals_tui.errors import EvalsError, cause_of
 from evals_tui.files import FILE_LIMIT, MIB, read_bytes
 from evals_tui.fixture.paths import as_glob
 from evals_tui.runner import json_values
-from evals_tui.runner.capture import Capture
+from evals_tui.runner.capture import KEPT, Capture
 from evals_tui.runner.json_values import NoValue
 from evals_tui.runner.masking import Masker
 from evals_tui.wording import listing
@@ -89,7 +89,9 @@ class ArtifactFiles:
         digest, content = hashlib.sha256(), Capture(masker, needles)
         try:
             with open(self._folder / name, "rb") as file:
-                while chunk := file.read(MIB // 4):
+                # A background process may add to it faster than it can be read.
+                end = max(os.fstat(file.fileno()).st_size, KEPT)
+                while content.size < end and (chunk := file.read(MIB // 4)):
                     digest.update(chunk)
                     content.feed(chunk)
         except OSError as error:

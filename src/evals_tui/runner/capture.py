@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from evals_tui.files import MIB
-from evals_tui.runner.masking import Masker
+from evals_tui.runner.masking import LEAD, Masker
 
 KEPT = 8 * MIB
 _HALF = KEPT // 2 - 64  # Leaves room for the mark of the cut.
@@ -55,7 +55,7 @@ class Capture:
         end = window.rfind(b"\n", _BLOCK - 4096, _BLOCK) + 1 or _BLOCK
         spans = []
         for span in self._masker.spans(window):
-            if span[0] < min(end, _BLOCK + self._masker.reach) + 64:
+            if span[0] < min(end, _BLOCK + self._masker.reach) + LEAD:
                 spans.append(span)
                 end = max(end, span[1])
         self._keep(self._masker.data(window[:end], spans))

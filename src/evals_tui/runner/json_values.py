@@ -11,13 +11,20 @@ from jsonpointer import JsonPointer
 from evals_tui.errors import EvalsError
 from evals_tui.files import decode
 from evals_tui.fixture.expected import JsonType
+from evals_tui.fixture.json_text import too_deep
 
+_DEEPEST = 500  # What is read must also be written, into a message, before Python's stack runs out.
 PATTERN_SECONDS = 2
-# A search can't be interrupted from another thread, so it runs in a process that its own alarm ends.
-_SEARCH = (
-    f"import json,re,signal,sys;signal.signal(signal.SIGALRM,signal.SIG_DFL);signal.alarm({PATTERN_SECONDS});"
-    "print(int(bool(re.search(*json.load(sys.stdin)))))"
-)
+# A search can't be interrupted from another thread, so it runs in a process that its own timer ends.
+# The timer counts processor time, so a busy machine fails no trial.
+_SEARCH = """
+import json, re, signal, sys
+pattern, text, seconds = json.load(sys.stdin)
+signal.signal(signal.SIGPROF, signal.SIG_DFL)
+signal.pthread_sigmask(signal.SIG_SETMASK, ())
+signal.setitimer(signal.ITIMER_PROF, seconds)
+print(int(bool(re.search(pattern, text))))
+"""
 
 
 class NoValue(Exception):
@@ -34,11 +41,14 @@ def _refuse(constant: str) -> None:
 
 def parse(data: bytes) -> Any:
     try:
-        return json.loads(decode(data), parse_constant=_refuse)
+        document = json.loads(decode(data), parse_constant=_refuse)
+        if not too_deep(document, _DEEPEST):
+            return document
     except (ValueError, EvalsError) as error:
         raise NoValue(f"it is not JSON ({error})") from error
-    except RecursionError as error:
-        raise NoValue("it is nested too deeply to read") from error
+    except RecursionError:
+        pass
+    raise NoValue(f"it is nested more than {_DEEPEST} deep")
 
 
 def resolve(document: Any, pointer: str) -> Any:
@@ -95,7 +105,7 @@ def search(pattern: str, text: str) -> bool | None:
     """Whether the pattern occurs; None if finding out takes too long."""
     answer = subprocess.run(
         [sys.executable, "-I", "-S", "-c", _SEARCH],
-        input=json.dumps([pattern, text]).encode(),
+        input=json.dumps([pattern, text, PATTERN_SECONDS]).encode(),
         capture_output=True,
         start_new_session=True,
     )

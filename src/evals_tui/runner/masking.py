@@ -8,22 +8,27 @@ from functools import cache
 from urllib.parse import quote
 
 MASK = "[masked]"
+LEAD = 64
+"""The most bytes by which a secret can follow the words that give it away, such as a header's name."""
 _MASK = MASK.encode()
 _SHORTEST_SECRET = 8
 _LONGEST_SHAPE = 16_384
 _SECRET_NAME = re.compile(
-    r"(?:^|_)(?:API|ACCESS|AUTH|PRIVATE|SECRET|LICENSE)?KEYS?\d*(?:$|_)|TOKENS?\d*(?:$|_)"
-    r"|SECRET|PASSW(?:OR)?D|PASSPHRASE|_PASS$"
+    r"(?:^|[_.-]|API|ACCESS|AUTH|PRIVATE|LICENSE)KEYS?\d*(?:$|[_.-])|TOKENS?\d*(?:$|[_.-])"
+    r"|SECRET|PASSW(?:OR)?D|PASSPHRASE|(?:^|_)PASS$|_PWD$"
 )
 # Each shape is searched for only in text that holds its literal start, which is far quicker to rule out.
 # What is masked is the last group, or the whole match. Every repeat is bounded, so the time is linear.
+_CREDENTIAL = rb"([\w.~+/=-][\w.~+/=:|%-]{0,8192})"
+_NO_PROSE = rb"(?=[\w.~+/=-]{0,99}\d)(?=[\w.~+/=:|%-]{8})"
 _HEADER = (
-    rb"""\\?["']?[ \t]{0,9}[:=][ \t]{0,9}\\?["']?(?:(?i:bearer|basic|token|digest|negotiate|apikey)[ \t]{1,9}"""
-    rb"""|(?=[\w.~+/=-]{0,99}\d)(?=[\w.~+/=-]{8}))([\w.~+/=:-]{1,8192})"""
-)
+    rb"""\\?["']?[ \t]{0,9}[:=][ \t]{0,9}\\?["']?"""
+    rb"(?:(?i:bearer|basic|token|digest|negotiate|apikey)[ \t]{1,9}|(?:[A-Za-z-]{2,16} )?%b)%b"
+) % (_NO_PROSE, _CREDENTIAL)
 _SHAPES = {
     b"uthorization": _HEADER,
     b"UTHORIZATION": _HEADER,
+    b"Bearer ": rb"(?=[\w.~+/=-]{20})" + _NO_PROSE + _CREDENTIAL,
     b"sk-": rb"(?<![A-Za-z0-9]sk-)(?=[\w-]{0,99}[A-Z\d]|[a-z]{20})[\w-]{20,512}",
     b"k_live_": rb"[A-Za-z0-9]{16,512}",
     **{b"gh%c_" % kind: rb"[A-Za-z0-9]{20,512}" for kind in b"pousr"},
@@ -35,7 +40,7 @@ _SHAPES = {
     b"AKIA": rb"[A-Z0-9]{16}",
     b"AIza": rb"[\w-]{35}",
     b"eyJ": rb"(?<![\w-]eyJ)[\w-]{8,1024}+\.[\w-]{8,8192}+\.[\w-]{8,2048}",
-    b"PRIVATE KEY-----": rb"((?:[\w\s+/=\\:,]|-(?!----)){16,16000}+)",
+    b"-----BEGIN ": rb"[A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:[\w\s+/=\\:,]|-(?!----)){16,16000}+)",
 }
 
 Span = tuple[int, int]

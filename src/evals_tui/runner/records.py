@@ -2,12 +2,13 @@
 
 import hashlib
 from enum import StrEnum
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, FiniteFloat, PositiveInt
 
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.command import Reading
+from evals_tui.fixture.models import MOST_TRIALS
 from evals_tui.fixture.record import Record
 from evals_tui.fixture.should import Refusal
 
@@ -82,7 +83,7 @@ class TrialRecord(Record):
     at: AwareDatetime
     outcome: Outcome
     exit_code: int | None = None
-    duration_ms: float = 0
+    duration_ms: FiniteFloat = 0
     timed_out: bool = False
     near_timeout: bool = False
     near_miss: bool = False
@@ -116,7 +117,7 @@ class Repo(Model):
 class Shard(Model):
     number: int
     """From 1."""
-    of: int
+    of: PositiveInt
 
     def holds(self, case_index: int) -> bool:
         return case_index % self.of + 1 == self.number
@@ -154,7 +155,7 @@ class StartRecord(Record):
     """The cases that it was meant to run; None for the whole fixture."""
     shard: Shard | None = None
     timeouts: Timeouts = Timeouts.model_construct()
-    trial_counts: dict[str, int] = Field(default_factory=dict)
+    trial_counts: dict[str, Annotated[int, Field(le=MOST_TRIALS)]] = Field(default_factory=dict)
     """Where imported cases don't all have the fixture's number of trials."""
     readings: tuple[Reading, ...]
     """What each case's command does, in the fixture's order."""

@@ -12,7 +12,7 @@ from evals_tui.fixture.base import Choice
 from evals_tui.fixture.claims import CLAIM_SEMANTICS
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import COMPLIANCE_TIER, SCAFFOLD_KIND, SELFTEST_KIND, Fixture
-from evals_tui.runner.masking import Masker
+from evals_tui.runner.masking import MASK, Masker
 
 _IDENTIFIERS = frozenset({"name", "id", "supports_claims", "claim", "representations", "seams", "seam_id"})
 
@@ -55,6 +55,8 @@ def _masked(value: Any, masker: Masker, keep: set[str], key: str) -> Any:
         return {_masked(k, masker, keep, ""): _masked(item, masker, keep, k) for k, item in value.items()}
     if isinstance(value, list):
         return [_masked(item, masker, keep, key) for item in value]
+    if type(value) in (int, float) and (key not in keep or key in ("equals", "not_equals")):
+        return value if masker.text(str(value)) == str(value) else MASK
     if not isinstance(value, str) or value.lower() in keep or (masked := masker.text(value)) == value:
         return value
     # Two names that differ only in a secret must stay two names.

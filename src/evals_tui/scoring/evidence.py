@@ -1,7 +1,7 @@
 """The class of evidence that a case really gives."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -9,7 +9,7 @@ from evals_tui.fixture.base import Model
 from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.fixture.command import AskCall, Reading
 from evals_tui.fixture.models import Case, CaseType
-from evals_tui.runner.records import TrialRecord
+from evals_tui.runner.records import ArtifactRecord, TrialRecord
 
 _ASK_RECEIPTS = (
     "node-receipt",
@@ -63,7 +63,8 @@ def qualify(case: Case, reading: Reading, passed_trials: Sequence[TrialRecord] =
     stale_by_trial = [{a.path for a in trial.artifacts if a.stale} for trial in passed_trials] or [set()]
     misses = tuple(Disqualifier(code=c, detail=d) for c, d in _misses(case, reading, stale_by_trial))
     if not misses:
-        shared = not all(_has_a_file_for_each_claim(case, stale) for stale in stale_by_trial)
+        left = [trial.artifacts for trial in passed_trials] or [()]
+        shared = not all(_has_a_file_for_each_claim(case, artifacts) for artifacts in left)
         detail = "it supports several claims without a fresh artifact file of its own for each"
         found = (Disqualifier(code=Miss.SHARED_ARTIFACT, detail=detail),) if shared else ()
         return Evidence(declared or EvidenceClass.LIVE_E2E, found)
@@ -97,14 +98,18 @@ def _misses(case: Case, reading: Reading, stale_by_trial: list[set[str]]) -> Ite
         yield Miss.ASK_NO_RECEIPT, "it asserts on no receipt of the ask call, such as node-receipt.json"
 
 
-def _has_a_file_for_each_claim(case: Case, stale: Collection[str]) -> bool:
+def _has_a_file_for_each_claim(case: Case, left: Sequence[ArtifactRecord]) -> bool:
     claims = set(case.supports_claims)
     if len(claims) < 2:
         return True
+    stale = {record.path for record in left if record.stale}
+    found = {record.path: record.found for record in left}
     claims_by_file: dict[str, set[str]] = {}
     for artifact in case.expected.artifacts:
         if not artifact.absent and artifact.path not in stale:
-            named = claims_by_file.setdefault(os.path.normpath(artifact.path), set())
+            named = claims_by_file.setdefault(
+                os.path.normpath(found.get(artifact.path) or artifact.path), set()
+            )
             named.update([artifact.claim] if artifact.claim else [])
     if any(artifact.claim for artifact in case.expected.artifacts):
         return all({claim} in claims_by_file.values() for claim in claims)

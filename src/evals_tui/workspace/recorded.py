@@ -4,8 +4,10 @@ import hashlib
 from collections.abc import Mapping, Sequence
 
 from evals_tui.bundle.appender import unique_name
+from evals_tui.errors import EvalsError
 from evals_tui.fixture.command import Reading
 from evals_tui.fixture.loading import LoadedFixture
+from evals_tui.fixture.models import MOST_TRIALS
 from evals_tui.review.refusal import load_detector
 from evals_tui.runner.masking import Masker
 from evals_tui.runner.records import Blobs, StartRecord, Timeouts
@@ -28,6 +30,8 @@ def record_responses(
     for case, stored_case in zip(fixture.cases, stored.cases, strict=True):
         planned = PlannedCase(case, fixture.review_of(case), stored_case.name, ())
         counts[stored_case.name] = len(responses[case.name])
+        if counts[stored_case.name] > MOST_TRIALS:
+            raise EvalsError(f"{case.name}: has more responses than the limit of {MOST_TRIALS:,} for a case")
         for number, response in enumerate(responses[case.name], 1):
             trial = Trial(setting, planned, number)
             trial.stdout.feed(response.encode(errors="backslashreplace"))

@@ -1,8 +1,11 @@
 """A run's report, with the warnings that come from its bundle and from this machine."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
+from evals_tui.review.standing import standing
+from evals_tui.review.verdicts import Stance, VerdictRecord
 from evals_tui.runner.records import Outcome
 from evals_tui.scoring.reasons import scoring_warnings
 from evals_tui.scoring.report import Report
@@ -26,17 +29,33 @@ def check_currency(workspace: Workspace, score: RunScore) -> Currency:
     return Currency(current=path is not None and not changed, warning=changed)
 
 
+def _rejected_by_run(verdicts: Sequence[VerdictRecord]) -> dict[str, set[str]]:
+    """The cases with a standing rejection, by the run in which it was given."""
+    by_response: dict[str, list[VerdictRecord]] = {}
+    for record in verdicts:
+        by_response.setdefault(record.response_id, []).append(record)
+    rejected: dict[str, set[str]] = {}
+    for record in chain.from_iterable(map(standing, by_response.values())):
+        if record.stance is Stance.REJECTS:
+            rejected.setdefault(record.run_id, set()).add(record.case)
+    return rejected
+
+
 def _bundle_warnings(workspace: Workspace, score: RunScore) -> Iterator[str]:
     with workspace.lock:
-        torn = workspace.contents.warnings
-    yield from torn
-    for run in workspace.runs:
+        unread = workspace.contents.warnings
+        verdicts = list(workspace.contents.verdicts)
+    yield from unread
+    runs = workspace.runs
+    rejected = _rejected_by_run(verdicts) if runs[-1].order > score.run.order else {}
+    for run in runs:
         if run.id != score.run.id:
             yield from (f"Damage in another run: {damage}" for damage in run.damage)
         if run.order > score.run.order:
-            failed = {trial.case for trial in list(run.trials) if trial.outcome is Outcome.FAIL}
-            if worse := sorted(name for name in failed if (case := score.case(name)) and case.by_machine[1]):
-                yield f"The later run {run.id} failed what passes here: {listing(worse)}."
+            wrong = {trial.case for trial in list(run.trials) if trial.outcome is Outcome.FAIL}
+            wrong |= rejected.get(run.id, set())
+            if worse := sorted(name for name in wrong if (case := score.case(name)) and case.by_review[1]):
+                yield f"What passes here failed or was rejected in the later run {run.id}: {listing(worse)}."
 
 
 def warnings_of(workspace: Workspace, score: RunScore, currency: Currency | None = None) -> list[str]:
