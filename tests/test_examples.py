@@ -1,0 +1,54 @@
+"""The examples in fixtures/ do what docs/readiness.md says."""
+
+import json
+import shutil
+
+import evals_tui
+from evals_tui.cli.main import main
+from tests.support import REPOSITORY, by_name
+
+
+def copy_of(name, tmp_path):
+    folder = shutil.copytree(
+        REPOSITORY / "fixtures" / name, tmp_path / name, ignore=shutil.ignore_patterns("out")
+    )
+    return folder / "eval.json"
+
+
+def claim_of(report):
+    return report["capability_readiness"]["claims"][0]
+
+
+def test_release_notes_need_a_person_as_well(tmp_path):
+    path = str(copy_of("release-notes", tmp_path))
+    assert main(["run", path]) == 4
+    slots = claim_of(evals_tui.read_report(path))["per_class"]
+    assert {name: slot["status"] for name, slot in slots.items()} == {
+        "deterministic": "PROVEN",
+        "live_e2e": "PROVEN",
+        "human_evaluation": "AWAITING_REVIEW",
+    }
+    assert main(["annotate", path, "--case", "reads-well", "--verdict", "acceptable"]) == 0
+    assert main(["report", path]) == 0
+
+
+def test_the_matrix_catches_a_phone_number_that_is_stored_as_an_integer(tmp_path):
+    path = copy_of("redactor", tmp_path)
+    report = evals_tui.run_fixture(path)
+    assert (report["readiness"], claim_of(report)["verdict"]) == ("NOT_READY", "FAILED")
+    assert "saw 2025550143" in by_name(report)["as-an-integer"]["problems"][0]
+
+    program = path.with_name("redact.py")
+    program.write_text(
+        program.read_text().replace("# if isinstance", "if isinstance").replace("#     ", "    ")
+    )
+    assert evals_tui.run_fixture(path)["readiness"] == "READY"
+
+
+def test_leaving_out_the_cases_that_fail_does_not_make_the_redactor_ready(tmp_path):
+    path = copy_of("redactor", tmp_path)
+    fixture = json.loads(path.read_text())
+    path.write_text(json.dumps({**fixture, "cases": fixture["cases"][:3]}))
+    report = evals_tui.run_fixture(path)
+    assert (report["case_readiness"], claim_of(report)["verdict"]) == ("READY", "PARTIALLY_PROVEN")
+    assert claim_of(report)["missing_representations"] == ["integer", "float", "scientific_notation"]
