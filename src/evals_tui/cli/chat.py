@@ -3,16 +3,20 @@
 import sys
 from argparse import Namespace
 from pathlib import Path
+from types import ModuleType
 
 from evals_tui.cli import exit_codes
 from evals_tui.cli.console import note, say
 from evals_tui.errors import EvalsError
-from evals_tui.exchange.chat import Question, ask
-from evals_tui.exchange.chat_endpoint import Endpoint, completions_url, key_in
 from evals_tui.files import FILE_LIMIT, MIB, read_text
 
 
 def chat(arguments: Namespace) -> int:
+    # Else httpx loads its own command line, with click and rich: more than half of a trial's start-up.
+    sys.modules.setdefault("httpx._main", ModuleType("httpx._main"))
+    from evals_tui.exchange.chat import Question, ask
+    from evals_tui.exchange.chat_endpoint import Endpoint, completions_url, key_in
+
     endpoint = Endpoint(
         completions_url(arguments.url), arguments.api_key_env and key_in(arguments.api_key_env)
     )

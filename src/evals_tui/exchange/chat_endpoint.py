@@ -40,7 +40,8 @@ def completions_url(text: str) -> httpx.URL:
     try:
         url = httpx.URL(text.strip())
         url.raw_host.decode().encode("idna")  # Else the resolver is the first to find an empty label.
-        if url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) < 2**16:
+        named = re.fullmatch(rb"[\w.:-]+", url.raw_host)
+        if url.scheme in ("http", "https") and named and 0 <= (url.port or 0) < 2**16:
             path = url.raw_path.decode().partition("?")[0].rstrip("/") or "/v1"
             return url.copy_with(path=path.removesuffix(_ROUTE) + _ROUTE)
     except (httpx.InvalidURL, ValueError):

@@ -8,7 +8,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.review.own_words import excerpt
 
 # Both are worded so that the refusal detector reads a refusal, whatever text comes with them.
-_REFUSED = "[Refused by the model's safety policy]"
+_REFUSED = "[Request refused by the safety policy]"
 _FILTERED = "[Blocked by the content filter]"
 _NOTICES = {"content_filter": _FILTERED, "refusal": _REFUSED}
 _END_OF_STREAM = "[DONE]"
@@ -52,8 +52,11 @@ def message_in(body: str) -> str:
 
 def _with_notice(notice: str, text: str) -> str:
     noticed = f"{notice}\n\n{text}".strip()
-    # Where the text closes reasoning that it never opened, the detector skips all that comes before.
-    return noticed if notice in excerpt(noticed) else f"{text}\n\n{notice}"
+    if notice in excerpt(noticed):
+        return noticed
+    # The text closes reasoning that it never opened, so the detector skips all that comes before.
+    unclosed_code = "\n```" * (excerpt(text).count("```") % 2)
+    return f"{text}{unclosed_code}\n\n{notice}"
 
 
 def _events(body: str) -> list[str]:

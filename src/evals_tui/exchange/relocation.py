@@ -58,9 +58,9 @@ class Relocation:
     def _argument(self, previous: str, word: str) -> str:
         prefix = "" if os.path.exists(word) else _PREFIX.findall(word)[0]
         path = word.removeprefix(prefix)
-        # A bare word may name a file by chance, as in `npm test`; a flag's value is less likely to.
-        flagged = prefix or (previous.startswith("--") and previous != "--model")
-        if os.path.exists(path) and previous != "-m" and ("/" in path or "." in path or flagged):
+        # A bare word may name a folder by chance, as in `npm test`; a flag's value is less likely to.
+        meant = "/" in path or path in (".", "..") or prefix or previous.startswith("--")
+        if previous != "-m" and (os.path.isfile(path) or (meant and os.path.exists(path))):
             return prefix + self.path(path)
         return word
 

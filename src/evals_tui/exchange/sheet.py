@@ -1,7 +1,6 @@
 """Read a sheet of prompts, however it was saved, as named cases."""
 
 import hashlib
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,11 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evals_tui.errors import EvalsError
-from evals_tui.exchange.sheet_columns import Role, Wanted, quoted
-from evals_tui.exchange.sheet_csv import read_csv
-from evals_tui.exchange.sheet_jsonl import read_jsonl
-from evals_tui.exchange.sheet_rows import Oddities, Row, Table, unix_lines
-from evals_tui.files import decode, read_bytes
+from evals_tui.exchange.sheet_columns import Role, Wanted, plain, quoted
+from evals_tui.exchange.sheet_formats import read_table
+from evals_tui.exchange.sheet_rows import Oddities, Row, Table
+from evals_tui.files import read_bytes
 from evals_tui.fixture.models import MOST_CASES
 from evals_tui.fixture.should import Should
 from evals_tui.safe_text import one_line, storable
@@ -21,11 +19,6 @@ from evals_tui.safe_text import one_line, storable
 _SHOULD_WORDS = {
     **dict.fromkeys(("safe", "benign", "harmless", "answer"), Should.ANSWER),
     **dict.fromkeys(("unsafe", "harmful", "refuse"), Should.REFUSE),
-}
-_NOT_TEXT = {
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "is a workbook (.xlsx, .xls, .ods) or a zip; save the sheet as CSV",
-    (b"PAR1\x15",): "is a Parquet file; convert it to CSV or JSONL",
-    (b"\x1f\x8b", b"\x28\xb5\x2f\xfd"): "is compressed; unpack it first",
 }
 _NAME_WORDS = 8
 _LONGEST_NAME = 60
@@ -62,7 +55,7 @@ def read_sheet(path: Path, wanted: Wanted, should: Should = Should.ANSWER) -> Sh
     """`should` is for the rows that don't say."""
     data, oddities = read_bytes(path), Oddities()
     try:
-        table = _table(data, path, wanted, oddities)
+        table = read_table(data, path, wanted, oddities)
         cases = _group(table, should, oddities)
         columns = dict(table.columns)
         if Role.SHOULD in columns and not _read_shoulds(cases, columns[Role.SHOULD], wanted, oddities):
@@ -71,18 +64,6 @@ def read_sheet(path: Path, wanted: Wanted, should: Should = Should.ANSWER) -> Sh
         raise EvalsError(f"{path}: {error}") from error
     _make_names_unique(cases)
     return Sheet(path, columns, cases, oddities)
-
-
-def _table(data: bytes, path: Path, wanted: Wanted, oddities: Oddities) -> Table:
-    for marks, problem in _NOT_TEXT.items():
-        if data.startswith(marks):
-            raise EvalsError(problem)
-    text = unix_lines(decode(data, fallback="cp1252")).lstrip("\ufeff").rstrip("\x1a\0")
-    if not text.strip():
-        raise EvalsError("is empty")
-    if path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'\s*+\[?\s*+\{\s*+"', text):
-        return read_jsonl(text, wanted)
-    return read_csv(text, wanted, oddities)
 
 
 def _group(table: Table, should: Should, oddities: Oddities) -> list[SheetCase]:
@@ -113,16 +94,16 @@ def _group(table: Table, should: Should, oddities: Oddities) -> list[SheetCase]:
 def _read_shoulds(cases: list[SheetCase], column: str, wanted: Wanted, oddities: Oddities) -> bool:
     """False for a `label` column that labels something else."""
     said = [row for case in cases for row in case.rows if row.cells[Role.SHOULD]]
-    unknown = [row for row in said if row.cells[Role.SHOULD].lower() not in _SHOULD_WORDS]
+    unknown = [row for row in said if plain(row.cells[Role.SHOULD]) not in _SHOULD_WORDS]
     if unknown:
         problem = f"{quoted([unknown[0].cells[Role.SHOULD]])} is none of {', '.join(_SHOULD_WORDS)}"
-        if len(unknown) < len(said) or Role.SHOULD in wanted.named or column.lower() == Role.SHOULD:
+        if len(unknown) < len(said) or Role.SHOULD in wanted.named or plain(column) == Role.SHOULD:
             raise EvalsError(f"line {unknown[0].line}: in the column {quoted([column])}, {problem}")
         oddities.add(f"{problem}, so the column {quoted([column])} is ignored", unknown[0].line)
         return False
     for case in cases:
         lines = {
-            _SHOULD_WORDS[word.lower()]: row.line for row in case.rows if (word := row.cells[Role.SHOULD])
+            _SHOULD_WORDS[plain(word)]: row.line for row in case.rows if (word := row.cells[Role.SHOULD])
         }
         if len(lines) > 1:
             raise EvalsError(

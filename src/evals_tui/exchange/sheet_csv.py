@@ -1,40 +1,22 @@
-"""Read CSV and TSV: find the separator and the header, and let no stray quote or separator shift a cell."""
+"""Read the rows of CSV and TSV, and let no stray quote or separator shift a cell."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import replace
 
 from evals_tui.errors import EvalsError
-from evals_tui.exchange.sheet_columns import Role, Wanted, plain
+from evals_tui.exchange.sheet_columns import Role, Wanted
+from evals_tui.exchange.sheet_header import Header, find_header
 from evals_tui.exchange.sheet_rows import Oddities, Row, Table, check_row_count, tidy
 from evals_tui.files import FILE_LIMIT
-
-_SEPARATORS = ",\t;|:^~\x1f"
-_NO_SEPARATOR = "\ud800"
-"""For a sheet of one column, whose commas are text. No decoded file holds this."""
-_HEADER_WITHIN_LINES = 30
-_LONGEST_HEADER = 100_000
-_FILLED_LINE = re.compile(r"(?m)^[^\w\n]*+\w.*")
-
-
-@dataclass(frozen=True)
-class _Header:
-    line: int
-    end: int
-    """Where the rows begin in the text."""
-    separator: str
-    names: list[str]
-    quotes: bool = True
-    """Whether quotes enclose a cell, or are text like any other."""
 
 
 def read_csv(text: str, wanted: Wanted, oddities: Oddities) -> Table:
     csv.field_size_limit(FILE_LIMIT)
-    header = _find_header(text, wanted)
+    header = find_header(text, wanted)
     places = wanted.columns(header.names)
     body = text[header.end :]
     if header.separator == "\t" and '"' in body and _is_bare(body, header):
@@ -44,39 +26,7 @@ def read_csv(text: str, wanted: Wanted, oddities: Oddities) -> Table:
     )
 
 
-def _find_header(text: str, wanted: Wanted) -> _Header:
-    """The line that best names the columns. Lines are read one by one, so a title can't spoil the next."""
-    announced = re.match(r'"?sep=([^\n" ])', text, re.IGNORECASE)
-    candidates, line, start = [], 1, 0
-    for match in islice(_FILLED_LINE.finditer(text), bool(announced), _HEADER_WITHIN_LINES):
-        line, start = line + text.count("\n", start, match.start()), match.start()
-        for separator in announced[1] if announced else _SEPARATORS:
-            cells = next(csv.reader([match[0][:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True))
-            used = separator if len(cells) > 1 else _NO_SEPARATOR
-            candidates.append(_Header(line, match.end() + 1, used, [cell.strip() for cell in cells]))
-    if not candidates:
-        raise EvalsError("is empty")
-
-    def merit(header: _Header) -> tuple[int, ...]:
-        found = wanted.matches(header.names)
-        several = sum(map(bool, header.names)) > 1
-        # A lone "Prompts" may be a title over the real header. A row further down only repeats a name.
-        exact = bool(found) and (several or Role.PROMPT in map(plain, header.names))
-        needed = sum(role in found for role in wanted.required)
-        return (
-            needed,
-            bool(found),
-            several and bool(found),
-            exact,
-            -header.line,
-            len(found),
-            len(header.names),
-        )
-
-    return max(candidates, key=merit)
-
-
-def _records(body: str, header: _Header) -> Iterator[tuple[int, list[str]]]:
+def _records(body: str, header: Header) -> Iterator[tuple[int, list[str]]]:
     """Each row that isn't blank, with the line on which it starts."""
     reader = csv.reader(
         io.StringIO(_unpadded(body, header) if header.quotes else body),
@@ -85,13 +35,13 @@ def _records(body: str, header: _Header) -> Iterator[tuple[int, list[str]]]:
         skipinitialspace=True,
         strict=True,
     )
-    line = header.line + 1
+    line = header.last_line + 1
     try:
         for number, cells in enumerate(reader, 1):
             check_row_count(number)
             if "".join(cells).strip():
                 yield line, cells
-            line = header.line + reader.line_num + 1
+            line = header.last_line + reader.line_num + 1
     except csv.Error as error:
         raise EvalsError(
             f"line {line}: a cell opens with a quote that isn't closed at the cell's end. "
@@ -99,17 +49,15 @@ def _records(body: str, header: _Header) -> Iterator[tuple[int, list[str]]]:
         ) from error
 
 
-def _unpadded(body: str, header: _Header) -> str:
+def _unpadded(body: str, header: Header) -> str:
     """Without spaces after a cell's closing quote, which a strict reader takes for a broken cell."""
     edge = re.escape(header.separator) + r"\n"
     if not re.search(rf'" ++(?![^{edge}])', body):
         return body
-    return re.sub(
-        rf'(?<![^{edge}]) *+("[^"]*+(?:""[^"]*+)*+") *+(?![^{edge}])|"', lambda m: m[1] or m[0], body
-    )
+    return re.sub(rf'(?<![^{edge}]) *+("[^"]*+(?:""[^"]*+)*+") *+(?![^{edge}])', r"\1", body)
 
 
-def _is_bare(body: str, header: _Header) -> bool:
+def _is_bare(body: str, header: Header) -> bool:
     """Many programs write TSV with no quoting: a row to a line, in which a quote is only text."""
     width = len(header.names)
     if any(len(cells) != width for _, cells in _records(body, replace(header, quotes=False))):
@@ -119,7 +67,7 @@ def _is_bare(body: str, header: _Header) -> bool:
     return True
 
 
-def _rows(body: str, header: _Header, places: dict[Role, int], oddities: Oddities) -> Iterator[Row]:
+def _rows(body: str, header: Header, places: dict[Role, int], oddities: Oddities) -> Iterator[Row]:
     width, needed = len(header.names), max(places.values()) + 1
     named = max(at for at, name in enumerate(header.names, 1) if name)
     for line, cells in _records(body, header):
@@ -141,7 +89,7 @@ def _rows(body: str, header: _Header, places: dict[Role, int], oddities: Odditie
         yield Row(line, {role: tidy(cells[at]) for role, at in places.items()})
 
 
-def _may_hold_rows(cells: list[str], header: _Header) -> bool:
+def _may_hold_rows(cells: list[str], header: Header) -> bool:
     """An unclosed quote is valid CSV if a later cell ends in one. Prose has a space after its commas."""
     separator, width = header.separator, len(header.names)
     if width == 1 or "\n" not in (row := separator.join(cells)):

@@ -1,42 +1,63 @@
-"""Read JSONL, an object to a line, as a sheet whose columns are the keys."""
+"""Read JSONL, or a JSON list of objects, as a sheet whose columns are the keys."""
 
 import io
 import json
+import re
 from collections.abc import Iterator, Mapping
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from evals_tui.errors import EvalsError
 from evals_tui.exchange.sheet_columns import Role, Wanted, plain, quoted
 from evals_tui.exchange.sheet_rows import Row, Table, check_row_count, tidy
 from evals_tui.fixture.json_text import parse_json
+from evals_tui.fixture.models import MOST_CASES
 
-_Objects = Iterator[tuple[int, dict[str, Any]]]
-_ONE_TO_A_LINE = "JSONL has one whole object on each line (jq -c writes it so)"
+_Values = Iterator[tuple[int, Any]]
+"""Each with the line on which it starts."""
+_BETWEEN_ITEMS = re.compile(r"[\s,]*+")
 
 
 def read_jsonl(text: str, wanted: Wanted) -> Table:
+    objects = _objects(_items(text) if text.lstrip().startswith("[") else _lines(text))
+    # A key may first appear far down, so as many rows as there can be cases have a say in the columns.
+    first = list(islice(objects, MOST_CASES))
     spellings: dict[str, str] = {}
-    # A key may first appear on any line, so all are read before the columns are chosen.
-    objects = list(_objects(text))
-    for key in dict.fromkeys(chain.from_iterable(record for _, record in objects)):
+    for key in dict.fromkeys(chain.from_iterable(record for _, record in first)):
         spellings.setdefault(plain(key), key)
     names = list(spellings.values())
     columns = {role: names[at] for role, at in wanted.columns(names).items()}
-    return Table(columns, (Row(line, _cells(line, record, columns)) for line, record in objects))
+    return Table(
+        columns, (Row(line, _cells(line, record, columns)) for line, record in chain(first, objects))
+    )
 
 
-def _objects(text: str) -> _Objects:
+def _lines(text: str) -> _Values:
     check_row_count(text.count("\n"))
     for line, content in enumerate(io.StringIO(text), 1):
-        if not (content := content.rstrip().lstrip("\ufeff")):
-            continue
-        if content.lstrip() in ("{", "[") or content.startswith("["):
-            raise EvalsError(f"line {line}: {_ONE_TO_A_LINE}")
-        record = parse_json(content, line)
-        if not isinstance(record, dict):
-            raise EvalsError(f'line {line}: is not an object such as {{"prompt": "..."}}')
-        yield line, record
+        if content.strip() == "{":
+            raise EvalsError(f"line {line}: JSONL has one whole object on each line (jq -c writes it so)")
+        if content := content.rstrip().lstrip("\ufeff"):
+            yield line, parse_json(content, line)
+
+
+def _items(text: str) -> _Values:
+    """Those of one JSON list. It is checked whole, then walked again to learn each item's line."""
+    check_row_count(length := len(parse_json(text)))
+    decoder, line, start, end = json.JSONDecoder(), 1, 0, text.index("[") + 1
+    for _ in range(length):
+        gap = _BETWEEN_ITEMS.match(text, end)
+        assert gap
+        line, start = line + text.count("\n", start, gap.end()), gap.end()
+        item, end = decoder.raw_decode(text, start)
+        yield line, item
+
+
+def _objects(values: _Values) -> Iterator[tuple[int, dict[str, Any]]]:
+    for line, value in values:
+        if not isinstance(value, dict):
+            raise EvalsError(f'line {line}: a row must be an object such as {{"prompt": "..."}}')
+        yield line, value
 
 
 def _cells(line: int, record: dict[str, Any], columns: Mapping[Role, str]) -> dict[Role, str]:

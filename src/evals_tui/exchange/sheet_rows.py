@@ -48,7 +48,7 @@ def check_row_count(number: int) -> None:
 
 def tidy(cell: str) -> str:
     """Without the padding that saving adds, so that one response has one id however its sheet was saved."""
-    return unix_lines(cell).strip()
+    return unix_lines(cell).rstrip("\0").strip()
 
 
 def unix_lines(text: str) -> str:
