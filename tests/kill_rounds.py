@@ -4,6 +4,7 @@ Run as a module, this file is that process.
 """
 
 import itertools
+import os
 import random
 import subprocess
 import sys
@@ -44,7 +45,8 @@ def kill_round(folder, seed):
     """Rounds may share a folder; each then opens the bundle as the last kill left it."""
     project = Project(folder).write(*CASES, trials=3, concurrency=3)
     command = [sys.executable, "-m", "tests.kill_rounds", project.path, str(seed)]
-    with subprocess.Popen(command, cwd=REPOSITORY, stdout=subprocess.PIPE, text=True) as process:
+    marked = os.environ | {"KILL_ROUND": str(folder)}
+    with subprocess.Popen(command, cwd=REPOSITORY, env=marked, stdout=subprocess.PIPE, text=True) as process:
         try:
             process.stdout.readline()
             time.sleep(random.Random(seed).uniform(0, LATEST_KILL_SECONDS))
@@ -54,8 +56,8 @@ def kill_round(folder, seed):
         reported = [line.split() for line in process.stdout if line.endswith("\n")]
 
     with suppress(AssertionError):
-        wait_until(lambda: not processes_in(folder), 10)
-    faults += [f"the process {pid} is left" for pid in processes_in(folder)]
+        wait_until(lambda: not _descendants(folder), 10)
+    faults += [f"the process {pid} is left" for pid in _descendants(folder)]
 
     workspace = Workspace.of(load_fixture(project.path))
     faults += workspace.contents.damage + [damage for run in workspace.runs for damage in run.damage]
@@ -68,6 +70,16 @@ def kill_round(folder, seed):
             faults.append("an unfinished run is READY")
     verdicts = sum(kind == "verdict" for kind, _ in reported)
     return Round(verdicts, len(reported) - verdicts, faults)
+
+
+def _descendants(folder):
+    """Found by a variable that they inherit, as a helper that is still starting is in no trial's folder."""
+    mark, found = f"KILL_ROUND={folder}\0".encode(), set(processes_in(folder))
+    for path in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if mark in (path / "environ").read_bytes():
+                found.add(int(path.name))
+    return found
 
 
 def _run_and_judge(path, seed):

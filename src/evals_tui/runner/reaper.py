@@ -226,6 +226,8 @@ def _serve(wakeup: int) -> None:
             environment = request
             continue
         argv, folder, variables, stdin, timeout, most_bytes, linger = request
+        if select.select([_REQUESTS], [], [], 0)[0]:  # It closed while this request was on its way.
+            raise Dismissed
         started = time.monotonic()
         try:
             os.chdir(folder)
