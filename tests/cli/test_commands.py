@@ -77,6 +77,11 @@ def test_schema(capsys, kind, key):
     assert key in json.loads(capsys.readouterr().out)["required"]
 
 
+def test_the_schema_has_the_limits(capsys):
+    main(["schema", "fixture"])
+    assert json.loads(capsys.readouterr().out)["properties"]["trials"]["maximum"] == 10_000
+
+
 @pytest.mark.parametrize(
     ("path", "words"),
     [
