@@ -57,6 +57,13 @@ class Terminal:
             time.sleep(seconds)
             return b""
 
+    def await_bytes(self, wanted, seconds=120):
+        """Until the program writes them. Nothing is drawn, so this adds no time of its own."""
+        deadline, seen = time.monotonic() + seconds, b""
+        while wanted not in seen:
+            assert time.monotonic() < deadline, f"it never wrote {wanted!r}"
+            seen = seen[-len(wanted) :] + self.read(0.5)
+
     def draw(self, seconds=0.02):
         data = self.read(seconds)
         self.output += data

@@ -1,5 +1,6 @@
 """Named styles in the colours of the current theme, and the glyphs that say the same without colour."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +12,7 @@ from rich.theme import Theme
 from textual.app import App
 from textual.color import Color
 from textual.strip import Strip
+from textual.widget import Widget
 
 from evals_tui.safe_text import one_line
 from evals_tui.wording import spaced
@@ -97,8 +99,22 @@ def _console(*values: str) -> Console:
     return Console(theme=Theme(styles), force_terminal=True, color_system="truecolor")
 
 
-def to_strip(text: Text, console: Console, width: int, base: Style) -> Strip:
-    """A line of text, cut or padded to the width."""
-    if text.style:
-        text = Text.assemble(text)
-    return Strip(Segment.apply_style(text.render(console), base)).adjust_cell_length(width, base)
+@dataclass(frozen=True)
+class Canvas:
+    """What drawing a widget's lines takes. Textual is slow to work these out, so it is done once a frame."""
+
+    console: Console
+    base: Style
+    width: int
+
+    @classmethod
+    def of(cls, widget: Widget, width: int) -> "Canvas":
+        return cls(painter(widget.app), widget.rich_style, width)
+
+    def strip(self, text: Text, style: str = "") -> Strip:
+        """A line of text, cut or padded to the width."""
+        base = self.base + self.console.get_style(style) if style else self.base
+        if not text:
+            return Strip.blank(self.width, base)
+        segments = (Text.assemble(text) if text.style else text).render(self.console)
+        return Strip(Segment.apply_style(segments, base)).adjust_cell_length(self.width, base)

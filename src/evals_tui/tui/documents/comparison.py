@@ -35,6 +35,8 @@ def comparison_document(found: Comparison, subject_diff: str) -> Iterator[Block]
     for name, rate in found.after.rates.named():
         rows = [("Before", before[name])] if name in before else []
         yield from (GAP, *rate_table(name, [*rows, ("After", rate)]))
+    if before and (found.before.left_out or found.after.left_out):
+        yield Block("A run left cases out, so these rates may be of different cases.", "warn")
     if subject_diff:
         yield from (GAP, heading("What was changed"), unified(subject_diff))
     for name, style, group in groups:

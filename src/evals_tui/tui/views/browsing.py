@@ -47,7 +47,9 @@ class BrowsingView(View):
         self.session = session
         self.cases, self.queue = Listing(session, of_queue=False), Listing(session, of_queue=True)
         self.listing = self.cases
-        self.list: RowList[Row] = RowList(self._draw_row, self._moved, self.action_read)
+        self.list: RowList[Row] = RowList(
+            self._draw_row, self._moved, self.action_read, state=self._row_state
+        )
         self.detail = DetailPane(session)
         self.review = ReviewPane(session, self.note_closed)
         self._filter = LineField(self._filter_key, self._filter_edited, placeholder=FILTER_HINT)
@@ -116,13 +118,16 @@ class BrowsingView(View):
             self.review.show(shown)
 
     def animate_running(self) -> None:
-        """Turn the spinners and stream the output, if a running case is in sight."""
-        live = self.session.live
-        running = {trial.planned.stored_name for trial in live.schedule.running} if live else set()
-        if any(not isinstance(row, Entry) and row.name in running for row in self.list.rows_in_sight):
-            self.list.refresh()
-        if self.listing.chosen and self.listing.chosen[0] in running:
+        """Turn the spinners, and stream the output."""
+        self.list.repaint()
+        if self.listing.chosen and self.session.running_trial(self.listing.chosen[0]):
             self.show_chosen()
+
+    def _row_state(self, row: Row) -> object:
+        session, marked = self.session, key_of(row) in self.listing.marked
+        if isinstance(row, Entry):
+            return marked, row is self.list.current and object()
+        return marked, session.snapshot.is_earlier(row), session.running_trial(row.name) and object()
 
     def _draw_row(self, row: Row, width: int) -> Text:
         session, marked = self.session, key_of(row) in self.listing.marked

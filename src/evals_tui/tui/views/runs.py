@@ -69,7 +69,7 @@ class RunsView(TableView[Run]):
 
     def _show_summaries(self, summaries: dict[str, _Summary]) -> None:
         self._summaries = summaries
-        self.list.refresh()
+        self.list.repaint()
 
     def _columns(self, width: int, *texts: str | Text) -> Text:
         label = min(max((len(run.label or "") + 1 for run in self.list.rows), default=1), width // 5)
@@ -125,7 +125,7 @@ class RunsView(TableView[Run]):
     def action_mark(self) -> None:
         if row := self.list.current:
             self._base = None if self._base == row.id else row.id
-            self.list.refresh()
+            self.list.repaint()
             self.show_detail()
 
     def action_choose(self) -> None:

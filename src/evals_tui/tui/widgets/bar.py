@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 from rich.text import Text
 from textual import events
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from evals_tui.tui.paint import painter, to_strip
+from evals_tui.tui.paint import Canvas
 
 
 class Bar(Widget):
@@ -33,9 +34,13 @@ class Bar(Widget):
     def on_resize(self) -> None:
         self.redraw()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._canvas = Canvas.of(self, self.size.width)
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         text = self._lines[y] if self._lines and y < len(self._lines) else Text()
-        return to_strip(text, painter(self.app), self.size.width, self.rich_style)
+        return self._canvas.strip(text)
 
     async def on_click(self, event: events.Click) -> None:
         if action := event.style.meta.get("action"):

@@ -1,10 +1,10 @@
 """Widgets that take typing. While one has the focus, the app hands it every key, and no binding acts."""
 
-from textual.binding import Binding
 from collections.abc import Callable
 
 from textual import events
 from textual.app import App
+from textual.binding import Binding
 from textual.widget import Widget
 from textual.widgets import Input, TextArea
 

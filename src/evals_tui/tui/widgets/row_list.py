@@ -1,16 +1,29 @@
 """A list with a cursor, quick at any length."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from rich.text import Text
 from textual import events
+from textual.geometry import Region
 from textual.strip import Strip
 
-from evals_tui.tui.paint import painter, to_strip
+from evals_tui.tui.paint import Canvas
 from evals_tui.tui.widgets.scrolled import Scrolled
 
 Row = TypeVar("Row")
+_MOST_CACHED = 500
+
+
+@dataclass(frozen=True, eq=False)
+class _Line(Generic[Row]):
+    row: Row
+    here: bool
+    state: object
+
+    def looks_like(self, other: "_Line[Row]") -> bool:
+        return self.row is other.row and self.here == other.here and self.state == other.state
 
 
 class RowList(Scrolled, Generic[Row]):
@@ -22,9 +35,10 @@ class RowList(Scrolled, Generic[Row]):
         moved: Callable[[Row], None],
         chosen: Callable[[], object],
         *,
-        id: str | None = None,
+        state: Callable[[Row], object] = lambda _: object(),
     ) -> None:
-        super().__init__(id=id)
+        """`state` is whatever else a row's look depends on. A row is drawn anew only when that changes."""
+        super().__init__()
         self.rows: Sequence[Row] = ()
         self.index = 0
         self.empty = ""
@@ -32,15 +46,14 @@ class RowList(Scrolled, Generic[Row]):
         self._draw = draw
         self._moved = moved
         self._chosen = chosen
+        self._state = state
         self._top = 0
+        self._lines: list[_Line[Row]] = []
+        self._strips: dict[int, tuple[_Line[Row], Canvas, Strip]] = {}
 
     @property
     def current(self) -> Row | None:
         return self.rows[self.index] if self.rows else None
-
-    @property
-    def rows_in_sight(self) -> Sequence[Row]:
-        return self.rows[self._top : self._top + self.size.height]
 
     def show(self, rows: Sequence[Row], index: int) -> None:
         """The cursor keeps its place on the screen when rows come or go above it."""
@@ -54,7 +67,17 @@ class RowList(Scrolled, Generic[Row]):
         height = max(self.size.height, 1)
         self._top = min(max(self._top, self.index - height + 1), self.index, len(self.rows) - height)
         self._top = max(self._top, 0)
-        self.refresh()
+        self.repaint()
+
+    def repaint(self) -> None:
+        """Those lines that have changed."""
+        before, (width, height) = self._lines, self.size
+        in_sight = enumerate(self.rows[self._top : self._top + height], self._top)
+        self._lines = [_Line(row, index == self.index, self._state(row)) for index, row in in_sight]
+        if not before or len(before) != len(self._lines) or self.thumb() != self._thumb:
+            self.refresh()
+        elif changed := [y for y, line in enumerate(self._lines) if not line.looks_like(before[y])]:
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def on_resize(self) -> None:
         self._place_cursor(self.index)
@@ -82,14 +105,19 @@ class RowList(Scrolled, Generic[Row]):
         total = max(len(self.rows), 1)
         return self._top / total, min((self._top + self.size.height) / total, 1)
 
-    def draw_line(self, y: int) -> Strip:
-        console, width, style = painter(self.app), self.text_width, self.rich_style
-        index = self._top + y
+    def draw_line(self, y: int, canvas: Canvas) -> Strip:
         if not self.rows:
-            lines = Text.assemble((self.empty, "muted")).wrap(console, max(width - 2, 1))
-            return to_strip(Text(" ") + lines[y] if y < len(lines) else Text(), console, width, style)
-        if index >= len(self.rows):
-            return Strip.blank(width, style)
-        here = index == self.index
-        text = Text.assemble(("▌" if here else " ", "accent"), self._draw(self.rows[index], width - 1))
-        return to_strip(text, console, width, style + console.get_style("cursor") if here else style)
+            words = Text.assemble((self.empty, "muted")).wrap(canvas.console, max(canvas.width - 2, 1))
+            return canvas.strip(Text(" ") + words[y] if y < len(words) else Text())
+        if y >= len(self._lines):
+            return canvas.strip(Text())
+        line = self._lines[y]
+        known = self._strips.get(id(line.row))
+        if known and known[0].looks_like(line) and known[1] == canvas:
+            return known[2]
+        text = Text.assemble(("▌" if line.here else " ", "accent"), self._draw(line.row, canvas.width - 1))
+        strip = canvas.strip(text, "cursor" if line.here else "")
+        if len(self._strips) > _MOST_CACHED:
+            self._strips.clear()
+        self._strips[id(line.row)] = (line, canvas, strip)
+        return strip

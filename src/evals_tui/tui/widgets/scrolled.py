@@ -1,15 +1,17 @@
 """The base of the list and the viewer: Line API widgets whose work is in proportion to what is in sight."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 from rich.text import Text
 from textual import events
 from textual.binding import BindingType
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
 from evals_tui.tui.keys import bind
-from evals_tui.tui.paint import painter, to_strip
+from evals_tui.tui.paint import Canvas
 
 _WHEEL_ROWS = 3
 
@@ -18,6 +20,7 @@ class Scrolled(Widget, can_focus=True):
     """It draws its own scroll bar, in the last column, so that new content never costs a layout."""
 
     ALLOW_SELECT = False
+    _thumb = range(0)
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("j,down", "step(1)", "Down"),
         bind("k,up", "step(-1)", "Up"),
@@ -35,7 +38,7 @@ class Scrolled(Widget, can_focus=True):
         """Where the part in sight begins and ends, from 0 to 1."""
         raise NotImplementedError
 
-    def draw_line(self, y: int) -> Strip:
+    def draw_line(self, y: int, canvas: Canvas) -> Strip:
         raise NotImplementedError
 
     def action_step(self, rows: int) -> None:
@@ -47,13 +50,19 @@ class Scrolled(Widget, can_focus=True):
     def action_page(self, pages: int) -> None:
         self.action_step(pages * max(self.size.height - 1, 1))
 
+    def thumb(self) -> range:
+        """The lines that the scroll bar's thumb covers."""
+        (start, end), height = self.extent(), self.size.height
+        first = min(int(start * height), height - 1)
+        return range(first, max(first, int(end * height)) + 1) if end - start < 1 else range(0)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._canvas, self._thumb = Canvas.of(self, self.text_width), self.thumb()
+        self._edges = [replace(self._canvas, width=1).strip(Text(edge), "faint") for edge in " ▐"]
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        line = self.draw_line(y)
-        start, end = self.extent()
-        first = min(int(start * self.size.height), self.size.height - 1)
-        on_thumb = end - start < 1 and first <= y <= max(first, int(end * self.size.height))
-        thumb = Text.assemble(("▐" if on_thumb else " ", "faint"))
-        return Strip.join([line, to_strip(thumb, painter(self.app), 1, self.rich_style)])
+        return Strip.join([self.draw_line(y, self._canvas), self._edges[y in self._thumb]])
 
     def on_mouse_scroll_down(self) -> None:
         self.action_step(_WHEEL_ROWS)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rich.text import Text
 from textual.strip import Strip
 
-from evals_tui.tui.paint import painter, to_strip
+from evals_tui.tui.paint import Canvas, painter
 from evals_tui.tui.widgets.blocks import GAP, Block
 from evals_tui.tui.widgets.scrolled import Scrolled
 
@@ -27,8 +27,8 @@ class Place(NamedTuple):
 class Viewer(Scrolled):
     """It scrolls by place in the text, not by row number, so nothing out of sight is ever measured."""
 
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self.blocks: Sequence[Block] = [GAP]
         self.painted_at: float | None = None
         """When this document first reached the screen."""
@@ -150,9 +150,7 @@ class Viewer(Scrolled):
     def extent(self) -> tuple[float, float]:
         return self._look()[1]
 
-    def draw_line(self, y: int) -> Strip:
+    def draw_line(self, y: int, canvas: Canvas) -> Strip:
         self.painted_at = self.painted_at or time.monotonic()
         rows = self._look()[0]
-        return to_strip(
-            rows[y] if y < len(rows) else Text(), painter(self.app), self.text_width, self.rich_style
-        )
+        return canvas.strip(rows[y] if y < len(rows) else Text())
