@@ -1,15 +1,17 @@
 """What an audit finds wrong."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from pathlib import Path
 
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.problems import Rejected
+from evals_tui.fixture.spelling import suggestion
 from evals_tui.safe_text import one_line
 
 _MOST_FOR_A_FILE = 20
+_MOST_SUGGESTED_FROM = 100
 
 
 class Code(StrEnum):
@@ -52,6 +54,11 @@ class Finding:
 
 def quoted(name: str) -> str:
     return f'"{one_line(name, 120)}"'
+
+
+def nearest(name: str, known: Collection[str], otherwise: str) -> str:
+    """A hint at the name that was meant, unless there are too many to search."""
+    return suggestion(name, known) if 0 < len(known) <= _MOST_SUGGESTED_FROM else otherwise
 
 
 def causes(error: EvalsError, path: Path) -> tuple[str, ...]:

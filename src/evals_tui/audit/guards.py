@@ -4,14 +4,11 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from evals_tui.audit.findings import quoted
+from evals_tui.audit.findings import nearest, quoted
 from evals_tui.audit.registry import Proof, Regression
 from evals_tui.audit.skills import Skill, is_there
 from evals_tui.fixture.command import is_constant
 from evals_tui.fixture.models import Case
-from evals_tui.fixture.spelling import suggestion
-
-_MOST_SUGGESTED_FROM = 200
 
 
 class Unusable(Exception):
@@ -32,12 +29,10 @@ def find_guard(skill: Skill, record: Regression) -> Guard:
     if file.loaded is None:
         state = "invalid" if is_there(file.path) else "missing"
         raise Unusable(f"its guard {guard} can't run, as {file.name} is {state}")
-    cases = file.loaded.fixture.cases
-    if record.retained_case not in file.loaded.readings:
-        few = len(cases) <= _MOST_SUGGESTED_FROM
-        hint = suggestion(record.retained_case, file.loaded.readings) if few else "was it renamed?"
+    if record.retained_case not in file.cases:
+        hint = nearest(record.retained_case, file.cases, "was it renamed?")
         raise Unusable(f"its guard {guard} is not in {file.name}; {hint}")
-    return Guard(next(case for case in cases if case.name == record.retained_case), file.loaded.folder)
+    return Guard(file.cases[record.retained_case], file.loaded.folder)
 
 
 def proof_command(skill: Skill, proof: Proof, guard: Guard) -> tuple[str, ...]:

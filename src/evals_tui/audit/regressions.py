@@ -1,6 +1,6 @@
 """Which past incidents are no longer guarded. Nothing is run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -165,23 +165,17 @@ def _stale(record: Regression, last: date | None, today: date, days: int) -> Ite
         yield Finding(Code.STALE_LIVE_PROOF, f"its live proof, of {last}, is over {count(days, 'day')} old")
 
 
-def _ids(skill: Skill, record: Regression) -> Iterable[Finding]:
+def _ids(skill: Skill, record: Regression) -> Iterator[Finding]:
     """What a broken fixture declares isn't known, and that fixture is a finding already."""
     files = (*skill.fixtures, skill.fixture(record.retained_fixture))
-    fixtures = [file.loaded.fixture for file in files if file.loaded]
-    seams = {seam.seam_id: seam.seam_type for fixture in fixtures for seam in fixture.seams}
-    if fixtures and all(file.loaded for file in skill.fixtures):
-        claims = {claim.id for fixture in fixtures for claim in fixture.capability_claims}
+    if all(file.loaded for file in skill.fixtures or files):
         for name in record.named_claims:
-            if name not in claims:
-                yield Finding(
-                    Code.UNKNOWN_CLAIM, f"it names the claim {quoted(name)}, which the fixture lacks"
-                )
+            if not any(name in file.claim_ids for file in files):
+                yield Finding(Code.UNKNOWN_CLAIM, f"the fixture lacks its claim {quoted(name)}")
         for name in record.named_seams:
-            if name not in seams:
-                yield Finding(Code.UNKNOWN_SEAM, f"it names the seam {quoted(name)}, which the fixture lacks")
-    if record.representation and not any(
-        is_about_representation(name, seams.get(name, "")) for name in record.named_seams
-    ):
+            if not any(name in file.seam_types for file in files):
+                yield Finding(Code.UNKNOWN_SEAM, f"the fixture lacks its seam {quoted(name)}")
+    seams = ((name, file.seam_types.get(name, "")) for name in record.named_seams for file in files)
+    if record.representation and not any(is_about_representation(*seam) for seam in seams):
         detail = "it is about a representation, and names no value-representation seam"
         yield Finding(Code.REPRESENTATION_WITHOUT_SEAM, detail)

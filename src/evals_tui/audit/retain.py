@@ -6,12 +6,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from evals_tui.audit.findings import quoted
+from evals_tui.audit.findings import nearest, quoted
 from evals_tui.audit.history import open_history
 from evals_tui.audit.json_insert import with_item
 from evals_tui.audit.registry import REGISTRY_SCHEMA, Regression, Status, read_registry
@@ -19,7 +19,6 @@ from evals_tui.audit.skills import REGISTRY, Skill, is_there
 from evals_tui.errors import EvalsError, cause_of
 from evals_tui.files import read_bytes, write_file
 from evals_tui.fixture.problems import Rejected
-from evals_tui.fixture.spelling import suggestion
 from evals_tui.review.verdicts import Stance
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore
@@ -31,6 +30,7 @@ _EMPTY = (json.dumps({"schema": REGISTRY_SCHEMA, "regressions": []}, indent=2) +
 
 @dataclass(frozen=True)
 class Added:
+    schema: str = field(default="evals_tui.regression_added.v1", init=False)
     regression_id: str
     path: Path
     """The registry."""
@@ -84,7 +84,8 @@ def add_last_rejection(skill: Skill, case: str) -> Added:
             f"{skill.folder}: has no run in its fixture's default bundle; run and review it first"
         )
     if case not in known:
-        raise EvalsError(f"no run of {skill.name} has the case {quoted(case)}; {suggestion(case, known)}")
+        hint = nearest(case, known, "check its name")
+        raise EvalsError(f"no run of {skill.name} has the case {quoted(case)}; {hint}")
     raise _nothing_rejected(case)
 
 

@@ -10,6 +10,7 @@ from typing import Self
 from evals_tui.audit.findings import Code, Finding, about_file, causes
 from evals_tui.errors import EvalsError, cause_of
 from evals_tui.fixture.loading import LoadedFixture, load_fixture
+from evals_tui.fixture.models import Case
 
 SKILL_FILE = "SKILL.md"
 FIXTURES = "fixtures"
@@ -65,6 +66,19 @@ class FixtureFile:
     loaded: LoadedFixture | None
     """None if it is invalid. One that only the gate rejects is loaded."""
     findings: tuple[Finding, ...]
+
+    @cached_property
+    def cases(self) -> dict[str, Case]:
+        return {case.name: case for case in self.loaded.fixture.cases} if self.loaded else {}
+
+    @cached_property
+    def claim_ids(self) -> set[str]:
+        return {claim.id for claim in self.loaded.fixture.capability_claims} if self.loaded else set()
+
+    @cached_property
+    def seam_types(self) -> dict[str, str]:
+        """By the seam's id."""
+        return {seam.seam_id: seam.seam_type for seam in self.loaded.fixture.seams} if self.loaded else {}
 
 
 class Skill:

@@ -1,0 +1,75 @@
+"""`plan-journeys`."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from evals_tui.audit.journey_inputs import InvalidInput
+from evals_tui.audit.journeys import Binding, Fragment, Plan, PlannedJourney, plan_journeys
+from evals_tui.audit.outputs import to_json
+from evals_tui.cli import exit_codes
+from evals_tui.cli.audit_output import NOTHING, deliver, heading, output_path, table
+from evals_tui.cli.console import Part, complain, say
+from evals_tui.errors import EvalsError
+from evals_tui.files import write_file
+from evals_tui.safe_text import one_line
+from evals_tui.wording import count, listing
+
+_COLOURS = {Binding.BOUND: "green", Binding.UNBOUND: "red", Binding.NOT_APPLICABLE: "dim"}
+_MOST_NAMED = 20
+
+
+def plan(arguments: Namespace) -> int:
+    output = output_path(arguments.output, Plan.schema)
+    scaffold = output_path(arguments.scaffold_output, Fragment.schema)
+    if output and scaffold and os.path.realpath(output) == os.path.realpath(scaffold):
+        raise EvalsError("--output and --scaffold-output are the same file; give each its own")
+    inputs = (
+        arguments.fixture,
+        arguments.requirements,
+        arguments.interaction_inventory,
+        arguments.state_graph,
+    )
+    try:
+        result, fragment = plan_journeys(*map(Path, inputs))
+    except InvalidInput as error:
+        complain(str(error))
+        return exit_codes.INVALID_PLAN
+    if scaffold:
+        write_file(scaffold, to_json(fragment))
+    deliver(arguments, output, result, _show)
+    return exit_codes.OK if result.complete or arguments.report_only else exit_codes.NOT_READY
+
+
+def _show(result: Plan) -> None:
+    counts = result.summary
+    say((count(counts.requirements, "requirement"), "bold"), f": {counts.bound:,} bound")
+    if counts.critical_unsatisfiable:
+        say((count(counts.critical_unsatisfiable, "critical requirement") + " can't be satisfied", "red"))
+    rows = (
+        (
+            j.requirement_id,
+            j.criticality,
+            (j.binding_status, _COLOURS.get(j.binding_status, "yellow")),
+            _remarks(j),
+        )
+        for j in result.journeys
+    )
+    table(("Requirement", "Criticality", "Binding", "Remarks"), rows)
+    for title, names in (
+        ("Critical claims with no journey", result.missing_journeys),
+        ("Controls that no requirement uses", result.unlinked_controls),
+    ):
+        if names:
+            heading(title)
+            say("  ", one_line(listing(names, _MOST_NAMED)))
+
+
+def _remarks(journey: PlannedJourney) -> Part:
+    remarks = (
+        journey.missing and f"can't reach {listing(journey.missing)}",
+        journey.binding_status is Binding.UNBOUND and not journey.missing and "it has no actions",
+        journey.applicable and journey.weak_oracle and "no oracle can fail",
+        journey.path and f"starts after {' > '.join(journey.path)}",
+    )
+    return "; ".join(remark for remark in remarks if isinstance(remark, str)) or NOTHING

@@ -1,0 +1,141 @@
+"""`regressions show`, `audit`, `verify` and `add`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from evals_tui.audit.outputs import discard_output
+from evals_tui.audit.proofs import ProofResult, Verification
+from evals_tui.audit.proofs import verify as verify_proofs
+from evals_tui.audit.registry import Status
+from evals_tui.audit.regressions import (
+    FRESHNESS_DAYS,
+    RegressionAudit,
+    RegressionCounts,
+    RegressionRow,
+    SkillRegressions,
+    audit_regressions,
+    regressions_of,
+)
+from evals_tui.audit.retain import Added, add_last_rejection
+from evals_tui.audit.roots import Root
+from evals_tui.audit.skills import Skill
+from evals_tui.cli import exit_codes
+from evals_tui.cli.audit_output import NOTHING, alarm, deliver, list_findings, output_path, strictly, table
+from evals_tui.cli.console import Part, say
+from evals_tui.runner.supervisor import DEFAULT_TIMEOUT_SECONDS
+from evals_tui.safe_text import one_line
+from evals_tui.wording import count
+
+
+def show(arguments: Namespace) -> int:
+    output = output_path(arguments.output, SkillRegressions.schema)
+    result = regressions_of(Skill.named(Path(arguments.skill)), _freshness(arguments))
+    deliver(arguments, output, result, _show_skill)
+    return strictly(arguments, result.findings)
+
+
+def audit(arguments: Namespace) -> int:
+    output = output_path(arguments.output, RegressionAudit.schema)
+    result = audit_regressions(Root(Path(arguments.root)), _freshness(arguments))
+    deliver(arguments, output, result, _show_root)
+    return strictly(arguments, result.summary.findings or result.findings)
+
+
+def _freshness(arguments: Namespace) -> int:
+    return FRESHNESS_DAYS if arguments.freshness_days is None else int(arguments.freshness_days)
+
+
+def _tally(counts: RegressionCounts) -> str:
+    return (
+        f": {count(counts.total, 'regression')}, {counts.active:,} active, {counts.unprotected:,} unprotected"
+    )
+
+
+def _show_skill(result: SkillRegressions) -> None:
+    say((one_line(result.skill), "bold"), _tally(result.summary))
+    rows = (
+        (row.regression_id, _state(row), row.retained_case or NOTHING, str(row.last_proven or "") or NOTHING)
+        for row in result.regressions
+    )
+    table(("Regression", "State", "Guard", "Last proven"), rows)
+    list_findings(result.findings)
+
+
+def _state(row: RegressionRow) -> Part:
+    if row.status is not Status.ACTIVE:
+        return row.status.lower(), "dim"
+    if row.unprotected:
+        return "unprotected", "red"
+    if row.never_proven_fail_before_fix:
+        return "never proven", "yellow"
+    if row.stale_live_proof:
+        return "stale", "yellow"
+    return ("see findings", "yellow") if row.problems else ("guarded", "green")
+
+
+def _show_root(result: RegressionAudit) -> None:
+    say((count(len(result.skills), "skill"), "bold"), _tally(result.summary))
+    counted = [(each.skill, each.summary) for each in result.skills if each.regressions or each.findings]
+    rows = (
+        (
+            name,
+            f"{c.active:,}",
+            *map(alarm, (c.unprotected, c.never_proven_fail_before_fix, c.stale_live_proof)),
+            *map(alarm, (c.unmapped_incidents, c.findings)),
+        )
+        for name, c in counted
+    )
+    table(("Skill", "Active", "Unprotected", "Never proven", "Stale", "Unmapped", "Findings"), rows)
+    list_findings(result.findings)
+    for each in result.skills:
+        list_findings(each.findings, each.skill)
+
+
+def verify(arguments: Namespace) -> int:
+    output = output_path(arguments.output, Verification.schema)
+    if output:
+        discard_output(output)
+    skill, timeout = Skill.named(Path(arguments.skill)), arguments.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
+    result = verify_proofs(skill, timeout, (lambda _: None) if arguments.json else _show_proof)
+    deliver(arguments, output, result, _show_verification)
+    return exit_codes.OK if result.all_proven or arguments.report_only else exit_codes.NOT_READY
+
+
+def _show_proof(result: ProofResult) -> None:
+    say(
+        ("proven     ", "green") if result.proven else ("not proven ", "red"),
+        " ",
+        one_line(result.regression_id),
+    )
+    if result.problem:
+        say("  ", one_line(result.problem))
+    elif result.cause_unchecked:
+        advice = ': check that this is the old fault, and name it in "output_contains"'
+        say("  ", ("cause_unchecked", "yellow"), advice)
+    for line in result.last_output if result.problem or result.cause_unchecked else ():
+        say(("  | " + one_line(line), "dim"))
+
+
+def _show_verification(result: Verification) -> None:
+    list_findings(result.findings)
+    counts = result.summary
+    tally = f"{counts.proven:,} of {count(counts.active, 'guard')} shown to fail on the broken behaviour"
+    gap = "\n" * bool(result.results or result.findings)
+    say(gap, (one_line(result.skill), "bold"), ": ", tally if counts.active else "no proof was run")
+
+
+def add(arguments: Namespace) -> int:
+    output = output_path(arguments.output, Added.schema)
+    deliver(
+        arguments, output, add_last_rejection(Skill.named(Path(arguments.skill)), arguments.case), _show_added
+    )
+    return exit_codes.OK
+
+
+def _show_added(added: Added) -> None:
+    name, path = (one_line(added.regression_id), "bold"), one_line(str(added.path))
+    if added.new:
+        say("Added ", name, " to ", path)
+        say('Give it a "proof_command" that runs the guard against the broken version.')
+    else:
+        say("Nothing added: this rejection is ", name, " in ", path)
