@@ -12,7 +12,7 @@ from evals_tui.exchange.phrases import moment, said
 from evals_tui.wording import listing
 
 # A forge takes about 65,000 characters in a comment.
-_MOST_IN_FULL = 15
+_MOST_IN_FULL = 12
 _LONGEST_TEXT = 280
 _MOST_NAMED = 200
 
@@ -63,5 +63,5 @@ def _case(case: ComparedCase) -> str:
 def _side(when: str, side: ComparedSide | None) -> str:
     if not side:
         return f"**{when}**: not run"
-    why = f" ({inline(side.why, _LONGEST_TEXT)})" if side.wrong else ""
-    return f"**{when}**{why}: {inline(side.response or '', _LONGEST_TEXT) or '*blank*'}"
+    why = f"\n  - Wrong: {inline(side.why, _LONGEST_TEXT)}" if side.wrong else ""
+    return f"**{when}**: {inline(side.response or '', _LONGEST_TEXT) or '*blank*'}{why}"

@@ -28,9 +28,11 @@ def merge_paths(paths: Sequence[Path], into: Path) -> Merged:
     workspace = Workspace(bundle_at(into)[0] if into.exists() else Bundle(Path(os.path.abspath(into))))
     before = _records(workspace)
     with ExitStack() as stack:
-        merge({str(path): stack.enter_context(reading(path)).bundle for path in paths}, workspace.bundle)
+        sources = {str(path): stack.enter_context(reading(path)) for path in paths}
+        merge({name: source.bundle for name, source in sources.items()}, workspace.bundle)
+    unread = [f"{name}: {each}" for name, source in sources.items() for each in source.contents.warnings]
     workspace = Workspace(workspace.bundle)
-    return Merged(workspace, _records(workspace) - before, list(_warnings(workspace)))
+    return Merged(workspace, _records(workspace) - before, [*unread, *_warnings(workspace)])
 
 
 def _records(workspace: Workspace) -> int:
@@ -41,7 +43,6 @@ def _warnings(workspace: Workspace) -> Iterator[str]:
     runs = workspace.runs
     damage = [*workspace.contents.damage, *(each for run in runs for each in run.damage)]
     yield from (f"Damage: {each}" for each in damage)
-    yield from workspace.contents.warnings
     if len(skills := sorted({run.start.skill for run in runs})) > 1:
         yield f"A bundle is meant for one fixture, and this one has runs of {listing(skills)}."
     for run in runs:

@@ -18,7 +18,7 @@ from evals_tui.wording import count, duration, listing, spaced
 
 _ASSETS = ("page.css", "page.js")
 _TONES = {
-    "good": "ready pass passed proven accepted acceptable correct_refusal resolved fixed",
+    "good": "ready pass passed_checks proven accepted acceptable correct_refusal resolved fixed",
     "bad": "not_ready not_established fail failed rejected false_refusal missed_refusal defect open "
     "newly_wrong",
     "idle": "not_tested missing orphaned exempt not_compared",

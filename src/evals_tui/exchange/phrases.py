@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 
 from evals_tui.review.verdicts import VerdictRecord
 from evals_tui.runner.records import Outcome
@@ -18,7 +18,7 @@ from evals_tui.wording import count, listing, spaced
 from evals_tui.workspace.opening import Workspace
 
 _OUTCOMES = {
-    Outcome.PASS: "passed",
+    Outcome.PASS: "passed checks",
     Outcome.FAIL: "failed",
     Outcome.BLOCKED: "blocked",
     Outcome.NOT_TESTED: "not tested",
@@ -34,7 +34,7 @@ _LIMITS = ("Does not prove", "Unverified")
 
 
 def moment(at: datetime) -> str:
-    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    return f"{at:%Y-%m-%d %H:%M %Z}"
 
 
 def said(verdict: VerdictRecord | VerdictReport) -> str:
@@ -74,7 +74,8 @@ def not_proved(score: RunScore) -> Iterator[tuple[str, str]]:
     """Headings and texts. Optional cases and claims are here too, though they don't decide the readiness."""
     for claim in score.claims:
         if claim.verdict is not ClaimVerdict.PROVEN:
-            yield f"Claim {claim.claim.id}", f"{spaced(claim.verdict).capitalize()}. {next_step(claim)}"
+            what = f"“{claim.claim.description}” " if claim.claim.description else ""
+            yield f"Claim {claim.claim.id}", f"{what}{spaced(claim.verdict).capitalize()}. {next_step(claim)}"
     for kind in tally(score):
         if kind not in (_OUTCOMES[Outcome.PASS], _STATUSES[ReviewStatus.ACCEPTED]):
             cases = [case for case in score.cases if kind in kinds_of(case)]

@@ -102,7 +102,10 @@ def _verify_export(bundle: Bundle, broken: list[str]) -> Verification:
         )
         score = workspace.score(stated.run_id, stated.generated_at)
         problems += _disagreements(stated, score)
-    except (EvalsError, ValidationError):
+    except ValidationError as error:
+        first = error.errors()[0]
+        problems.append(": ".join(filter(None, (REPORT, ".".join(map(str, first["loc"])), first["msg"]))))
+    except EvalsError:
         there = os.path.lexists(bundle.root / REPORT)
         problems.append(f"{REPORT}: {'is no report on a run of this bundle' if there else 'is missing'}")
     return Verification(
