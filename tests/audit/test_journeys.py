@@ -82,6 +82,7 @@ def test_a_critical_claim_needs_an_applicable_requirement(command, tmp_path):
     assert plan["missing_journeys"] == ["borrow"]
     assert [trace["requirement_ids"] for trace in plan["claim_traceability"]] == [[], ["R2"]]
     assert plan["unlinked_controls"] == ["it's\\", "next", "pick"]
+    assert plan["unreached_states"] == ["island"]
     assert plan["summary"]["critical_unsatisfiable"] == 0
 
 

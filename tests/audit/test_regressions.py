@@ -72,6 +72,13 @@ def test_what_is_wrong_with_a_record(command, tmp_path, keys, found, said):
     assert command("regressions", "show", tmp_path, "--strict") == bool(found)
 
 
+def test_a_guard_behind_the_gate_is_not_all_well(command, tmp_path):
+    make_skill(tmp_path, fixture(trials=1), regressions=registry(record()))
+    (row,) = command.json("regressions", "show", tmp_path)["regressions"]
+    assert not row["unprotected"]
+    assert "passes the gate" in row["problems"][0]
+
+
 def test_freshness_days(command, tmp_path):
     make_skill(
         tmp_path, FIXTURE, regressions=registry(record(evidence_class="live_e2e", last_proven=days_ago(5)))

@@ -7,15 +7,13 @@ Each audit runs in this process, so that start-up doesn't flatter the ratio. Exi
 
 import io
 import json
-import os
 import shutil
 import sys
-import tempfile
 import time
 from contextlib import redirect_stdout
-from pathlib import Path
 
 from evals_tui.cli.main import main as command
+from tests.benchmarks.measuring import scratch
 from tests.support import REPOSITORY
 
 SMALL, LARGE = 200, 2000
@@ -44,9 +42,8 @@ def processor_seconds(audit, root, size):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["XDG_DATA_HOME"] = folder
-        small, large = (make_root(Path(folder, str(size)), size) for size in (SMALL, LARGE))
+    with scratch() as folder:
+        small, large = (make_root(folder / str(size), size) for size in (SMALL, LARGE))
         print(f"{'processor time':20}{SMALL:>8,}{LARGE:>10,}{'ratio':>8}")
         worst = 0
         for audit in AUDITS:

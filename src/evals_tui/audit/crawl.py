@@ -16,8 +16,9 @@ class Crawl:
         self.controls: dict[str, str] = {}
         """The bound controls, each with the nearest state that offers it."""
         for fingerprint in self._walk(next(iter(usable), ""), graph):
-            for qid in usable[fingerprint]:
+            for qid in usable.pop(fingerprint, ()):
                 self.controls.setdefault(qid, fingerprint)
+        self.unreached = tuple(usable)
 
     def _walk(self, first: str, graph: Graph) -> Iterator[str]:
         """The states that can be reached, the nearest first."""

@@ -55,7 +55,7 @@ class Action(Authored):
 
 
 class Oracle(Authored):
-    description: str = ""
+    description: str | None = None
     """What is checked."""
     failing_capable: Flag = False
     """The check can fail."""

@@ -80,6 +80,8 @@ class Plan:
     """Critical claims that no applicable requirement names."""
     unlinked_controls: tuple[str, ...]
     """Bound controls that no applicable requirement names."""
+    unreached_states: tuple[str, ...]
+    """Those of the inventory that the graph doesn't reach, as when it spells their fingerprints otherwise."""
 
     @property
     def complete(self) -> bool:
@@ -134,7 +136,8 @@ def plan_journeys(fixture: Path, requirements: Path, inventory: Path, graph: Pat
         for requirement, journey in zip(listed, journeys, strict=True)
         if journey.binding_status is Binding.BOUND and _steps(requirement)
     )
-    return Plan(hashes, summary, journeys, traces, tuple(missing), tuple(unlinked)), Fragment(tuple(elements))
+    plan = Plan(hashes, summary, journeys, traces, tuple(missing), tuple(unlinked), crawl.unreached)
+    return plan, Fragment(tuple(elements))
 
 
 def _steps(requirement: Requirement) -> list[tuple[str, str]]:

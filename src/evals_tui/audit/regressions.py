@@ -78,7 +78,6 @@ def regressions_of(skill: Skill, freshness_days: int = FRESHNESS_DAYS) -> SkillR
     registry, today = read_registry(skill), now().date()
     active = [entry.record for entry in registry.entries if entry.record.status is Status.ACTIVE]
     files = [*skill.fixtures, *(skill.fixture(r.retained_fixture) for r in active if r.retained_case)]
-    # A guard in a fixture that the gate rejects is there, and yet no run would try it.
     findings = [*registry.findings, *dict.fromkeys(found for file in files for found in file.findings)]
     rows = []
     for entry in registry.entries:
@@ -152,6 +151,11 @@ def _unguarded(skill: Skill, record: Regression, proof: Proof) -> Iterator[Findi
             proof_command(skill, proof, guard)
     except Unusable as why:
         yield Finding(Code.UNUSABLE_PROOF if guard else Code.UNPROTECTED, str(why))
+    if guard and (file := skill.fixture(record.retained_fixture)).findings:
+        yield Finding(
+            Code.REJECTED_FIXTURE,
+            f"its guard is there, but no run tries it until {file.name} passes the gate",
+        )
     if not proof.proven:
         yield Finding(Code.NEVER_PROVEN_FAIL_BEFORE_FIX, "its guard was never shown to fail before the fix")
 

@@ -59,6 +59,10 @@ def _show(result: Plan) -> None:
     for title, names in (
         ("Critical claims with no journey", result.missing_journeys),
         ("Controls that no requirement uses", result.unlinked_controls),
+        (
+            "States that the graph doesn't reach",
+            [name or "(no fingerprint)" for name in result.unreached_states],
+        ),
     ):
         if names:
             heading(title)
