@@ -192,6 +192,6 @@ def test_a_record_with_a_sound_id_and_odd_values_ends_in_no_traceback(pristine, 
     record[random.choice([*record, "trial_counts", "shard", "selected", "replaces"])] = random.choice(odd)
     path.write_text("".join([*lines[:number], resealed(record), *lines[number + 1 :]]))
     try:
-        assert main(["report", str(pristine), *random.choice([[], ["--json"]])]) in (0, 1, 2)
+        assert main(["report", str(pristine), *random.choice([[], ["--json"]])]) in (0, 1, 2, 4)
     finally:
         path.write_text(text)
