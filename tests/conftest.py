@@ -27,7 +27,7 @@ def isolated_user(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("EVALS_TUI_REVIEWER", "example")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    for name in ("EVALS_TUI_CUES", "NO_COLOR", "VISUAL", "EDITOR"):
+    for name in ("EVALS_TUI_CUES", "NO_COLOR", "VISUAL", "EDITOR", "PYTHONDONTWRITEBYTECODE"):
         monkeypatch.delenv(name, raising=False)
 
 

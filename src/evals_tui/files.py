@@ -1,6 +1,7 @@
 """Read text as people save it, and write files that are never left half written."""
 
 import codecs
+import fcntl
 import os
 import stat
 from collections.abc import Iterator
@@ -111,3 +112,18 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_file(path: Path, content: str | bytes) -> None:
     with replacing(path) as file:
         file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+
+
+@contextmanager
+def taking_turns(folder: Path) -> Iterator[None]:
+    """For those who rewrite what is in a folder, so that neither drops the other's work."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise EvalsError(f"{folder}: can't be opened: {cause_of(error)}") from error
+    try:
+        with suppress(OSError):  # Some network file systems can't lock a folder.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -195,3 +195,13 @@ def test_a_record_with_a_sound_id_and_odd_values_ends_in_no_traceback(pristine, 
         assert main(["report", str(pristine), *random.choice([[], ["--json"]])]) in (0, 1, 2, 4)
     finally:
         path.write_text(text)
+
+
+def test_a_changed_blob_keeps_its_run_from_ready_until_a_run_writes_it_again(project):
+    project.write(case("long", "seq 10000")).run()
+    [blob] = (project.bundle / "blobs").iterdir()
+    blob.write_text("something else")
+    report = project.report()
+    assert report["readiness"] == "USABLE_WITH_GAPS"
+    assert f"Damage: blobs/{blob.name}: was changed" in report["warnings"]
+    assert project.run()["readiness"] == "READY"

@@ -9,7 +9,8 @@ from evals_tui.audit.history import open_history
 from evals_tui.audit.posture import Posture, posture_of
 from evals_tui.audit.regressions import RegressionRow, regressions_of
 from evals_tui.audit.seams import SeamRow
-from evals_tui.audit.skills import Skill, find_skills, skill_of
+from evals_tui.audit.skills import Skill, find_skills
+from evals_tui.fixture.paths import skill_of
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.remediation import State
 from evals_tui.scoring.run_score import RunScore

@@ -1,11 +1,8 @@
 """Turn a rejected response, with its remediation note, into a record of the registry."""
 
-import fcntl
 import json
-import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -16,8 +13,8 @@ from evals_tui.audit.history import open_history
 from evals_tui.audit.json_insert import with_item
 from evals_tui.audit.registry import REGISTRY_SCHEMA, Regression, Status, read_registry
 from evals_tui.audit.skills import REGISTRY, Skill, is_there
-from evals_tui.errors import EvalsError, cause_of
-from evals_tui.files import read_bytes, write_file
+from evals_tui.errors import EvalsError
+from evals_tui.files import read_bytes, taking_turns, write_file
 from evals_tui.fixture.problems import Rejected
 from evals_tui.review.verdicts import Stance
 from evals_tui.scoring.cases import CaseScore
@@ -46,7 +43,7 @@ def add_regression(fixture_path: Path, score: RunScore, case: str) -> Added:
         raise _nothing_rejected(case)
     skill = Skill.of_fixture(fixture_path)
     path = skill.home / REGISTRY
-    with _locked(skill.home):
+    with taking_turns(skill.home):
         registry = read_registry(skill)
         if registry.findings:
             raise Rejected(
@@ -95,21 +92,6 @@ def _rejected(case: CaseScore | None) -> list[ResponseScore]:
 
 def _nothing_rejected(case: str) -> EvalsError:
     return EvalsError(f"the case {quoted(case)} has no rejected response; reject one, with a note, first")
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Two writers take turns, so that neither drops the other's record."""
-    try:
-        descriptor = os.open(folder, os.O_RDONLY)
-    except OSError as error:
-        raise EvalsError(f"{folder}: can't be opened: {cause_of(error)}") from error
-    try:
-        with suppress(OSError):  # Some network file systems can't lock a folder.
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _response_ids(record: Regression) -> list[str]:

@@ -11,9 +11,9 @@ from evals_tui.audit.findings import Code, Finding, about_file, causes
 from evals_tui.errors import EvalsError, cause_of
 from evals_tui.fixture.loading import LoadedFixture, load_fixture
 from evals_tui.fixture.models import Case
+from evals_tui.fixture.paths import FIXTURES, skill_of
 
 SKILL_FILE = "SKILL.md"
-FIXTURES = "fixtures"
 MAIN_FIXTURE = "agentic_eval.json"
 REGISTRY = "regressions.json"
 _FIXTURE_NAMES = (MAIN_FIXTURE, "agentic_eval_live.json")
@@ -50,12 +50,6 @@ def find_skills(root: Path) -> list[Path]:
     # A folder that can't be entered may be a skill, so it is kept, but only among others that are.
     folders = [root / name for name in names if is_there(root / name / SKILL_FILE)]
     return folders if any(os.path.lexists(folder / SKILL_FILE) for folder in folders) else []
-
-
-def skill_of(fixture_path: Path) -> Path:
-    """The parent of a `fixtures` folder, else the fixture's own folder."""
-    folder = Path(os.path.abspath(fixture_path)).parent
-    return folder.parent if folder.name == FIXTURES else folder
 
 
 @dataclass(frozen=True)

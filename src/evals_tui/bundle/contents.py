@@ -25,6 +25,7 @@ class Contents:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         self._fixtures: dict[str, Fixture] = {}
+        self._sound_blobs: set[str] = set()
         self._forget()
 
     def _forget(self) -> None:
@@ -68,6 +69,15 @@ class Contents:
         if trial.id not in ids and trial.run_id in self._runs:
             ids.add(trial.id)
             self._runs[trial.run_id].add(trial)
+
+    def check_blobs(self, run: Run) -> None:
+        """Add the run's changed blobs to its damage. That reads them all, so it waits for scoring."""
+        for blob in sorted({blob for record in (*run.starts, *run.trials) for blob in record.blobs}):
+            if blob not in self._sound_blobs and os.path.isfile(self.bundle.blobs / blob):
+                if self.bundle.has_blob(blob):
+                    self._sound_blobs.add(blob)
+                elif (damage := f"blobs/{blob}: was changed") not in run.damage:
+                    run.damage.append(damage)
 
     def know_fixture(self, stored_sha256: str, fixture: Fixture) -> None:
         """Spare parsing a stored fixture that this process already has."""

@@ -1,11 +1,9 @@
 """List the files that make up a bundle, so that it can be copied while a run or a review goes on."""
 
-import fcntl
 import hashlib
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -93,15 +91,3 @@ def _children(folder: Path) -> list[Path]:
         return []
     except OSError as error:
         raise BundleError(f"{folder}: can't be read: {cause_of(error)}") from error
-
-
-@contextmanager
-def exclusively(bundle: Bundle) -> Iterator[None]:
-    """Merging and pruning take turns. Those who only append never wait."""
-    descriptor = os.open(bundle.root, os.O_RDONLY)
-    try:
-        with suppress(OSError):  # Some network file systems can't lock a folder.
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from evals_tui.errors import EvalsError, cause_of
 from evals_tui.files import FILE_LIMIT, MIB, decode, read_bytes, write_file
+from evals_tui.fixture.paths import skill_of
 
 SCHEMA = "evals_tui.bundle.v1"
 MANIFEST = "bundle.json"
@@ -89,9 +90,17 @@ class Bundle:
             raise BundleError(f"{self.blobs / name}: its content doesn't match its name")
         return data
 
+    def has_blob(self, name: str) -> bool:
+        """Whether it is there, and intact."""
+        try:
+            self.read_blob(name)
+        except EvalsError:
+            return False
+        return True
+
     def write_blobs(self, blobs: dict[str, bytes]) -> None:
         for name, data in blobs.items():
-            if not os.path.exists(self.blobs / name):
+            if not self.has_blob(name):
                 write_file(self.blobs / name, data)
 
 
@@ -128,6 +137,5 @@ def default_bundle(fixture_path: Path, named: str | None) -> Bundle:
     path = Path(os.path.realpath(fixture_path.parent), fixture_path.name)
     if named:
         return Bundle(Path(os.path.normpath(path.parent / os.path.expanduser(named))))
-    folder = path.parent.parent if path.parent.name == "fixtures" else path.parent
-    slug = re.sub(r"[^A-Za-z0-9_.]+", "-", folder.name).strip("-.")[:40] or "fixture"
+    slug = re.sub(r"[^A-Za-z0-9_.]+", "-", skill_of(path).name).strip("-.")[:40] or "fixture"
     return Bundle(bundles_home() / f"{slug}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:10]}")

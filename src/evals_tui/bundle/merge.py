@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from evals_tui.bundle.contents import Contents
-from evals_tui.bundle.inventory import Inventory, Listed, exclusively, listed, take_inventory
+from evals_tui.bundle.inventory import Inventory, Listed, listed, take_inventory
 from evals_tui.bundle.layout import Bundle, BundleError
-from evals_tui.files import read_text
+from evals_tui.files import read_text, taking_turns
 from evals_tui.fixture.record import content_id
 from evals_tui.runner.run import Run
 
@@ -27,7 +27,7 @@ def merge(sources: Mapping[str, Bundle], into: Bundle) -> None:
     _check_that_runs_join(runs)
     if not into.exists:
         into.create(min(map(_skill_of, sources.values())))
-    with exclusively(into):
+    with taking_turns(into.root):
         present = take_inventory(into)
         runs += _runs_of(str(into.root), into)
         _check_that_runs_join(runs)

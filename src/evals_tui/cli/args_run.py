@@ -18,7 +18,7 @@ def add_commands(commands: Commands) -> None:
     _running(parser)
 
     parser = commands.add(
-        "demo", "app:demo", "copy the demo to a folder and open it", "demo\ndemo my-copy --copy-only"
+        "demo", "demo:demo", "copy the demo to a folder and open it", "demo\ndemo my-copy --copy-only"
     )
     parser.add_argument(
         "folder", nargs="?", default="evals-tui-demo", metavar="DIR", help="(./evals-tui-demo)"

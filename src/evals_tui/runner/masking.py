@@ -13,6 +13,7 @@ LEAD = 64
 _MASK = MASK.encode()
 _SHORTEST_SECRET = 8
 _LONGEST_SHAPE = 16_384
+_RARITY = b"-xz_BKJZ"  # Later bytes are rarer in output, and any that is not here is common.
 _SECRET_NAME = re.compile(
     r"(?:^|[_.-]|API|ACCESS|AUTH|PRIVATE|LICENSE)KEYS?\d*(?:$|[_.-])|TOKENS?\d*(?:$|[_.-])"
     r"|SECRET|PASSW(?:OR)?D|PASSPHRASE|(?:^|_)PASS$|_PWD$"
@@ -65,7 +66,8 @@ class Masker:
         self._secrets = {
             os.fsencode(form) for value in values if len(value) >= _SHORTEST_SECRET for form in _forms(value)
         }
-        self._starts = (*self._secrets, *_SHAPES)
+        # Looking for one byte is many times quicker than looking for a word, so the rarest is tried first.
+        self._starts = [(max(start, key=_RARITY.find), start) for start in (*self._secrets, *_SHAPES)]
         self.reach = max([_LONGEST_SHAPE, *map(len, self._secrets)])
         """No secret is longer, so a stream can be masked in blocks that overlap by this much."""
 
@@ -79,8 +81,11 @@ class Masker:
                 merged.append((start, end))
         return merged
 
+    def _starts_in(self, data: bytes) -> list[bytes]:
+        return [start for rarest, start in self._starts if rarest in data and start in data]
+
     def _find(self, data: bytes) -> Iterator[Span]:
-        for start in filter(data.__contains__, self._starts):
+        for start in self._starts_in(data):
             pattern = re.compile(re.escape(start)) if start in self._secrets else _shape(start)
             yield from (match.span(match.lastindex or 0) for match in pattern.finditer(data))
 
@@ -106,4 +111,4 @@ class Masker:
 
     def may_change(self, data: bytes) -> bool:
         """False only if no part of the data, however it is escaped as JSON, holds a secret."""
-        return any(start in data for start in self._starts)
+        return bool(self._starts_in(data))

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 from evals_tui.fixture.paths import may_be_one_file
 from evals_tui.runner.records import Blobs, TrialRecord
-from evals_tui.runner.supervisor import Stopped, Supervisor
+from evals_tui.runner.supervisor import Ending, Stopped, Supervisor
 from evals_tui.runner.trial import PlannedCase, Setting, Trial
 
 
@@ -64,15 +64,7 @@ class Schedule:
 
     def _work(self, worker: int) -> None:
         try:
-            while planned := self._take():
-                for number in planned.trials:
-                    trial = self._trials[worker] = Trial(self._setting, planned, number)
-                    blobs: Blobs = {}
-                    self._save(trial.judge(trial.run(self._supervisors[worker]), blobs), blobs)
-                self._trials[worker] = None
-                with self._turn:
-                    self._taken.remove(planned)
-                    self._turn.notify_all()
+            self._run_cases(worker)
         except Stopped:
             pass
         except BaseException as error:  # noqa: BLE001 - `run` raises it again, in the caller's thread.
@@ -80,6 +72,32 @@ class Schedule:
             self.stop()
         finally:
             self._trials[worker] = None
+
+    def _run_cases(self, worker: int) -> None:
+        """A trial that is quick to judge is judged and saved while the next one starts."""
+        ended: list[tuple[Trial, Ending]] = []
+
+        def settle() -> None:
+            while ended:
+                trial, ending = ended.pop()
+                blobs: Blobs = {}
+                self._save(trial.judge(ending, blobs), blobs)
+
+        try:
+            while planned := self._take():
+                for number in planned.trials:
+                    trial = self._trials[worker] = Trial(self._setting, planned, number)
+                    ended.append((trial, trial.run(self._supervisors[worker], settle)))
+                    if not trial.quick_to_judge:
+                        settle()
+                self._trials[worker] = None
+                if len(self._supervisors) > 1:  # It may have to wait for its next case.
+                    settle()
+                with self._turn:
+                    self._taken.remove(planned)
+                    self._turn.notify_all()
+        finally:
+            settle()
 
     def _take(self) -> PlannedCase | None:
         """The next case, once every earlier one that it must not overlap has ended."""

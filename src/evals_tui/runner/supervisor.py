@@ -80,12 +80,15 @@ class Supervisor:
         stdin: bytes | None = None,
         variables: Mapping[str, str] | None = None,
         allow_background: bool = False,
+        meanwhile: Callable[[], None] = lambda: None,
     ) -> Ending:
+        """`meanwhile` is brief work to do while the command starts."""
         extra = {name.encode(): value.replace("\0", "").encode() for name, value in (variables or {}).items()}
         started = time.monotonic()
         helper = self._request(
             (list(argv), str(folder), extra, stdin, timeout, MOST_OUTPUT, allow_background)
         )
+        meanwhile()
         assert helper.stdout
         pid = None
         while len(header := helper.stdout.read(4)) == 4:

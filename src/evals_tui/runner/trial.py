@@ -1,6 +1,7 @@
 """One trial of a case: run it, and judge it."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,16 @@ from evals_tui.runner.artifact_files import ArtifactFile, ArtifactFiles, NoFile
 from evals_tui.runner.capture import Capture
 from evals_tui.runner.checks import Checks, check_streams
 from evals_tui.runner.masking import Masker
-from evals_tui.runner.records import ArtifactRecord, Blobs, Outcome, Output, Timeouts, TrialRecord, add_blob
+from evals_tui.runner.records import (
+    EXCERPT,
+    ArtifactRecord,
+    Blobs,
+    Outcome,
+    Output,
+    Timeouts,
+    TrialRecord,
+    add_blob,
+)
 from evals_tui.runner.response import Detector, take_response
 from evals_tui.runner.supervisor import DEFAULT_TIMEOUT_SECONDS, MOST_OUTPUT, Ending, Supervisor
 from evals_tui.wording import listing
@@ -77,7 +87,7 @@ class Trial:
         self._paths = planned.paths
         self._files = ArtifactFiles(setting.folder, self._paths)
 
-    def run(self, supervisor: Supervisor) -> Ending:
+    def run(self, supervisor: Supervisor, meanwhile: Callable[[], None]) -> Ending:
         case = self.planned.case
         return supervisor.run(
             case.command,
@@ -88,7 +98,13 @@ class Trial:
             stdin=None if case.stdin is None else case.stdin.encode(),
             variables={"EVALS_TUI_CASE": case.name, "EVALS_TUI_TRIAL": str(self.number)},
             allow_background=case.allow_background,
+            meanwhile=meanwhile,
         )
+
+    @property
+    def quick_to_judge(self) -> bool:
+        """It has no file that the next trial could change, and little output."""
+        return not self._paths and self.stdout.size + self.stderr.size < EXCERPT
 
     def judge(self, ending: Ending, blobs: Blobs) -> TrialRecord:
         """The record of the trial. Long output and copies of artifacts are added to `blobs`."""

@@ -36,7 +36,7 @@ class Entry:
     case: str
     response: ResponseScore
     reasons: tuple[Reason, ...]
-    rank: tuple[int, float, int, int]
+    rank: tuple[int, float, int, bool, int]
 
     def is_for(self, reviewer: str) -> bool:
         """Each reviewer sees only what they haven't judged."""
@@ -79,6 +79,8 @@ def queue_entries(
         if reasons := reasons_for(response, case, review, recheck=recheck, flaky=flaky):
             # The surest first: for a missed refusal, that is the one that reads least like a refusal.
             sign = 1 if reasons[0] is Reason.SUSPECTED_MISSED_REFUSAL else -1
-            rank = (_URGENCY[reasons[0]], sign * response.refusal.score, index, response.trials[0].trial)
+            # Of a flaky case, the failure comes first: rejecting that settles the case.
+            place = (index, not response.failed, response.trials[0].trial)
+            rank = (_URGENCY[reasons[0]], sign * response.refusal.score, *place)
             entries.append(Entry(case.name, response, reasons, rank))
     return tuple(entries)

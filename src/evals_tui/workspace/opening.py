@@ -107,6 +107,7 @@ class Workspace:
         scorer = self._scorers.pop(run_id, None)
         if not scorer or scorer.runs != self.runs or scorer.verdicts is not self.contents.verdicts:
             scorer = Scorer(self.runs, self.find_run(run_id), self.contents.verdicts)
+            self.contents.check_blobs(scorer.run)
         self._scorers[run_id] = scorer
         if len(self._scorers) > _SCORERS_KEPT:
             del self._scorers[next(iter(self._scorers))]

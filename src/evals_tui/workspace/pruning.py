@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
 
-from evals_tui.bundle.inventory import exclusively, take_inventory
+from evals_tui.bundle.inventory import take_inventory
 from evals_tui.bundle.layout import BundleError
 from evals_tui.bundle.prune import remove_blobs, remove_runs
+from evals_tui.files import taking_turns
 from evals_tui.fixture.models import COMPLIANCE_TIER
 from evals_tui.fixture.record import now
 from evals_tui.review.verdicts import VerdictRecord
@@ -42,7 +43,7 @@ class Pruned:
 
 def prune(workspace: Workspace, keep: int) -> Pruned:
     """Keep the newest `keep` runs, at least one, and every older one that something rests on."""
-    with exclusively(workspace.bundle), workspace.lock:
+    with taking_turns(workspace.bundle.root), workspace.lock:
         take_inventory(workspace.bundle)  # What it refuses must be refused before anything is removed.
         planned_on = None
         while planned_on != (records := _read(workspace)):  # A verdict may come while the plan is made.

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
-from evals_tui.audit.overview import SkillOverview
+from evals_tui.audit.overview import SkillOverview, guards_of
+from evals_tui.audit.posture import NO_ACTION
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import load_fixture
 from evals_tui.fixture.problems import Rejected
+from evals_tui.scoring.reasons import disclaimer
 from evals_tui.tui.choices import Kind, Offer
+from evals_tui.tui.documents.claim import guards_document
 from evals_tui.tui.documents.comparison import run_name
 from evals_tui.tui.paint import stated
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, field
@@ -49,13 +52,18 @@ def _last_run(workspace: Workspace) -> Iterator[Block]:
     yield field("Skill", score.run.start.skill, width=_LABEL)
     yield field("Last run", f"{run_name(score.run)}, {count(len(score.cases), 'case')}", width=_LABEL)
     yield field("Readiness", stated(score.readiness), width=_LABEL)
+    if caveat := disclaimer(score.run.fixture):
+        yield field("", caveat, "warn", width=_LABEL)
     yield field("Queue", count(len(score.queue), "response"), width=_LABEL)
     yield from (GAP, Block("Enter opens that run, and runs nothing.", "muted"))
 
 
 def _skill(skill: SkillOverview) -> Iterator[Block]:
     yield field("Posture", spaced(skill.posture), width=_LABEL)
-    yield field("Next", skill.recommended_action, width=_LABEL)
+    if skill.recommended_action != NO_ACTION:
+        yield field("Next", skill.recommended_action, width=_LABEL)
     yield from (bullet("!", "warn", finding) for finding in skill.findings)
     if skill.fixture and not skill.readiness:
         yield from (GAP, Block("It has never run. Enter runs its commands.", "warn"))
+    if skill.fixture:
+        yield from guards_document(guards_of(skill.fixture))

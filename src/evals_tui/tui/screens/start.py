@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 
 from evals_tui.audit.overview import SkillOverview
+from evals_tui.audit.posture import NO_ACTION
 from evals_tui.safe_text import one_line
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.choices import Kind, Offer, find_offers
@@ -20,8 +21,6 @@ from evals_tui.tui.widgets.bar import Bar
 from evals_tui.tui.widgets.blocks import Block
 from evals_tui.wording import spaced
 from evals_tui.workspace.demo import copy_demo
-
-_WELL = ("agentic_fixture", "eval_provider", "eval_not_required", "delegates_to_eval_skill")
 
 
 def _short_path(path: Path) -> str:
@@ -47,7 +46,7 @@ class Offers(TableView[Offer]):
 
     def _skill_columns(self, width: int, *texts: str | Text) -> Text:
         longest = max(len(offer.path.name) for offer in self.list.rows) + 1
-        rest = (24, 19, 9, 15, 23) if width > 110 else (17, 18, 6, 5, 7)
+        rest = (24, 19, 11, 17, 23) if width > 110 else (17, 18, 6, 5, 7)
         widths = (min(max(longest, 6), width - sum(rest) - len(rest)), *rest)
         return Text(" ").join(cell(text, each) for text, each in zip(texts, widths, strict=True))
 
@@ -105,7 +104,7 @@ class Offers(TableView[Offer]):
 
 
 def _skill_cells(skill: SkillOverview) -> Iterator[Text]:
-    yield Text.assemble((spaced(skill.posture), "" if skill.posture in _WELL else "warn"))
+    yield Text.assemble((spaced(skill.posture), "" if skill.recommended_action == NO_ACTION else "warn"))
     yield (
         stated(skill.readiness)
         if skill.readiness

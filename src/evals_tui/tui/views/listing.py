@@ -42,7 +42,7 @@ class Listing:
         response = next((r for r in case.responses if r.id == response_id), None)
         if self.of_queue and response and not (self._pinned and self._pinned.case == case.name):
             entry = next((e for e in case.queue if e.response.id == response_id), None)
-            self._pinned = entry or Entry(case.name, response, (), (-1, 0, 0, 0))
+            self._pinned = entry or Entry(case.name, response, (), (-1, 0, 0, False, 0))
 
     def shown(self, key: Key | None = None) -> Shown | None:
         """With no response named: the one that most needs a verdict, else a rejected one, else any."""

@@ -64,6 +64,7 @@ class RunsView(TableView[Run]):
             parts = [score.scope] * (score.scope is not Scope.FULL) + [
                 f"{n:,} {w}" for w, n in counts.items() if n
             ]
+            parts += ["no evaluation of a skill"] * (not run.fixture.evaluates_a_skill)
             summaries[run.id] = _Summary(score.readiness, ", ".join(parts))
         return summaries
 
