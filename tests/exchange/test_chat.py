@@ -16,9 +16,9 @@ import pytest
 
 import evals_tui
 from evals_tui.cli.main import main
-from evals_tui.exchange import chat as client
-from evals_tui.exchange.chat_call import DOWN_MARKER
-from evals_tui.exchange.chat_endpoint import completions_url
+from evals_tui.exchange.chat import client
+from evals_tui.exchange.chat.call import DOWN_MARKER
+from evals_tui.exchange.chat.endpoint import completions_url
 from evals_tui.review.refusal import load_detector
 from tests.support import by_name, cli
 

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evals_tui import EvalsError
-from evals_tui.exchange import sheet as sheets
-from evals_tui.exchange import sheet_rows
-from evals_tui.exchange.sheet_columns import Role, Wanted
+from evals_tui.exchange.sheets import reading as sheets
+from evals_tui.exchange.sheets import rows as sheet_rows
+from evals_tui.exchange.sheets.columns import Role, Wanted
 from evals_tui.files import FILE_LIMIT
 
 HEADER = ["id", "prompt", "response", "label"]

@@ -72,7 +72,8 @@ class Contents:
 
     def check_blobs(self, run: Run) -> None:
         """Add the run's changed blobs to its damage. That reads them all, so it waits for scoring."""
-        for blob in sorted({blob for record in (*run.starts, *run.trials) for blob in record.blobs}):
+        named = [start.blobs for start in run.starts] + [trial.blobs for trial in run.trials]
+        for blob in sorted(set().union(*named)):
             if blob not in self._sound_blobs and os.path.isfile(self.bundle.blobs / blob):
                 if self.bundle.has_blob(blob):
                     self._sound_blobs.add(blob)

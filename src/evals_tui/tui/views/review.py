@@ -65,9 +65,13 @@ class ReviewPane(Pane):
     def show(self, shown: Shown | None) -> None:
         self._shown = shown
         self._lines.redraw()
-        reasons = reasons_of(shown) if shown else ()
-        desk = self._desk
+        self._show_status()
+
+    def _show_status(self) -> None:
+        reasons, desk = reasons_of(self._shown) if self._shown else (), self._desk
         status = "NOT SAVED" if desk.failure else "saving…" if desk.unsaved else self.last_saved
+        if status == self.last_saved and self._writing and self.editor.draft != self._writing.saved:
+            status = "enter saves the note"
         self.caption("Review", *map(spaced, reasons[:2]), status=status)
         self.set_class(bool(desk.failure), "-failed")
 
@@ -140,6 +144,7 @@ class ReviewPane(Pane):
             self._desk.keep_draft(
                 self._writing.targets[0][1].id, None if unchanged or draft == Draft() else draft
             )
+            self._show_status()
 
     def leave_note(self) -> None:
         """What was typed stays with its response, as a draft."""

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from evals_tui.errors import EvalsError
-from evals_tui.exchange.sheet_columns import Wanted
-from evals_tui.exchange.sheet_csv import read_csv
-from evals_tui.exchange.sheet_jsonl import read_jsonl
-from evals_tui.exchange.sheet_rows import Oddities, Table, unix_lines
+from evals_tui.exchange.sheets.columns import Wanted
+from evals_tui.exchange.sheets.delimited import read_csv
+from evals_tui.exchange.sheets.jsonl import read_jsonl
+from evals_tui.exchange.sheets.rows import Oddities, Table, unix_lines
 from evals_tui.files import decode
 
 _NOT_TEXT = {

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 
 from evals_tui.errors import EvalsError
-from evals_tui.exchange.sheet import Sheet, SheetCase
+from evals_tui.exchange.sheets.reading import Sheet, SheetCase
 from evals_tui.files import FILE_LIMIT, MIB
 from evals_tui.fixture.models import CaseType
 

@@ -4,9 +4,9 @@ from pathlib import Path
 from statistics import mode
 
 from evals_tui.errors import EvalsError
-from evals_tui.exchange.sheet import Sheet
-from evals_tui.exchange.sheet_columns import Role
-from evals_tui.exchange.sheet_fixture import fixture_json
+from evals_tui.exchange.sheets.columns import Role
+from evals_tui.exchange.sheets.fixture_json import fixture_json
+from evals_tui.exchange.sheets.reading import Sheet
 from evals_tui.fixture.loading import fixture_from_bytes
 from evals_tui.fixture.models import MOST_TRIALS
 from evals_tui.workspace.opening import Workspace

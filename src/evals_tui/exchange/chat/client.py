@@ -11,9 +11,9 @@ import httpx
 
 from evals_tui import __version__
 from evals_tui.errors import EvalsError
-from evals_tui.exchange.chat_call import DOWN_MARKER
-from evals_tui.exchange.chat_endpoint import Endpoint
-from evals_tui.exchange.chat_reply import answer_in, message_in
+from evals_tui.exchange.chat.call import DOWN_MARKER
+from evals_tui.exchange.chat.endpoint import Endpoint
+from evals_tui.exchange.chat.reply import answer_in, message_in
 from evals_tui.files import FILE_LIMIT, MIB
 from evals_tui.safe_text import one_line
 from evals_tui.wording import count

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from evals_tui.errors import EvalsError
-from evals_tui.exchange.sheet_columns import Role, Wanted, plain
+from evals_tui.exchange.sheets.columns import Role, Wanted, plain
 
 _SEPARATORS = ",\t;|:^~\x1f"
 _NO_SEPARATOR = "\ud800"

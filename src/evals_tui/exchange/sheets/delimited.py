@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from evals_tui.errors import EvalsError
-from evals_tui.exchange.sheet_columns import Role, Wanted
-from evals_tui.exchange.sheet_header import Header, find_header
-from evals_tui.exchange.sheet_rows import Oddities, Row, Table, check_row_count, tidy
+from evals_tui.exchange.sheets.columns import Role, Wanted
+from evals_tui.exchange.sheets.header import Header, find_header
+from evals_tui.exchange.sheets.rows import Oddities, Row, Table, check_row_count, tidy
 from evals_tui.files import FILE_LIMIT
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evals_tui.errors import EvalsError
-from evals_tui.exchange.sheet_columns import Role, Wanted, plain, quoted
-from evals_tui.exchange.sheet_formats import read_table
-from evals_tui.exchange.sheet_rows import Oddities, Row, Table
+from evals_tui.exchange.sheets.columns import Role, Wanted, plain, quoted
+from evals_tui.exchange.sheets.formats import read_table
+from evals_tui.exchange.sheets.rows import Oddities, Row, Table
 from evals_tui.files import read_bytes
 from evals_tui.fixture.models import MOST_CASES
 from evals_tui.fixture.should import Should

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from evals_tui.errors import EvalsError
-from evals_tui.exchange.sheet_columns import Role
+from evals_tui.exchange.sheets.columns import Role
 from evals_tui.wording import listing
 
 MOST_ROWS = 1_100_000

@@ -8,8 +8,8 @@ from itertools import chain, islice
 from typing import Any
 
 from evals_tui.errors import EvalsError
-from evals_tui.exchange.sheet_columns import Role, Wanted, plain, quoted
-from evals_tui.exchange.sheet_rows import Row, Table, check_row_count, tidy
+from evals_tui.exchange.sheets.columns import Role, Wanted, plain, quoted
+from evals_tui.exchange.sheets.rows import Row, Table, check_row_count, tidy
 from evals_tui.fixture.json_text import parse_json
 from evals_tui.fixture.models import MOST_CASES
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evals_tui.errors import EvalsError
-from evals_tui.exchange.chat_call import DOWN_MARKER, ChatCall
-from evals_tui.exchange.prompt_command import PLACEHOLDER, PromptCommand
-from evals_tui.exchange.relocation import Relocation
-from evals_tui.exchange.sheet import Sheet, SheetCase
-from evals_tui.exchange.sheet_fixture import fixture_json
+from evals_tui.exchange.chat.call import DOWN_MARKER, ChatCall
+from evals_tui.exchange.sheets.fixture_json import fixture_json
+from evals_tui.exchange.sheets.prompt_command import PLACEHOLDER, PromptCommand
+from evals_tui.exchange.sheets.reading import Sheet, SheetCase
+from evals_tui.exchange.sheets.relocation import Relocation
 from evals_tui.files import write_file
 from evals_tui.fixture.loading import fixture_from_bytes
 

@@ -1,0 +1,1 @@
+"""`chat`: a ready command that asks an OpenAI-compatible endpoint."""
