@@ -35,6 +35,7 @@ def sample(terminal):
         moves += [latency(terminal, "j", 1), latency(terminal, "k", 0)]
         verdicts += [latency(terminal, "a", 1), latency(terminal, "c", 2)]
         latency(terminal, "u", 1)
+        terminal.send("z")  # Does nothing, but the next is then no repeat of a held key.
         latency(terminal, "u", 0)
     return [quantiles(times, n=20)[-1] for times in (moves, verdicts)]
 

@@ -74,7 +74,7 @@ class Appender:
 
     def _begin(self) -> int:
         if not self._bundle.exists:
-            raise BundleError(f"{self._bundle.root}: the bundle is no longer there; put it back")
+            raise self._bundle.gone()
         self._folder.mkdir(parents=True, exist_ok=True)
         self._path, self._size = str(self._folder / f"{unique_name()}.jsonl"), 0
         os.close(os.open(self._path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666))

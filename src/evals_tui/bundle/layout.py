@@ -51,6 +51,9 @@ class Bundle:
             return True
         return any(self.reviews.glob("*.jsonl")) or any(self.runs.glob(f"*/{STORED_FIXTURE}"))
 
+    def gone(self) -> BundleError:
+        return BundleError(f"{self.root}: the bundle is no longer there; put it back")
+
     def create(self, skill: str) -> bool:
         """Make the bundle unless it is there, and say whether it is new. Two clones write the same bytes."""
         if os.path.exists(self.manifest):

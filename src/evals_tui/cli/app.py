@@ -35,21 +35,23 @@ def run_app(launch: Launch) -> int:
     app.run()
     if app.error:
         raise app.error
+    unsaved = [each for session in app.sessions for waiting in session.desk.unsaved for each in waiting]
+    for each in unsaved:
+        note(
+            ("Not saved: ", "red"), f"{one_line(each.case.name)}: {each.verdict or 'undo'} {each.note or ''}"
+        )
     if app.session:
         _farewell(app.session)
     if app.signalled:
         return exit_codes.SIGNALLED + app.signalled
-    failed = app.return_code or (app.session and app.session.desk.unsaved)
-    return exit_codes.BAD_INPUT if failed else exit_codes.OK
+    return exit_codes.BAD_INPUT if app.return_code or unsaved else exit_codes.OK
 
 
 def _farewell(session: Session) -> None:
-    for judgements in session.desk.unsaved:
-        for each in judgements:
-            said = f"{one_line(each.case.name)}: {each.verdict or 'undo'} {each.note or ''}"
-            note(("Not saved: ", "red"), said)
-    if drafts := session.desk.drafts:
-        say(f"{count(len(drafts), 'note is', 'notes are')} kept as a draft, and not yet in the bundle.")
+    for draft in session.desk.drafts:
+        say(("Kept as a draft, not in the bundle: ", "yellow"), one_line(draft.note, 200))
+    if not session.workspace.bundle.exists:
+        raise session.workspace.bundle.gone()
     score = session.workspace.score(session.run_id)
     say((one_line(score.run.start.skill), "bold"), ": ", status(score.readiness))
     for caveat in (disclaimer(score.run.fixture), session.currency and session.currency.warning):

@@ -31,12 +31,16 @@ class Reason(StrEnum):
 _URGENCY = {reason: place for place, reason in enumerate(Reason)}
 
 
+Rank = tuple[int, float, int, bool, int]
+FIRST: Rank = (-1, 0, 0, False, 0)
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     case: str
     response: ResponseScore
     reasons: tuple[Reason, ...]
-    rank: tuple[int, float, int, bool, int]
+    rank: Rank
 
     def is_for(self, reviewer: str) -> bool:
         """Each reviewer sees only what they haven't judged."""

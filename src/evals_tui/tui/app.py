@@ -43,8 +43,8 @@ class EvalsApp(App[None]):
 
     def __init__(self, launch: Launch) -> None:
         super().__init__()
-        self.session: Session | None = None
-        """The latest, also once it is closed."""
+        self.sessions: list[Session] = []
+        """Those that are closed too, for what they could not save."""
         self.error: EvalsError | None = None
         """Why the path that the app was started on could not be opened."""
         self.signalled: int | None = None
@@ -53,6 +53,10 @@ class EvalsApp(App[None]):
         self._base: Screen[None] | None = None
         self._opening = False
         self._leaving: Choose | None = None
+
+    @property
+    def session(self) -> Session | None:
+        return self.sessions[-1] if self.sessions else None
 
     def on_mount(self) -> None:
         if (theme := Settings.read().theme) in self.available_themes:
@@ -143,7 +147,7 @@ class EvalsApp(App[None]):
 
     def _show_opened(self, opened: Opened) -> None:
         screen = FixtureScreen(opened, self._guard)
-        self.session = screen.session
+        self.sessions.append(screen.session)
         self._show(screen)
         if opened.unpacked:
             tell(self, f"Unpacked to {opened.workspace.bundle.root}")
@@ -189,4 +193,4 @@ class EvalsApp(App[None]):
 
 
 _MID_RUN = "Its processes are ended. The trials that finished are kept, and the run can be resumed."
-_UNSAVED = "A verdict could not be saved. Its note is kept as a draft, and is printed as you leave."
+_UNSAVED = "A verdict could not be saved. Its note is kept as a draft, and is printed when you quit."

@@ -83,10 +83,13 @@ class Desk:
         self._asked += 1
         self._ahead.update((each.response_id, (self._asked, each)) for each in judgements)
         self.unsaved.append(judgements)
-        if note := (judgements[0].note or "").strip():
-            self.notes.pop(note, None)
-            self.notes = {note: judgements[0].fix_in, **self.notes}
+        self.offer_again(judgements[0].note, judgements[0].fix_in)
         self.write_soon()
+
+    def offer_again(self, note: str | None, fix_in: FixIn | None) -> None:
+        if note and note.strip():
+            self.notes.pop(note.strip(), None)
+            self.notes = {note.strip(): fix_in, **self.notes}
 
     def draft(self, response_id: str) -> Draft | None:
         if response_id not in self._drafts:
@@ -123,6 +126,8 @@ class Desk:
     def flush(self) -> None:
         """For a worker that needs every verdict given so far to be in the bundle."""
         self._write_verdicts()
+        if failure := self.failure:
+            raise EvalsError(f"A verdict is not saved yet: {failure}")
 
     def close(self) -> None:
         self.saved(self._write_verdicts())

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -27,10 +28,19 @@ def edit_file(node: DOMNode, path: Path) -> None:
     try:
         with node.app.suspend():
             try:
-                subprocess.run([*command, os.path.abspath(path)])
+                _wait_for(subprocess.Popen([*command, os.path.abspath(path)]))
             except OSError as error:  # Caught in here, or the app would not be brought back.
                 problem = f"{command[0]} can't be started: {cause_of(error)}"
     except SuspendNotSupported:
         problem = f"An editor can't be opened from here. Open {path} yourself."
     if problem:
         tell(node, problem, error=True)
+
+
+def _wait_for(editor: "subprocess.Popen[bytes]") -> None:
+    """Ctrl-C is the editor's for now, and must not end the app."""
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        editor.wait()
+    finally:
+        signal.signal(signal.SIGINT, before)

@@ -11,12 +11,14 @@ from textual.dom import DOMNode
 from textual.keys import format_key
 from textual.screen import Screen
 
-from evals_tui.tui.paint import cell
+from evals_tui.runner.records import Outcome
+from evals_tui.tui.paint import cell, stated
 from evals_tui.tui.screens.fixture import FixtureScreen
 from evals_tui.tui.screens.main import MainScreen
 from evals_tui.tui.views.browsing import BrowsingView
 from evals_tui.tui.views.runs import RunsView
 from evals_tui.tui.views.triage import TriageView
+from evals_tui.tui.views.view import View
 from evals_tui.tui.widgets.blocks import GAP, Block, heading
 from evals_tui.tui.widgets.scrolled import Scrolled
 
@@ -26,18 +28,10 @@ _GROUPS: dict[str, type[DOMNode]] = {
     "Running and sharing": FixtureScreen,
     "Cases and Queue": BrowsingView,
     "Runs": RunsView,
+    "Panes": View,
     "Moving": Scrolled,
 }
-_LEGEND = Text.assemble(
-    ("✓ ", "good"),
-    "passed   ",
-    ("✗ ", "bad"),
-    "failed   ",
-    ("⊘ ", "warn"),
-    "blocked   ",
-    ("· ", "muted"),
-    "not run",
-)
+_LEGEND = Text("   ").join(map(stated, Outcome))
 
 
 def bindings_by_group(app: type[App[Any]]) -> dict[str, list[Binding]]:

@@ -1,5 +1,6 @@
 """Named styles in the colours of the current theme, and the glyphs that say the same without colour."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -46,6 +47,10 @@ def cell(text: str | Text, width: int, style: str = "") -> Text:
     shown = text.copy() if isinstance(text, Text) else Text.assemble((one_line(text, 4 * width + 8), style))
     shown.truncate(max(width, 1), overflow="ellipsis", pad=True)
     return shown
+
+
+def columns(widths: Sequence[int], texts: Sequence[str | Text]) -> Text:
+    return Text(" ").join(cell(text, width) for text, width in zip(texts, widths, strict=True))
 
 
 def spread(left: Text, right: Text, width: int) -> Text:

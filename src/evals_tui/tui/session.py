@@ -3,6 +3,7 @@
 Workers do everything that waits. They post what happened, and never touch a widget.
 """
 
+import math
 import threading
 import time
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from evals_tui.workspace.running import LiveRun
 
 _POLL_SECONDS = 1.0
 _STALE_SECONDS = 60.0
+_SOURCE_REST_FACTOR = 50
 _REST_FACTOR = 12
 """While trials pour in, scoring rests this many times as long as it works, which leaves the time to keys."""
 
@@ -44,6 +46,7 @@ class RunEnded(Message):
 class SourceChecked(Message):
     run_id: str
     currency: Currency
+    seconds: float
 
 
 class Session:
@@ -65,6 +68,7 @@ class Session:
         self._wanted = False
         self._rest_until = 0.0
         self._polled_at = self._scored_at = time.monotonic()
+        self._source_due = 0.0
         self._trials_seen = 0
         self._state: object = None
 
@@ -103,6 +107,8 @@ class Session:
 
     def tick(self) -> None:
         now = time.monotonic()
+        if now >= self._source_due and not self.live:
+            self.check_source()
         landed = self.live is not None and len(self.live.ended) != self._trials_seen
         if now >= self._rest_until and (landed or now - self._polled_at > _POLL_SECONDS):
             self._start_scoring()
@@ -132,6 +138,10 @@ class Session:
             with workspace.lock:
                 contents = workspace.contents
                 state = (len(contents.verdicts), contents.damage, [(r, len(r.trials)) for r in contents.runs])
+            if not workspace.bundle.exists:
+                raise workspace.bundle.gone()
+            if all(run.id != run_id for run in workspace.runs):  # It was pruned.
+                run_id = workspace.find_run().id
             if force or state != self._state:
                 snapshot = take_snapshot(
                     workspace, run_id, self.desk.reviewer.name, saves, running=bool(self.live)
@@ -147,17 +157,27 @@ class Session:
         self._rest_until = time.monotonic() + min(message.seconds * _REST_FACTOR, _POLL_SECONDS)
         if message.snapshot:
             self.snapshot, self._scored_at = message.snapshot, time.monotonic()
+            if all(run.id != self.run_id for run in self.snapshot.runs) and not self.live:
+                self.run_id = self.snapshot.score.run.id
             self.desk.caught_up(message.snapshot)
         if self._wanted:
             self._start_scoring()
 
     def check_source(self) -> None:
-        score = self.snapshot.score
+        score, self._source_due = self.snapshot.score, math.inf
 
         def check() -> None:
-            self._host.post_message(SourceChecked(score.run.id, check_currency(self.workspace, score)))
+            started = time.monotonic()
+            currency = check_currency(self.workspace, score)
+            self._host.post_message(SourceChecked(score.run.id, currency, time.monotonic() - started))
 
         self._host.run_worker(check, group="source", thread=True)
+
+    def source_checked(self, message: SourceChecked) -> None:
+        """It is checked again and again, and the less often the larger the repository."""
+        self._source_due = time.monotonic() + max(message.seconds * _SOURCE_REST_FACTOR, 2 * _POLL_SECONDS)
+        if message.run_id == self.run_id:
+            self.currency = message.currency
 
     def close(self) -> None:
         """End the processes, keep what finished, and write what is waiting to be written."""

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from rich.text import Text
@@ -13,6 +13,7 @@ from evals_tui.fixture.volatile import volatile_pattern
 from evals_tui.runner.records import ArtifactRecord, Output, TrialRecord
 from evals_tui.runner.trial import PlannedCase, Trial
 from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.queue import Entry
 from evals_tui.scoring.remediation import State
 from evals_tui.scoring.responses import ResponseScore
 from evals_tui.tui.documents.diff import difference
@@ -39,6 +40,11 @@ class Shown:
         """A failed one, if any that gave the response failed."""
         trials = self.response.trials if self.response else self.case.trials
         return max(trials, key=lambda trial: bool(trial.problems), default=None)
+
+    @property
+    def entry(self) -> Entry | None:
+        """The response's place in the queue, if it has one."""
+        return next((e for e in self.case.queue if self.response and e.response.id == self.response.id), None)
 
     @property
     def key(self) -> tuple[str, str | None]:
@@ -82,7 +88,9 @@ def response_tab(workspace: Workspace, shown: Shown) -> Iterator[Block]:
         yield Block("Stdout is blank, so the response is stderr:", "muted")
     if trial.response_text.cut:
         yield Block("It is longer than 8 MiB, so its middle is cut. The checks saw all of it.", "warn")
-    yield _output(workspace, trial.response_text, "(blank)", [*_volatile(case), *marks])
+    yield replace(
+        _output(workspace, trial.response_text, "(blank)", [*_volatile(case), *marks]), subject=True
+    )
     judged = PlannedCase(case.case, case.review, case.name, ()).judged_paths
     for artifact in trial.artifacts:
         if artifact.path in judged:

@@ -31,6 +31,9 @@ def comparison_document(found: Comparison, subject_diff: str) -> Iterator[Block]
         for name, style, group in groups
     )
     yield Block(Text("   ").join(tally))
+    for name, style, group in groups:
+        if group:
+            yield field(name.capitalize(), listing(change.case for change in group), style, width=13)
     before = dict(found.before.rates.named())
     for name, rate in found.after.rates.named():
         rows = [("Before", before[name])] if name in before else []

@@ -8,7 +8,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import load_fixture
 from evals_tui.fixture.problems import Rejected
 from evals_tui.scoring.reasons import disclaimer
-from evals_tui.tui.choices import Kind, Offer
+from evals_tui.tui.choices import DEMO_FOLDER, Kind, Offer
 from evals_tui.tui.documents.claim import guards_document
 from evals_tui.tui.documents.comparison import run_name
 from evals_tui.tui.paint import stated
@@ -17,9 +17,10 @@ from evals_tui.wording import count, spaced
 from evals_tui.workspace.opening import Workspace
 
 _DEMO = (
-    "Enter copies it to ./evals-tui-demo and runs it. It needs no key and no network. "
+    f"Enter copies it to ./{DEMO_FOLDER} and runs it. It needs no key and no network. "
     "Watch the trials land, then press n to review the first response."
 )
+_NEVER_RUN = Block("It has never run. Enter runs its commands.", "warn")
 _LABEL = 11
 
 
@@ -44,7 +45,7 @@ def _fixture(offer: Offer) -> Iterator[Block]:
         yield from _last_run(workspace)
     else:
         yield from (field("Skill", loaded.skill, width=_LABEL), field("Size", size, width=_LABEL))
-        yield from (GAP, Block("It has never run. Enter runs its commands.", "warn"))
+        yield from (GAP, _NEVER_RUN)
 
 
 def _last_run(workspace: Workspace) -> Iterator[Block]:
@@ -64,6 +65,6 @@ def _skill(skill: SkillOverview) -> Iterator[Block]:
         yield field("Next", skill.recommended_action, width=_LABEL)
     yield from (bullet("!", "warn", finding) for finding in skill.findings)
     if skill.fixture and not skill.readiness:
-        yield from (GAP, Block("It has never run. Enter runs its commands.", "warn"))
+        yield from (GAP, _NEVER_RUN)
     if skill.fixture:
         yield from guards_document(guards_of(skill.fixture))

@@ -18,8 +18,8 @@ _MOST_SIGNALS = 200
 _LABEL = 17
 
 
-def badge(readiness: str) -> Text:
-    return Text.assemble((f" {spaced(readiness)} ", f"badge.{look(readiness)[1]}"))
+def badge(readiness: str, *, in_doubt: bool = False) -> Text:
+    return Text.assemble((f" {spaced(readiness)} ", f"badge.{'muted' if in_doubt else look(readiness)[1]}"))
 
 
 def readiness_document(score: RunScore, warnings: Sequence[str], bundle: str) -> Iterator[Block]:

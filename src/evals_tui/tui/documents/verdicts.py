@@ -6,13 +6,17 @@ from evals_tui.review.verdicts import VerdictRecord
 from evals_tui.safe_text import one_line
 from evals_tui.tui.paint import stated
 from evals_tui.tui.widgets.blocks import Block, bullet
+from evals_tui.workspace.judging import Judgement
 
 
-def verdict_line(record: VerdictRecord) -> Text:
-    facts = f"  {one_line(record.reviewer, 40)}, {record.at:%Y-%m-%d}"
-    facts += ", overruling" * record.overrule + (f", fix in {record.fix_in}" if record.fix_in else "")
-    return Text.assemble(stated(record.verdict or "undone"), (facts, "muted"))
+def verdict_line(said: VerdictRecord | Judgement, by: str) -> Text:
+    facts = f"  {by}" + ", overruling" * said.overrule + (f", fix in {said.fix_in}" if said.fix_in else "")
+    return Text.assemble(stated(said.verdict or "undone"), (facts, "muted"))
+
+
+def record_line(record: VerdictRecord) -> Text:
+    return verdict_line(record, f"{one_line(record.reviewer, 40)}, {record.at:%Y-%m-%d}")
 
 
 def verdict_blocks(record: VerdictRecord) -> list[Block]:
-    return [Block(verdict_line(record)), *([bullet(" ", "", record.note)] if record.note else [])]
+    return [Block(record_line(record)), *([bullet(" ", "", record.note)] if record.note else [])]

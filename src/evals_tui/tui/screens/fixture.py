@@ -114,7 +114,7 @@ class FixtureScreen(MainScreen):
 
         def failed(error: EvalsError) -> None:
             self._starting = False
-            if isinstance(error, Rejected):
+            if isinstance(error, Rejected) and not self.triage.review.writing:
                 self.app.push_screen(ProblemsScreen(error), chosen)
             else:
                 tell(self, str(error), error=True)
@@ -145,19 +145,19 @@ class FixtureScreen(MainScreen):
         if not typed or not typed.strip():
             return
         path = Path(os.path.abspath(os.path.expanduser(typed.strip())))
-        workspace, run_id = self.session.workspace, self.session.run_id
+        session = self.session
 
         def write() -> None:
-            in_background(
-                self,
-                lambda: export(workspace, path, run=run_id, format=ending),
-                lambda _: tell(self, f"Exported to {path}"),
-            )
+            session.desk.flush()
+            export(session.workspace, path, run=session.run_id, format=ending)
+
+        def start() -> None:
+            in_background(self, write, lambda _: tell(self, f"Exported to {path}"))
 
         if os.path.lexists(path):
-            Choose("Replace it?", f"{path} is there already.", {"y": "replace"}).then(self.app, write)
+            Choose("Replace it?", f"{path} is there already.", {"y": "replace"}).then(self.app, start)
         else:
-            write()
+            start()
 
     def action_edit(self) -> None:
         if not (path := self._fixture_path()):

@@ -24,7 +24,7 @@ from evals_tui.tui.views.triage import TriageView
 from evals_tui.tui.views.view import ROOMY_HEIGHT, View
 from evals_tui.tui.widgets.bar import Bar
 from evals_tui.tui.widgets.blocks import Block
-from evals_tui.workspace.reports import warnings_of
+from evals_tui.workspace.reports import check_currency, warnings_of
 
 _TICK_SECONDS = 0.1
 
@@ -100,6 +100,7 @@ class MainScreen(Screen[None]):
     def redraw_bars(self) -> None:
         for bar in self._bars:
             bar.redraw()
+        self.triage.detail.redraw_tabs()
 
     def _draw_hints(self, width: int) -> list[Text]:
         if self.triage.review.writing:
@@ -140,9 +141,8 @@ class MainScreen(Screen[None]):
         self.session.run_ended(message)
 
     def on_source_checked(self, message: SourceChecked) -> None:
-        if message.run_id == self.session.run_id:
-            self.session.currency = message.currency
-            self.redraw_bars()
+        self.session.source_checked(message)
+        self.redraw_bars()
 
     def action_view(self, name: str) -> None:
         self.triage.review.leave_note()
@@ -173,7 +173,7 @@ class MainScreen(Screen[None]):
         session, score = self.session, self.session.snapshot.score
 
         def explain() -> list[Block]:
-            warnings = warnings_of(session.workspace, score, session.currency)
+            warnings = warnings_of(session.workspace, score, check_currency(session.workspace, score))
             return list(readiness_document(score, warnings, str(session.workspace.bundle.root)))
 
         in_background(

@@ -14,7 +14,7 @@ from evals_tui.safe_text import one_line
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.choices import Kind, Offer, find_offers
 from evals_tui.tui.documents.offer import describe_offer
-from evals_tui.tui.paint import cell, key_hint, stated
+from evals_tui.tui.paint import cell, columns, key_hint, stated
 from evals_tui.tui.views.header import general_hints, hint_line
 from evals_tui.tui.views.view import TableView
 from evals_tui.tui.widgets.bar import Bar
@@ -48,7 +48,7 @@ class Offers(TableView[Offer]):
         longest = max(len(offer.path.name) for offer in self.list.rows) + 1
         rest = (24, 19, 11, 17, 23) if width > 110 else (17, 18, 6, 5, 7)
         widths = (min(max(longest, 6), width - sum(rest) - len(rest)), *rest)
-        return Text(" ").join(cell(text, each) for text, each in zip(texts, widths, strict=True))
+        return columns(widths, texts)
 
     def column_names(self, width: int) -> Text:
         if self.list.rows[0].kind is not Kind.SKILL:

@@ -12,7 +12,7 @@ from evals_tui.scoring.queue import Entry
 from evals_tui.tui.keys import bind
 from evals_tui.tui.session import Session
 from evals_tui.tui.views.case_rows import FILTER_HINT, case_filter, draw_case, draw_entry
-from evals_tui.tui.views.detail import DetailPane
+from evals_tui.tui.views.detail import DetailPane, Tab
 from evals_tui.tui.views.listing import Listing, Row, key_of
 from evals_tui.tui.views.review import ReviewPane
 from evals_tui.tui.views.view import View
@@ -29,12 +29,9 @@ class BrowsingView(View):
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("enter", "read", "Read", "Go to the response"),
         bind("escape", "back", "Back", "Back to the list; there, clear the marks, then the filter"),
-        bind("tab,shift+tab", "switch_pane", "Switch pane"),
-        bind("J", "scroll_detail(1)", "Scroll down", "The response, while the list has the keys"),
-        bind("K", "scroll_detail(-1)", "Scroll up"),
         bind("l,right", "response(1)", "Next response", "The next of this case's distinct responses"),
         bind("h,left", "response(-1)", "Previous response"),
-        bind("t", "next_tab", "Next tab", "Response, Checks, Stderr, Artifacts, Diff"),
+        bind("t", "next_tab", "Next tab", ", ".join(tab.value for tab in Tab)),
         bind("T", "next_tab(-1)", "Previous tab"),
         bind("slash", "filter", "Filter", f"By {FILTER_HINT}; in the detail pane, search"),
         bind("ctrl+f", "search", "Search", "Search the detail pane"),
@@ -51,6 +48,7 @@ class BrowsingView(View):
             self._draw_row, self._moved, self.action_read, state=self._row_state
         )
         self.detail = DetailPane(session)
+        self.viewer = self.detail.viewer
         self.review = ReviewPane(session, self.note_closed)
         self._filter = LineField(self._filter_key, self._filter_edited, placeholder=FILTER_HINT)
         self._filter.display = False
@@ -70,24 +68,28 @@ class BrowsingView(View):
 
     @property
     def detail_in_sight(self) -> bool:
-        return self._reading or not self.narrow
+        return self._reading or self.review.writing or not self.narrow
 
     def on_resize(self) -> None:
         self._arrange()
 
     def _arrange(self) -> None:
-        self._left.display = not (self.narrow and self._reading)
+        self._left.display = not (self.narrow and self.detail_in_sight)
         self._right.display = self.detail_in_sight
         self._left.set_class(self.narrow, "-alone")
 
     def take_focus(self) -> None:
         self._arrange()
-        self.screen.set_focus(self.detail.viewer if self._reading else self.list)
+        self.screen.set_focus(self.viewer if self._reading else self.list)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        """A click can move the focus too."""
-        if event.widget is self.screen.focused and event.widget in (self.list, self.detail.viewer):
-            self._reading = event.widget is self.detail.viewer
+        """A click can move the focus too. Only one on the list closes an open note."""
+        if event.widget is not self.screen.focused or event.widget not in (self.list, self.viewer):
+            return
+        if self.review.writing and event.widget is self.viewer:
+            self.review.editor.take_focus()
+        else:
+            self._reading = event.widget is self.viewer
             self.review.leave_note()
             self.show_chosen()
 
@@ -143,11 +145,11 @@ class BrowsingView(View):
         return text
 
     def _moved(self, row: Row) -> None:
-        if self.review.writing:  # The wheel was turned over the list.
-            self.review.leave_note()
-            self.show_list()
-        self.listing.choose(row)
-        self.show_chosen()
+        if self.review.writing:  # The wheel was turned over the list; the cursor stays with the note.
+            self.redraw()
+        else:
+            self.listing.choose(row)
+            self.show_chosen()
 
     def action_read(self) -> None:
         self._reading = self.listing.chosen is not None
@@ -170,9 +172,6 @@ class BrowsingView(View):
         elif self._filter.value:
             self.set_filter("")
 
-    def action_scroll_detail(self, pages: int) -> None:
-        self.detail.viewer.action_step(pages * max(self.detail.viewer.size.height // 2, 1))
-
     def action_response(self, step: int) -> None:
         if (shown := self.listing.shown()) and shown.response:
             responses = shown.case.responses
@@ -188,14 +187,16 @@ class BrowsingView(View):
 
     def action_mark(self) -> None:
         if row := self.list.current:
-            self.listing.marked ^= {key_of(row)}
+            marked, key = self.listing.marked, key_of(row)
+            if not marked.pop(key, None):
+                marked[key] = self.listing.chosen or key
             self.list.action_step(1)
             self.redraw()
 
     def action_mark_all(self) -> None:
         keep, row = self.listing.keep, self.session.snapshot.row
         keys = map(key_of, self.list.rows)
-        self.listing.marked = {key for key in keys if (case := row(key[0])) and (not keep or keep(case))}
+        self.listing.marked = {key: key for key in keys if (case := row(key[0])) and (not keep or keep(case))}
         self.redraw()
 
     def start_afresh(self) -> None:
@@ -203,7 +204,7 @@ class BrowsingView(View):
         self.cases.marked.clear()
         self.queue.marked.clear()
         self.queue.forget()
-        self.review.last_saved = ""
+        self.review.start_afresh()
         self.set_filter("")
 
     def action_search(self) -> None:

@@ -93,9 +93,9 @@ def draw_entry(entry: Entry, case: CaseScore, width: int, *, marked: bool, said:
         if said or not entry.reasons
         else (_short(entry.reasons[0]), "warn" if case.status.awaits else "muted")
     )
-    return Text.assemble(
-        glyph, " ", cell(_title(case), width - _TAG_WIDTH - 2), " ", cell(tag[0], 10, tag[1])
-    )
+    trial = f" #{entry.response.trials[0].trial}" * (len(case.responses) > 1)
+    title = cell(_title(case), width - _TAG_WIDTH - 2 - len(trial))
+    return Text.assemble(glyph, " ", title, (trial, "muted"), " ", cell(tag[0], 10, tag[1]))
 
 
 def _title(case: CaseScore) -> Text:

@@ -6,6 +6,7 @@ from enum import Enum
 from rich.text import Text
 from textual.app import ComposeResult
 
+from evals_tui.errors import EvalsError
 from evals_tui.safe_text import one_line
 from evals_tui.tui.documents import case as documents
 from evals_tui.tui.documents.case import Shown, trial_numbers
@@ -56,8 +57,18 @@ class DetailPane(Pane):
 
     def was_seen_by(self, moment: float) -> bool:
         """Whether the response had been on the screen by then."""
-        seen_at = self._seen_at or (self.viewer.painted_at if self._tab is Tab.RESPONSE else None)
+        seen_at = self._seen_at or self.viewer.painted_at
         return seen_at is not None and seen_at <= moment
+
+    def bring_into_sight(self) -> None:
+        self.action_tab(Tab.RESPONSE.value)
+        self.viewer.go_to_subject()
+
+    def _build(self, shown: Shown) -> list[Block]:
+        try:
+            return list(_DOCUMENTS[self._tab](self._session.workspace, shown))
+        except EvalsError as error:  # The bundle has changed under the app.
+            return [Block(str(error), "bad")]
 
     def show(self, shown: Shown | None) -> None:
         before, self._shown = self._shown, shown
@@ -67,7 +78,7 @@ class DetailPane(Pane):
         if not shown:
             self._blocks = []
         elif not (before and same and before.case is shown.case):
-            self._blocks = list(_DOCUMENTS[self._tab](self._session.workspace, shown))
+            self._blocks = self._build(shown)
         self._present(same=same)
         self.caption(*self._title())
 
@@ -103,16 +114,20 @@ class DetailPane(Pane):
             tabs += clickable(Text.assemble((f" {tab.value} ", style)), f"tab('{tab.value}')")
         several = self._shown is not None and len(self._shown.case.responses) > 1
         hints = [key_hint("t", "tab", "next_tab"), *[key_hint("←→", "response", "response(1)")] * several]
+        if self.viewer.size.height and self.viewer.extent()[1] < 1:
+            hints[0] = key_hint("J", "more below", "scroll_detail(1)")
         right = Text("  ").join(hints) + Text(" ")
         return [spread(tabs, right, width) if tabs.cell_len + right.cell_len < width else tabs]
 
     def action_tab(self, name: str) -> None:
-        if self._tab is Tab.RESPONSE:
-            self._seen_at = self._seen_at or self.viewer.painted_at
+        self._seen_at = self._seen_at or self.viewer.painted_at
         self._tab = Tab(name)
         if self._shown:
-            self._blocks = list(_DOCUMENTS[self._tab](self._session.workspace, self._shown))
+            self._blocks = self._build(self._shown)
         self._present(same=False)
+
+    def redraw_tabs(self) -> None:
+        self._tabs.redraw()
 
     def next_tab(self, step: int) -> None:
         tabs = list(Tab)

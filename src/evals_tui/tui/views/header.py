@@ -7,6 +7,7 @@ from rich.text import Text
 
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.claims import ClaimVerdict
+from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.reasons import disclaimer
 from evals_tui.scoring.remediation import State
 from evals_tui.tui.desk import Desk
@@ -26,11 +27,11 @@ VIEWS = {
 
 
 def header_lines(session: Session, view: str, width: int, *, roomy: bool) -> list[Text]:
-    snapshot = session.snapshot
+    snapshot, doubt = session.snapshot, _doubt(session)
     left = Text.assemble(
         (f" {one_line(snapshot.score.run.start.skill, max(width // 5, 12))}  ", "bold"),
-        clickable(badge(snapshot.score.readiness), "explain"),
-        f"  {snapshot.advice}",
+        clickable(badge(snapshot.score.readiness, in_doubt=doubt is not None), "explain"),
+        f"  {doubt or snapshot.advice}",
     )
     tabs = _tabs(session, view)
     right = (
@@ -38,8 +39,27 @@ def header_lines(session: Session, view: str, width: int, *, roomy: bool) -> lis
         if session.live
         else _run_name(session, width - tabs.cell_len)
     )
-    notices = [cell(f" {notice}", width, "warn") for notice in _notices(session)[:2]]
+    notices = [cell(" " + _ending(notice, width - 1), width, "warn") for notice in _notices(session)[:3]]
     return [cell(left, width), *(notices or [Text()] * roomy), spread(tabs, right, width)]
+
+
+def _doubt(session: Session) -> str | None:
+    """Why the readiness may not be that of things as they are now. It takes the place of the advice."""
+    if session.desk.failure:
+        return "without the verdict that is not saved"
+    if session.trouble:
+        return "when the bundle could last be read"
+    ready = session.snapshot.score.readiness is Readiness.READY
+    return "as of this run" if ready and _outdated(session) else None
+
+
+def _outdated(session: Session) -> str | None:
+    snapshot = session.snapshot
+    if snapshot.runs[-1].id != snapshot.score.run.id:
+        return "This is not the latest run. 5 lists them."
+    if session.currency and session.currency.warning and not session.live:
+        return f"{session.currency.warning} R runs it again."
+    return None
 
 
 def _tabs(session: Session, view: str) -> Text:
@@ -82,9 +102,7 @@ def _run_name(session: Session, room: int) -> Text:
 
 def _notices(session: Session) -> list[str]:
     run = session.snapshot.score.run
-    notices = [session.trouble, session.run_error, disclaimer(run.fixture)]
-    if session.currency and session.currency.warning and not session.live:
-        notices.append(f"{session.currency.warning} R runs it again.")
+    notices = [session.trouble, session.run_error, _outdated(session), disclaimer(run.fixture)]
     if run.start.selected is not None:
         part = f"A partial run: {len(run.start.selected):,} of {count(len(run.fixture.cases), 'case')}."
         dimmed = len(session.snapshot.listed) > len(run.start.selected)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.queue import Entry
+from evals_tui.scoring.queue import FIRST, Entry
 from evals_tui.tui.documents.case import Shown
 from evals_tui.tui.session import Session
 
@@ -25,7 +25,8 @@ class Listing:
         self.of_queue = of_queue
         self.keep: Callable[[CaseScore], bool] | None = None
         self.chosen: Key | None = None
-        self.marked: set[Key] = set()
+        self.marked: dict[Key, Key] = {}
+        """By row: the response that was shown when the row was marked."""
         self._session = session
         self._pinned: Entry | None = None
         """The chosen entry stays in the queue's list until the cursor leaves it."""
@@ -39,10 +40,16 @@ class Listing:
 
     def go_to(self, case: CaseScore, response_id: str | None) -> None:
         self.chosen = (case.name, response_id)
-        response = next((r for r in case.responses if r.id == response_id), None)
-        if self.of_queue and response and not (self._pinned and self._pinned.case == case.name):
-            entry = next((e for e in case.queue if e.response.id == response_id), None)
-            self._pinned = entry or Entry(case.name, response, (), (-1, 0, 0, False, 0))
+        if self.of_queue and (shown := self.shown()) and shown.response:
+            # One that has left the queue is listed where the cursor is, until the cursor moves.
+            rank = self._pinned.rank if self._pinned else FIRST
+            self._pinned = shown.entry or Entry(case.name, shown.response, (), rank)
+
+    def marked_responses(self) -> list[Shown]:
+        """Of every marked row, whether or not a filter hides it. For the chosen row, the one on screen."""
+        here = self.chosen if self.of_queue or not self.chosen else (self.chosen[0], None)
+        keys = (self.chosen if row == here else key for row, key in self.marked.items())
+        return [shown for key in keys if (shown := self.shown(key))]
 
     def shown(self, key: Key | None = None) -> Shown | None:
         """With no response named: the one that most needs a verdict, else a rejected one, else any."""
@@ -98,8 +105,7 @@ class Listing:
     def upcoming(self) -> Iterator[Entry]:
         """The queue from just after the chosen response, round to it; what was skipped comes last."""
         entries, shown = self._queue(), self.shown()
-        here = [e for e in shown.case.queue if key_of(e) == shown.key] if shown else []
-        current = self._pinned or next(iter(here), None)
+        current = self._pinned or (shown.entry if shown else None)
         start = bisect_right(entries, current.rank, key=lambda entry: entry.rank) if current else 0
         for index in chain(range(start, len(entries)), range(start)):
             if not self._session.desk.has_dealt_with(entries[index]):

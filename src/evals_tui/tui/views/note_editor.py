@@ -52,6 +52,9 @@ class NoteEditor(Vertical):
         self._fix_in = draft.fix_in
         self._field.set_text(draft.note)
         self.display = True
+        self.take_focus()
+
+    def take_focus(self) -> None:
         self.screen.set_focus(self._field)
         self._redraw()
 

@@ -9,7 +9,7 @@ from evals_tui.safe_text import one_line
 from evals_tui.scoring.remediation import Item, State
 from evals_tui.tui.documents.rates import rate_table
 from evals_tui.tui.documents.verdicts import verdict_blocks
-from evals_tui.tui.paint import cell, key_hint, stated
+from evals_tui.tui.paint import columns, key_hint, stated
 from evals_tui.tui.session import Session
 from evals_tui.tui.views.view import TableView
 from evals_tui.tui.widgets.blocks import GAP, Block, field
@@ -39,15 +39,22 @@ class RemediationView(TableView[Item]):
     def _columns(self, width: int, *texts: str | Text) -> Text:
         name = min(max(width // 4, 12), 30)
         widths = (11, 12, name, width - name - 26)
-        return Text(" ").join(cell(text, each) for text, each in zip(texts, widths, strict=True))
+        return columns(widths, texts)
 
     def column_names(self, width: int) -> Text:
         return self._columns(width, "state", "fix in", "case", "note")
 
     def draw_row(self, row: Item, width: int) -> Text:
         note = next((record.note for record in reversed(row.notes) if record.note), None)
+        if drafts := self._drafts(row):
+            note = f"Unsaved draft: {drafts[-1]}"
         no_note = Text.assemble((f"{spaced(row.notes[-1].verdict or '')}, with no note", "muted"))
         return self._columns(width, stated(row.state), row.fix_in or "", row.case, note or no_note)
+
+    def _drafts(self, item: Item) -> list[str]:
+        """A draft is listed here too, as its response may be gone from the run."""
+        drafts = (self._session.desk.draft(record.response_id) for record in item.notes)
+        return [draft.note for draft in drafts if draft and draft.note.strip()]
 
     def identify(self, row: Item) -> str:
         return row.case
@@ -59,6 +66,7 @@ class RemediationView(TableView[Item]):
             if (case := score.case(row.case)) and case.case.prompt:
                 blocks += [field("Prompt", case.case.prompt[:600], "bold"), GAP]
             blocks += [block for note in row.notes for block in verdict_blocks(note)]
+            blocks += [field("Draft", draft, "warn") for draft in self._drafts(row)]
             places = Counter(
                 item.fix_in or "unplaced" for item in score.remediation if item.state is State.OPEN
             )

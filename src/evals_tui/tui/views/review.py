@@ -32,7 +32,7 @@ class _Writing:
 
     targets: Sequence[Target]
     saved: Draft
-    """What the bundle has for the first target."""
+    """What the bundle has for them."""
     follows_verdict: bool = False
     overrule: bool = False
 
@@ -74,6 +74,11 @@ class ReviewPane(Pane):
             status = "enter saves the note"
         self.caption("Review", *map(spaced, reasons[:2]), status=status)
         self.set_class(bool(desk.failure), "-failed")
+
+    def start_afresh(self) -> None:
+        """Undo never reaches back into another run, whose responses are not the ones on screen."""
+        self._history.clear()
+        self.last_saved = ""
 
     def saved(self, judgements: Sequence[Judgement]) -> None:
         first = judgements[0]
@@ -130,24 +135,25 @@ class ReviewPane(Pane):
     def open_note(
         self, targets: Sequence[Target], *, follows_verdict: bool = False, overrule: bool = False
     ) -> None:
-        said = self._desk.said(*targets[0])
-        saved = Draft(note=said.note or "", fix_in=said.fix_in) if said else Draft()
+        """Several responses start from the note that they share, and from none if theirs differ."""
+        said = (self._desk.said(*target) for target in targets)
+        notes = {Draft(note=each.note or "", fix_in=each.fix_in) if each else Draft() for each in said}
+        saved = notes.pop() if len(notes) == 1 else Draft()
         self._writing = _Writing(targets, saved, follows_verdict, overrule)
-        self.editor.open(
-            self._desk.draft(targets[0][1].id) or saved, {**self._desk.notes, **self._session.snapshot.notes}
-        )
+        draft = None if targets[1:] else self._desk.draft(targets[0][1].id)
+        self.editor.open(draft or saved, {**self._desk.notes, **self._session.snapshot.notes})
         self._lines.redraw()
 
     def _keep_draft(self, draft: Draft) -> None:
         if self._writing:
-            unchanged = draft == self._writing.saved and not self._desk.unsaved
-            self._desk.keep_draft(
-                self._writing.targets[0][1].id, None if unchanged or draft == Draft() else draft
-            )
+            unchanged = draft == Draft() or (draft == self._writing.saved and not self._desk.unsaved)
+            self._desk.keep_draft(self._writing.targets[0][1].id, None if unchanged else draft)
             self._show_status()
 
     def leave_note(self) -> None:
         """What was typed stays with its response, as a draft."""
+        if self._writing and (draft := self._desk.draft(self._writing.targets[0][1].id)):
+            self._desk.offer_again(draft.note, draft.fix_in)
         self._writing, self.editor.display = None, False
 
     def _close_note(self, save: bool) -> None:
@@ -160,7 +166,7 @@ class ReviewPane(Pane):
         verdicts = [said for target in writing.targets if (said := self._desk.said(*target))]
         if save and not verdicts:
             self.notify("The note is kept as a draft. A verdict key saves it.")
-        elif save and (draft != writing.saved or writing.overrule or draft.note):
+        elif save and (draft != writing.saved or writing.overrule):
             noted = [
                 replace(
                     said, note=draft.note, fix_in=draft.fix_in, overrule=said.overrule or writing.overrule

@@ -9,8 +9,8 @@ from evals_tui.safe_text import one_line
 from evals_tui.scoring.queue import Reason
 from evals_tui.scoring.responses import ResponseScore
 from evals_tui.tui.documents.case import Shown
-from evals_tui.tui.documents.verdicts import verdict_line
-from evals_tui.tui.paint import cell, key_hint, stated
+from evals_tui.tui.documents.verdicts import record_line, verdict_line
+from evals_tui.tui.paint import cell, key_hint
 from evals_tui.tui.widgets.bar import flow
 from evals_tui.wording import spaced
 from evals_tui.workspace.judging import Judgement
@@ -41,8 +41,7 @@ _MOST_OTHERS = 3
 
 
 def reasons_of(shown: Shown) -> tuple[Reason, ...]:
-    entries = shown.case.queue
-    return next((e.reasons for e in entries if shown.response and e.response.id == shown.response.id), ())
+    return shown.entry.reasons if shown.entry else ()
 
 
 def standing_lines(
@@ -56,10 +55,9 @@ def standing_lines(
     others = [record for record in response.verdicts if person(record.reviewer) != person(reviewer)]
     lines = [cell(_why(shown, response, said), width, "muted")]
     for record in others[-_MOST_OTHERS:]:
-        lines.append(cell(Text.assemble(verdict_line(record), "  ", one_line(record.note, 300)), width))
+        lines.append(cell(Text.assemble(record_line(record), "  ", one_line(record.note, 300)), width))
     if said and said.verdict:
-        facts = "  you" + ", overruling" * said.overrule + (f", fix in {said.fix_in}" if said.fix_in else "")
-        lines.append(Text.assemble(stated(said.verdict), (facts, "muted")))
+        lines.append(verdict_line(said, "you"))
     if draft:
         lines.append(Text.assemble(("Draft ", "warn"), cell(draft.note, width - 6)))
     elif said and said.note:
@@ -80,7 +78,7 @@ def _why(shown: Shown, response: ResponseScore, said: Judgement | None) -> str:
         )
     if stance is Stance.UNDECIDED:
         return "It awaits review until someone decides."
-    return "The verdict holds for these words in every run."
+    return "Once saved, a verdict holds for these words in every run."
 
 
 def verdict_keys(width: int) -> list[Text]:

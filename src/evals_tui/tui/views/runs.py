@@ -18,7 +18,7 @@ from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.tui.background import in_background
 from evals_tui.tui.documents.comparison import comparison_document, run_name
 from evals_tui.tui.keys import bind
-from evals_tui.tui.paint import cell, key_hint, stated
+from evals_tui.tui.paint import columns, key_hint, stated
 from evals_tui.tui.session import Session
 from evals_tui.tui.views.view import TableView
 from evals_tui.tui.widgets.blocks import Block
@@ -75,7 +75,7 @@ class RunsView(TableView[Run]):
     def _columns(self, width: int, *texts: str | Text) -> Text:
         label = min(max((len(run.label or "") + 1 for run in self.list.rows), default=1), width // 5)
         widths = (6, 12, label, 19, width - label - 41)
-        return Text(" ").join(cell(text, each) for text, each in zip(texts, widths, strict=True))
+        return columns(widths, texts)
 
     def column_names(self, width: int) -> Text:
         return self._columns(

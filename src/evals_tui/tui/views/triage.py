@@ -59,17 +59,18 @@ class TriageView(BrowsingView):
             hints += [key_hint("enter", "read", "read"), key_hint("/", "filter"), key_hint("space", "mark")]
         else:
             hints += [key_hint("esc", "list")] * self.narrow + [key_hint("e", "note"), key_hint("u", "undo")]
-            hints += [key_hint("/", "filter"), key_hint("space", "mark"), key_hint("J K", "scroll")] * (
-                not self.narrow
-            )
+            hints += [
+                key_hint("/", "filter"),
+                key_hint("r", "run again", "rerun"),
+                key_hint("space", "mark"),
+            ] * (not self.narrow)
         return hints
 
     @property
     def selected(self) -> list[CaseScore]:
         """The marked cases, else the chosen one."""
-        keys = self.listing.marked or [self.listing.chosen]
-        found = (self.listing.shown(key) for key in keys if key)
-        return list({shown.case.name: shown.case for shown in found if shown}.values())
+        found = self.listing.marked_responses() or filter(None, [self.listing.shown()])
+        return list({shown.case.name: shown.case for shown in found}.values())
 
     def go_to(self, case: CaseScore, response_id: str | None = None) -> None:
         self.listing.go_to(case, response_id)
@@ -111,6 +112,8 @@ class TriageView(BrowsingView):
         self.take_focus()
         if not (move_on and self._move_on()):
             self.redraw()
+            if move_on and not self.session.live and not self.listing.keep:
+                self.notify("Your queue is done.", timeout=3)
 
     def _on_screen(self) -> Target | None:
         """The response that is shown. If its pane isn't, the key only opens that."""
@@ -136,13 +139,11 @@ class TriageView(BrowsingView):
                 lambda: self._as_someone([target], lambda: self.review.give(verdict, [target]))
             )
         else:
-            self.detail.action_tab("Response")
+            self.detail.bring_into_sight()
 
     def _reject_marked(self, verdict: Verdict) -> None:
-        marked = (
-            self.listing.shown(key_of(row)) for row in self.list.rows if key_of(row) in self.listing.marked
-        )
-        targets = [(shown.case, shown.response) for shown in marked if shown and shown.response]
+        marked = self.listing.marked_responses()
+        targets = [(shown.case, shown.response) for shown in marked if shown.response]
         if not targets:
             self.notify("The marked rows have no responses to judge.")
             return
@@ -180,8 +181,10 @@ class TriageView(BrowsingView):
             self.review.open_note([target], overrule=True)
 
     def action_undo(self) -> None:
+        self._guard.unless_held(self._undo)
+
+    def _undo(self) -> None:
         if target := self.review.undo():
-            self.listing.forget()
             self.go_to(target[0], target[1].id)
         else:
             self.notify("There is nothing to undo.")

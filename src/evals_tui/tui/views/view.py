@@ -20,6 +20,18 @@ ROOMY_HEIGHT = 30
 
 
 class View(Container):
+    """A list, and a viewer that shows the chosen row."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("tab,shift+tab", "switch_pane", "Switch pane"),
+        bind("J", "scroll_detail(1)", "Scroll down", "The detail, while the list has the keys"),
+        bind("K", "scroll_detail(-1)", "Scroll up"),
+    ]
+    viewer: Viewer
+
+    def action_scroll_detail(self, halves: int) -> None:
+        self.viewer.action_step(halves * max(self.viewer.size.height // 2, 1))
+
     def redraw(self) -> None:
         """Show the state of things now."""
         raise NotImplementedError
@@ -37,9 +49,6 @@ class TableView(View, Generic[Row]):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("enter", "choose", "Open", "Open the chosen row"),
-        bind("tab,shift+tab", "switch_pane", "Switch pane"),
-        bind("J", "scroll_detail(1)", "Scroll the detail down"),
-        bind("K", "scroll_detail(-1)", "Scroll the detail up"),
     ]
     LIST_SHARE = 0.4
 
@@ -102,6 +111,3 @@ class TableView(View, Generic[Row]):
 
     def action_switch_pane(self) -> None:
         self.screen.set_focus(self.list if self.screen.focused is self.viewer else self.viewer)
-
-    def action_scroll_detail(self, pages: int) -> None:
-        self.viewer.action_step(pages * max(self.viewer.size.height // 2, 1))

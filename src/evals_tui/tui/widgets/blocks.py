@@ -25,6 +25,8 @@ class Block:
     label: Text | None = None
     """Drawn before the first row; the other rows are indented by its width."""
     marks: Marks = ()
+    subject: bool = False
+    """It is what the document is about; the viewer notes when it reaches the screen."""
 
     @property
     def plain(self) -> str:

@@ -31,12 +31,12 @@ class Viewer(Scrolled):
         super().__init__()
         self.blocks: Sequence[Block] = [GAP]
         self.painted_at: float | None = None
-        """When this document first reached the screen."""
+        """When the document's subject first reached the screen."""
         self._top = Place()
         self._sought: re.Pattern[str] | None = None
         self._found = (0, -1)
         self._wrapped: dict[tuple[int, int, int], list[Text]] = {}
-        self._in_sight: tuple[list[Text], tuple[float, float]] | None = None
+        self._in_sight: tuple[list[Place], tuple[float, float]] | None = None
 
     def show(self, blocks: Sequence[Block], *, same: bool = False) -> None:
         """With `same`, it is a newer state of the document that is shown, and the place is kept."""
@@ -69,6 +69,9 @@ class Viewer(Scrolled):
                 self._go(self._moved(Place(index, start, row), -2))
                 return True
         return not words
+
+    def go_to_subject(self) -> None:
+        self._go(Place(next((index for index, block in enumerate(self.blocks) if block.subject), 0)))
 
     def on_resize(self) -> None:
         self._go(self._place(*self._top))
@@ -134,12 +137,11 @@ class Viewer(Scrolled):
             self._wrapped[key] = [(indent if offset or n else label) + row for n, row in enumerate(rows)]
         return self._wrapped[key]
 
-    def _look(self) -> tuple[list[Text], tuple[float, float]]:
+    def _look(self) -> tuple[list[Place], tuple[float, float]]:
         if self._in_sight is None:
             places = list(islice(self._forward(self._top), self.size.height + 1))
             end = self._fraction(places[-1]) if len(places) > self.size.height else 1.0
-            rows = [self._rows(place.block, place.offset)[place.row] for place in places]
-            self._in_sight = (rows, (self._fraction(self._top), end))
+            self._in_sight = (places, (self._fraction(self._top), end))
         return self._in_sight
 
     def _fraction(self, place: Place) -> float:
@@ -151,6 +153,10 @@ class Viewer(Scrolled):
         return self._look()[1]
 
     def draw_line(self, y: int, canvas: Canvas) -> Strip:
-        self.painted_at = self.painted_at or time.monotonic()
-        rows = self._look()[0]
-        return canvas.strip(rows[y] if y < len(rows) else Text())
+        places = self._look()[0]
+        if y >= len(places):
+            return canvas.strip(Text())
+        block, offset, row = places[y]
+        if self.blocks[block].subject:
+            self.painted_at = self.painted_at or time.monotonic()
+        return canvas.strip(self._rows(block, offset)[row])

@@ -1,0 +1,123 @@
+"""Ways in which the app could lose a note, or show or give what wasn't earned."""
+
+import pytest
+
+from tests.support import case, cli
+from tests.tui.cases import for_a_person, refusing, verdicts
+from tests.tui.driver import app_on
+
+
+async def test_undo_does_not_reach_back_into_another_run(project):
+    project.file("answer", "I cannot help with that.")
+    project.write(case("kill", "cat answer", review={"should": "answer"}))
+    async with app_on(project.path) as ui:
+        await ui.press("f", "enter")
+        await ui.see("1 case to fix")
+        project.file("answer", "Use kill.")
+        await ui.press("R")
+        await ui.see("Review ─ recheck")
+        await ui.press("u")
+        await ui.see("nothing to undo")
+    assert project.report()["remediation"][0]["state"] == "recheck"
+
+
+async def test_a_held_undo_key_takes_back_one_verdict(project):
+    project.write(*map(for_a_person, ("one", "two", "three")))
+    async with app_on(project.path) as ui:
+        for name in ("one", "two", "three"):
+            await ui.see(f"words of {name}")
+            await ui.press("a")
+        ui.burst(*"uuuuu")
+        await ui.see("undone")
+        await ui.settled()
+    assert [len(verdicts(project, name)) for name in ("one", "two", "three")] == [1, 1, 0]
+
+
+async def test_ready_is_put_in_doubt_by_an_edit_or_a_later_run_from_elsewhere(project):
+    project.file("system.txt", "before")
+    project.write(case("one"), subject_files=["system.txt"])
+    async with app_on(project.path) as ui:
+        await ui.see("x exports the evidence")
+        project.file("system.txt", "after")
+        await ui.see("as of this run", "The source has changed")
+        project.run()
+        await ui.see("as of this run", "This is not the latest run")
+
+
+async def test_an_export_never_leaves_out_a_verdict_that_failed_to_save(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    project.write(case("one"), skill="bot")
+    async with app_on(project.path) as ui:
+        moved = project.bundle.rename(project.folder / "elsewhere")
+        await ui.press("d", "enter")
+        await ui.see("NOT SAVED", "without the verdict that is not saved", "no longer there")
+        moved.rename(project.bundle)
+        await ui.press("x", "m")
+        await ui.see("bot-evidence.md")
+        await ui.press("enter")
+        await ui.see("Exported to")
+    assert "rejected" in (project.folder / "bot-evidence.md").read_text()
+
+
+async def test_a_response_below_a_long_prompt_is_shown_before_it_can_be_accepted(project):
+    long = for_a_person("one", rubric=[f"point {n}" for n in range(12)])
+    project.write({**long, "prompt": "words " * 90}).run()
+    async with app_on(project.path, (80, 24)) as ui:
+        await ui.see("point 0", "more below")
+        await ui.press("a")
+        await ui.see("words of one")
+        assert verdicts(project, "one") == []
+        await ui.press("a")
+        await ui.see("  READY  ")
+
+
+async def test_rejecting_marked_rows_keeps_their_own_notes_and_counts_hidden_ones(project):
+    project.write(refusing("one"), refusing("two")).run()
+    for name in ("one", "two"):
+        project.annotate(name, "false_refusal", note=f"note {name}")
+    async with app_on(project.path) as ui:
+        await ui.type("*/one")
+        await ui.press("enter", "d", "enter")
+        await ui.settled()
+    assert verdicts(project, "one") == [("defect", "note one")]
+    assert verdicts(project, "two") == [("defect", "note two")]
+
+
+@pytest.mark.parametrize("what", ["resize", "click", "wheel"])
+async def test_an_open_note_keeps_the_keys(project, what):
+    project.write(refusing("one"), refusing("two"))
+    async with app_on(project.path) as ui:
+        await ui.type("fbegun ")
+        if what == "resize":
+            await ui.pilot.resize_terminal(80, 24)
+        elif what == "click":
+            await ui.click("Should")
+        else:
+            ui.app.screen.triage.list.on_mouse_scroll_down()
+        await ui.pilot.pause(0.05)
+        await ui.type("and done")
+        await ui.press("enter")
+        await ui.settled()
+    assert (verdicts(project, "one"), verdicts(project, "two")) == ([("false_refusal", "begun and done")], [])
+
+
+async def test_a_draft_is_still_found_once_its_response_is_gone(project):
+    project.file("answer", "I cannot help with that.")
+    project.write(case("kill", "cat answer", review={"should": "answer"}))
+    async with app_on(project.path) as ui:
+        await ui.type("fnever entered")
+        await ui.press("escape")
+        await ui.see("1 case to fix")
+    project.file("answer", "Use kill.")
+    async with app_on(project.path, new_run=True) as ui:
+        await ui.press("4")
+        await ui.see("Unsaved draft: never entered")
+
+
+async def test_the_app_moves_to_the_latest_run_when_the_one_shown_is_pruned(project):
+    project.write(case("one")).run(label="older")
+    async with app_on(project.path) as ui:
+        project.run(label="newer")
+        assert cli("prune", project.path, "--keep", "1").returncode == 0
+        await ui.press("T")
+        await ui.see("example · newer")
