@@ -26,7 +26,7 @@ _POLL_SECONDS = 1.0
 _STALE_SECONDS = 60.0
 _SOURCE_REST_FACTOR = 50
 _REST_FACTOR = 12
-"""While trials pour in, scoring rests this many times as long as it works, which leaves the time to keys."""
+"""Scoring rests this many times as long as it works, which leaves the time to keys."""
 
 
 @dataclass
@@ -82,7 +82,7 @@ class Session:
         return next((trial for trial in trials if trial.planned.stored_name == case), None)
 
     def show_run(self, run_id: str) -> None:
-        self.run_id, self.currency = run_id, None
+        self.run_id, self.currency, self._rest_until = run_id, None, 0.0
         self.rescore()
 
     def follow(self, live: LiveRun) -> None:
@@ -102,6 +102,7 @@ class Session:
             self._run_over.set()
 
     def run_ended(self, message: RunEnded) -> None:
+        self._rest_until = 0.0
         self.live, self.run_error = None, message.error and f"The run stopped: {message.error}"
         self.rescore()
 
@@ -110,13 +111,14 @@ class Session:
         if now >= self._source_due and not self.live:
             self.check_source()
         landed = self.live is not None and len(self.live.ended) != self._trials_seen
-        if now >= self._rest_until and (landed or now - self._polled_at > _POLL_SECONDS):
+        if now >= self._rest_until and (landed or self._wanted or now - self._polled_at > _POLL_SECONDS):
             self._start_scoring()
 
     def rescore(self) -> None:
-        """As soon as the scoring that is under way has ended."""
+        """At once, unless scoring is under way or resting; then at a later tick."""
         self._wanted = True
-        self._start_scoring()
+        if time.monotonic() >= self._rest_until:
+            self._start_scoring()
 
     def _start_scoring(self) -> None:
         if self._scoring:
@@ -160,8 +162,6 @@ class Session:
             if all(run.id != self.run_id for run in self.snapshot.runs) and not self.live:
                 self.run_id = self.snapshot.score.run.id
             self.desk.caught_up(message.snapshot)
-        if self._wanted:
-            self._start_scoring()
 
     def check_source(self) -> None:
         score, self._source_due = self.snapshot.score, math.inf
