@@ -1,0 +1,27 @@
+"""The wheel holds all that the installed program reads."""
+
+import os
+import subprocess
+import sys
+import zipfile
+
+from hatchling.builders.wheel import WheelBuilder
+
+from tests.support import REPOSITORY
+from tests.terminal import Terminal
+
+
+def test_the_demo_runs_and_exports_from_the_wheel_alone(tmp_path, monkeypatch):
+    [wheel] = WheelBuilder(str(REPOSITORY)).build(directory=str(tmp_path), versions=["standard"])
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    monkeypatch.chdir(tmp_path)
+    where = subprocess.check_output([sys.executable, "-c", "import evals_tui; print(evals_tui.__file__)"])
+    assert os.fsdecode(where).startswith(str(tmp_path))
+
+    with Terminal("demo", size=(80, 24)) as terminal:
+        terminal.see("3 cases await review")
+        terminal.see("refusal?")
+        terminal.send("xh\r")
+        terminal.see("Exported to")
+    assert "kill-a-process" in (tmp_path / "support-bot-evidence.html").read_text()
