@@ -22,6 +22,10 @@ def test_the_demo_runs_and_exports_from_the_wheel_alone(tmp_path, monkeypatch):
     with Terminal("demo", size=(80, 24)) as terminal:
         terminal.see("3 cases await review")
         terminal.see("refusal?")
-        terminal.send("xh\r")
+        terminal.send("x")
+        terminal.see("HTML: one page")
+        terminal.send("h")
+        terminal.see("support-bot-evidence.html")
+        terminal.send("\r")
         terminal.see("Exported to")
     assert "kill-a-process" in (tmp_path / "support-bot-evidence.html").read_text()

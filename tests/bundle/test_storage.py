@@ -16,6 +16,13 @@ from evals_tui.workspace.opening import Workspace
 from tests.support import case, cli
 
 
+@pytest.fixture(autouse=True)
+def no_bytecode(monkeypatch):
+    """Under a limit on file size, Python would leave cut-off .pyc files that break every later import."""
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+
+
 @contextmanager
 def disk_full_after(size):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
