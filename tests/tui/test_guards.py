@@ -121,3 +121,13 @@ async def test_the_app_moves_to_the_latest_run_when_the_one_shown_is_pruned(proj
         assert cli("prune", project.path, "--keep", "1").returncode == 0
         await ui.press("T")
         await ui.see("example · newer")
+
+
+async def test_a_bundle_never_runs_the_fixture_that_it_names_unasked(project):
+    project.write(case("one", "echo x >> count"), trials=1).run()
+    async with app_on(project.bundle) as ui:
+        await ui.press("R")
+        await ui.see("The bundle names")
+        assert (project.folder / "count").read_text() == "x\n"
+        await ui.press("y")
+        await ui.until(lambda: (project.folder / "count").read_text() == "x\nx\n")

@@ -47,8 +47,9 @@ def keys_of(binding: Binding) -> str:
 def help_document(app: App[Any]) -> Iterator[Block]:
     for name, bindings in bindings_by_group(type(app)).items():
         yield heading(name)
+        width = max(len(keys_of(binding)) for binding in bindings) + 2
         for binding in bindings:
-            label = Text.assemble(" ", cell(keys_of(binding), 15, "key"), cell(binding.description, 22))
+            label = Text.assemble(" ", cell(keys_of(binding), width, "key"), cell(binding.description, 21))
             yield Block(binding.tooltip, "muted", label)
         yield GAP
     yield from (heading("Marks"), Block(_LEGEND, label=Text(" ")))

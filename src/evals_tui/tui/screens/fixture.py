@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -69,9 +70,8 @@ class FixtureScreen(MainScreen):
         if session.live:
             session.live.schedule.stop()
         elif score.left_out:
-            self._start(
-                replace(self._options, resume=True, run_id=score.run.id), explore=score.run.exploratory
-            )
+            rest = replace(self._options, resume=True, run_id=score.run.id)
+            self._ask_to_run("the rest", rest, explore=score.run.exploratory)
         else:
             tell(self, "Nothing is running, and this run left nothing out.")
 
@@ -81,19 +81,22 @@ class FixtureScreen(MainScreen):
         given = self.opened.launch.options
         return RunOptions(given.jobs, given.forced_timeout_seconds, given.default_timeout_seconds)
 
-    def _ask_to_run(self, what: str, options: RunOptions) -> None:
+    def _ask_to_run(self, what: str, options: RunOptions, *, explore: bool = False) -> None:
         if self.session.live or self._starting:
             tell(self, "A run is going. s stops it.")
-        elif not (path := self._fixture_path()):
             return
-        elif waiting := len(self.session.snapshot.queue):
-            text = (
-                f"Your queue still has {count(waiting, 'response')}. "
-                f"A new run of {path.name} may cost money, and may give other responses."
-            )
-            Choose(f"Run {what}?", text, {"y": "run"}).then(self.app, lambda: self._start(options))
+        if not (path := self._fixture_path()):
+            return
+        doubts = []
+        if (waiting := len(self.session.snapshot.queue)) and not options.resume:
+            doubts.append(f"Your queue still has {count(waiting, 'response')}, and a new run may cost money.")
+        if not self.session.workspace.fixture_path:  # Then the path is only the word of the bundle's writer.
+            doubts.append(f"The bundle names {path} as its fixture. Its commands will run as you.")
+        start = partial(self._start, options, explore=explore)
+        if doubts:
+            Choose(f"Run {what}?", "\n\n".join(doubts), {"y": "run"}).then(self.app, start)
         else:
-            self._start(options)
+            start()
 
     def _start(self, options: RunOptions, *, explore: bool = False) -> None:
         if self._starting or not (path := self._fixture_path()):
