@@ -145,7 +145,8 @@ def test_who_the_reviewer_is(project, monkeypatch):
 
 
 def test_a_rejection_in_a_later_partial_run_is_a_warning_on_the_whole_one(project):
-    saying(project, "one")
+    project.file("reply", "one")
+    project.write(case("a", "cat reply"), case("b")).run()
     project.file("reply", "two")
     later = project.run(cases="a")["run_id"]
     project.annotate("a", "defect", run=later)

@@ -53,7 +53,11 @@ class Contents:
     def warnings(self) -> list[str]:
         torn = sorted(file.torn for files in self._files.values() for file in files.values() if file.torn)
         advice = "is not read; verdicts count only in .jsonl files that lie directly in reviews/"
-        return [*torn, *(f"reviews/{name}: {advice}" for name in self._unread)]
+        folders = (folder for folder in self._files if folder.parent == self.bundle.runs)
+        empty = sorted(
+            f"runs/{f.name}: has no records, so it is left out" for f in folders if f.name not in self._runs
+        )
+        return [*torn, *empty, *(f"reviews/{name}: {advice}" for name in self._unread)]
 
     def refresh(self, *, runs: bool = True) -> None:
         """Read what is new. Without `runs`, only verdicts are looked for."""

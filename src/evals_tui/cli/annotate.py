@@ -32,5 +32,8 @@ def annotate(arguments: Namespace) -> int:
         r.failed for r in case.responses if r.id == record.response_id
     ):
         say("A person can't pass a failed trial. If the response is right, mend the fixture.")
-    say(f"Review of the case: {spaced(case.status)}. Readiness: ", status(score.readiness))
+    say(
+        f"Review of the case in the run {score.run.id}: {spaced(case.status)}. Readiness: ",
+        status(score.readiness),
+    )
     return exit_codes.OK

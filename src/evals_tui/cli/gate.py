@@ -20,7 +20,7 @@ from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.run_score import RunScore
 from evals_tui.workspace.opening import Workspace
 from evals_tui.workspace.planning import Only, RunOptions
-from evals_tui.workspace.reports import Currency, check_currency, report_of, warnings_of
+from evals_tui.workspace.reports import Currency, check_currency, contradictions, report_of, warnings_of
 from evals_tui.workspace.running import LiveRun
 
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -73,10 +73,16 @@ def report(arguments: Namespace) -> int:
     score = workspace.score(arguments.run)
     currency = check_currency(workspace, score)
     _show(arguments, workspace, score, currency)
-    if arguments.require_current and not currency.current:
-        note("--require-current: ", currency.warning or "This run's fixture can't be found to compare with.")
+    if arguments.require_current and (why := _why_not_current(workspace, score, currency)):
+        note("--require-current: ", why)
         return exit_codes.OK if arguments.report_only else exit_codes.NOT_READY
     return _exit_code(score, arguments)
+
+
+def _why_not_current(workspace: Workspace, score: RunScore, currency: Currency) -> str | None:
+    if not currency.current:
+        return currency.warning or "This run's fixture can't be found to compare with."
+    return next(contradictions(workspace, score), None)
 
 
 def _all_clear(score: RunScore, live: LiveRun, named: list[str]) -> bool:

@@ -47,7 +47,16 @@ class Run:
     @property
     def meant_whole(self) -> bool:
         """Whether it was meant to cover the whole fixture, as shards are between them."""
-        return None in self._selections
+        return any(chosen is None or len(chosen) == len(self.fixture.cases) for chosen in self._selections)
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether a trial that one of its starts was to make is missing."""
+        return any(
+            (start := self.last_start_for(index)) and case.name not in start.missing_variables
+            for index, case in enumerate(self.fixture.cases)
+            if self.unrun_trials(case.name)
+        )
 
     def trials_of(self, case: str) -> list[TrialRecord]:
         return sorted(self._by_case.get(case, ()), key=lambda trial: (trial.trial, trial.at, trial.id))

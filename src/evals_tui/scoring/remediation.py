@@ -66,7 +66,8 @@ def remediation_item(
             all_ran = not any(run.unrun_trials(case.name) for case in cases)
             accepted = all(response.accepted(review) for response in responses)
             passes = all(trial.outcome is Outcome.PASS for trial in trials)
-            mended = all_ran and (accepted or (passes and not needs_a_person))
+            # Accepting an error message, or the one trial that wasn't blocked, shows no fix.
+            mended = all_ran and passes and (accepted or not needs_a_person)
             state, needs_a_person = (State.RESOLVED, False) if mended else (State.RECHECK, needs_a_person)
     if not lineage and strays:
         return Item(name, State.ORPHANED, tuple(strays))

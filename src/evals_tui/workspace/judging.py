@@ -137,6 +137,8 @@ def annotate_case(
     judgement = Judgement(
         score.run.id, case, response.id, _choose(Verdict, verdict), note, _choose(FixIn, fix_in), overrule
     )
+    if run is None and response.rejected and judgement.verdict and judgement.verdict.stance is Stance.ACCEPTS:
+        _refuse_a_likely_slip(workspace, score, name, response)
     return judge(workspace, [judgement], find_reviewer(reviewer, workspace.home), "cli")[0]
 
 
@@ -152,17 +154,30 @@ def _find_response(score: RunScore, name: str, trial: int | None) -> tuple[CaseS
     case = score.case(name)
     if not case:
         raise EvalsError(f'the run {score.run.id} has no case "{name}"; {suggestion(name, score.positions)}')
-    responses = [r for r in case.responses if trial is None or any(t.trial == trial for t in r.trials)]
+    # A retried shard repeats its trials' numbers, so those are then counted as the report lists them.
+    retried = len({each.trial for each in case.trials}) < len(case.trials)
+    numbers = {each.id: place if retried else each.trial for place, each in enumerate(case.trials, 1)}
+    groups = [[numbers[each.id] for each in response.trials] for response in case.responses]
+    responses = [
+        r for r, group in zip(case.responses, groups, strict=True) if trial is None or trial in group
+    ]
     if not responses:
         which = name if trial is None else f"trial {trial} of {name}"
         raise EvalsError(f"{which} has no response in the run {score.run.id}: it was blocked, or didn't run")
-    if len(responses) > 1 and trial is None:
-        groups = "; ".join(", ".join(str(t.trial) for t in response.trials) for response in responses)
-        raise EvalsError(
-            f"the trials of {name} gave different responses ({groups}); choose one with --trial N"
-        )
     if len(responses) > 1:
+        listed = "; ".join(", ".join(map(str, group)) for group in groups)
         raise EvalsError(
-            f"trial {trial} of {name} was retried and gave different responses; judge them in the app"
+            f"the trials of {name} gave different responses ({listed}); choose one with --trial N"
         )
     return case, responses[0]
+
+
+def _refuse_a_likely_slip(workspace: Workspace, score: RunScore, name: str, response: ResponseScore) -> None:
+    """Whoever has run a rejected case again, and accepts it, most likely means its new response."""
+    for later in reversed(workspace.runs):
+        given = {trial.response.id for trial in later.trials_of(name) if trial.response}
+        if later.order > score.run.order and given - {response.id}:
+            raise EvalsError(
+                f"{name} is rejected in the run {score.run.id}, and a later run has another response. "
+                f"Give --run {later.id} to accept the new one, or --run {score.run.id} for the rejected one"
+            )

@@ -41,21 +41,26 @@ def _rejected_by_run(verdicts: Sequence[VerdictRecord]) -> dict[str, set[str]]:
     return rejected
 
 
+def contradictions(workspace: Workspace, score: RunScore) -> Iterator[str]:
+    """What later runs hold against this one. Its readiness, which speaks of it alone, stays as it is."""
+    later = [run for run in workspace.runs if run.order > score.run.order]
+    with workspace.lock:
+        rejected = _rejected_by_run(workspace.contents.verdicts) if later else {}
+    for run in later:
+        wrong = {trial.case for trial in list(run.trials) if trial.outcome is Outcome.FAIL}
+        wrong |= rejected.get(run.id, set())
+        if worse := sorted(name for name in wrong if (case := score.case(name)) and case.by_review[1]):
+            yield f"What passes here failed or was rejected in the later run {run.id}: {listing(worse)}."
+
+
 def _bundle_warnings(workspace: Workspace, score: RunScore) -> Iterator[str]:
     with workspace.lock:
         unread = workspace.contents.warnings
-        verdicts = list(workspace.contents.verdicts)
     yield from unread
-    runs = workspace.runs
-    rejected = _rejected_by_run(verdicts) if runs[-1].order > score.run.order else {}
-    for run in runs:
+    for run in workspace.runs:
         if run.id != score.run.id:
             yield from (f"Damage in another run: {damage}" for damage in run.damage)
-        if run.order > score.run.order:
-            wrong = {trial.case for trial in list(run.trials) if trial.outcome is Outcome.FAIL}
-            wrong |= rejected.get(run.id, set())
-            if worse := sorted(name for name in wrong if (case := score.case(name)) and case.by_review[1]):
-                yield f"What passes here failed or was rejected in the later run {run.id}: {listing(worse)}."
+    yield from contradictions(workspace, score)
 
 
 def warnings_of(workspace: Workspace, score: RunScore, currency: Currency | None = None) -> list[str]:

@@ -131,6 +131,8 @@ def _run_to_join(
     if not runs or not (options.resume or options.run_id):
         return None
     run = runs[-1]
+    if options.resume and not run.cut_short and (whole := workspace.find_run(options.run_id)).cut_short:
+        run = whole  # A few cases were tried in between.
     if not options.resume and not (options.shard and run.start.shard):
         raise EvalsError(f"the bundle already has a run {run.id}; choose another --run-id, or --resume it")
     refusal = f"can't {'resume' if options.resume else 'add a shard to'} the run {run.id}"

@@ -103,7 +103,7 @@ def _run_name(session: Session, room: int) -> Text:
 def _notices(session: Session) -> list[str]:
     run = session.snapshot.score.run
     notices = [session.trouble, session.run_error, _outdated(session), disclaimer(run.fixture)]
-    if run.start.selected is not None:
+    if run.start.selected is not None and not run.meant_whole:
         part = f"A partial run: {len(run.start.selected):,} of {count(len(run.fixture.cases), 'case')}."
         dimmed = len(session.snapshot.listed) > len(run.start.selected)
         notices.append(part + " Dimmed rows are earlier results." * dimmed)
