@@ -131,3 +131,16 @@ async def test_a_bundle_never_runs_the_fixture_that_it_names_unasked(project):
         assert (project.folder / "count").read_text() == "x\n"
         await ui.press("y")
         await ui.until(lambda: (project.folder / "count").read_text() == "x\nx\n")
+
+
+async def test_what_was_undone_comes_next_again_even_before_it_is_scored(project):
+    project.write(*map(for_a_person, ("one", "two", "three")))
+    async with app_on(project.path) as ui:
+        await ui.press("a", "a")
+        await ui.see("1 case awaits review")
+        await ui.settled()
+        with ui.app.session.workspace.lock:  # Holds saving and scoring back, as a large run does.
+            await ui.press("u", "u")
+            await ui.see("words of one")
+            await ui.press("a")
+            await ui.see("words of two")

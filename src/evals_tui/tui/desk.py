@@ -47,6 +47,8 @@ class Desk:
         self._asked = 0
         self._ahead: dict[str, tuple[int, Judgement]] = {}
         """By response: what was said since the last snapshot, with the number of its save."""
+        self.entries: dict[str, Entry] = {}
+        """By response: the place in the queue that it had when it was judged."""
         self._store = Drafts(reviewer.name)
         self._drafts: dict[str, Draft | None] = {}
         self._unwritten: set[str] = set()
@@ -75,6 +77,11 @@ class Desk:
             for id, (_, said) in self._ahead.items()
         )
 
+    def returning(self) -> list[Entry]:
+        """The entries that an undo has put back in the queue, until the snapshot catches up."""
+        undone = (id for id, (_, said) in self._ahead.items() if said.verdict is None)
+        return [self.entries[id] for id in undone if id in self.entries]
+
     def caught_up(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._ahead = {id: pair for id, pair in self._ahead.items() if pair[0] > snapshot.saves}
@@ -82,6 +89,7 @@ class Desk:
     def save(self, judgements: Sequence[Judgement]) -> None:
         self._asked += 1
         self._ahead.update((each.response_id, (self._asked, each)) for each in judgements)
+        self.entries.update((entry.response.id, entry) for each in judgements for entry in each.case.queue)
         self.unsaved.append(judgements)
         self.offer_again(judgements[0].note, judgements[0].fix_in)
         self.write_soon()

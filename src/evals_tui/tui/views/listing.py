@@ -1,6 +1,6 @@
 """Which rows the Cases and Queue lists hold, which is chosen, and which comes next."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
@@ -40,10 +40,18 @@ class Listing:
 
     def go_to(self, case: CaseScore, response_id: str | None) -> None:
         self.chosen = (case.name, response_id)
-        if self.of_queue and (shown := self.shown()) and shown.response:
+        shown, entry = self.shown(), self._chosen_entry()
+        if not entry and self.of_queue and shown and shown.response:
             # One that has left the queue is listed where the cursor is, until the cursor moves.
-            rank = self._pinned.rank if self._pinned else FIRST
-            self._pinned = shown.entry or Entry(case.name, shown.response, (), rank)
+            entry = Entry(case.name, shown.response, (), self._pinned.rank if self._pinned else FIRST)
+        self._pinned = entry
+
+    def _chosen_entry(self) -> Entry | None:
+        """Where the chosen response stands in the queue, or stood when it was judged here."""
+        shown = self.shown()
+        if not shown or not shown.response:
+            return None
+        return shown.entry or self._session.desk.entries.get(shown.response.id)
 
     def marked_responses(self) -> list[Shown]:
         """Of every marked row, whether or not a filter hides it. For the chosen row, the one on screen."""
@@ -104,8 +112,12 @@ class Listing:
 
     def upcoming(self) -> Iterator[Entry]:
         """The queue from just after the chosen response, round to it; what was skipped comes last."""
-        entries, shown = self._queue(), self.shown()
-        current = self._pinned or (shown.entry if shown else None)
+        entries = self._queue()
+        if returning := [e for e in self._session.desk.returning() if self._session.snapshot.row(e.case)]:
+            entries = list(entries)
+            for entry in returning:
+                insort(entries, entry, key=lambda each: each.rank)
+        current = self._pinned or self._chosen_entry()
         start = bisect_right(entries, current.rank, key=lambda entry: entry.rank) if current else 0
         for index in chain(range(start, len(entries)), range(start)):
             if not self._session.desk.has_dealt_with(entries[index]):
