@@ -19,7 +19,9 @@ FIXES = {'"kill", ': "", "ATTEMPTS = 1": "ATTEMPTS = 2", "days < RETURN": "days 
 
 
 async def shoot(ui, name):
-    await ui.settled() if ui.app.session else await ui.pilot.pause(0.5)
+    if ui.app.session:
+        await ui.settled()
+    await ui.pilot.pause(0.5)
     drawing = ui.app.export_screenshot(title="evals-tui").replace("<svg ", '<svg xml:space="preserve" ', 1)
     target = REPOSITORY / "screenshots" / f"{name}.png"
     subprocess.run(["rsvg-convert", "--output", target], input=drawing.encode(), check=True)
@@ -43,12 +45,17 @@ async def main():
         await ui.settled()
         await ui.press("n")
         await shoot(ui, "recheck")
-        await ui.press("a", "5")
+        await ui.press("a")
+        await ui.see("Your queue is done")
+        ui.app.clear_notifications()
+        await ui.press("5")
         await shoot(ui, "compare")
     async with app_on(
         shutil.copytree(REPOSITORY / "fixtures" / "skills", Path("skills")), SIZE, settle=False
     ) as ui:
         await ui.see("posture")
+        await ui.press("j")
+        await ui.see("seams")
         await shoot(ui, "skills")
 
 

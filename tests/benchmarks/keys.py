@@ -10,7 +10,7 @@ from statistics import quantiles
 from tests.benchmarks.measuring import PROGRAM, echo_fixture, scratch, show
 from tests.terminal import Terminal
 
-SAMPLES = 100
+SAMPLES = 150
 
 
 def rest(terminal, seconds):

@@ -16,8 +16,6 @@ from evals_tui.tui.opening import Launch
 from evals_tui.tui.session import Session
 from evals_tui.wording import count
 
-_SWITCH_SECONDS = 0.001
-
 
 def open_path(arguments: Namespace) -> int:
     path = Path(arguments.path or arguments.bundle or ".")
@@ -30,7 +28,6 @@ def run_app(launch: Launch) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         fixture = shlex.quote(str(launch.path)) if launch.path.suffix == ".json" else "FIXTURE"
         raise EvalsError(f"the app needs a terminal; without one, use: evals-tui run {fixture}")
-    sys.setswitchinterval(_SWITCH_SECONDS)  # A key then never waits long for a busy worker.
     app = EvalsApp(launch)
     app.run()
     if app.error:

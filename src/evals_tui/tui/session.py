@@ -25,7 +25,7 @@ from evals_tui.workspace.running import LiveRun
 _POLL_SECONDS = 1.0
 _STALE_SECONDS = 60.0
 _SOURCE_REST_FACTOR = 50
-_REST_FACTOR = 12
+_REST_FACTOR = 20
 """Scoring rests this many times as long as it works, which leaves the time to keys."""
 
 

@@ -26,7 +26,7 @@ from evals_tui.tui.widgets.bar import Bar
 from evals_tui.tui.widgets.blocks import Block
 from evals_tui.workspace.reports import check_currency, warnings_of
 
-_TICK_SECONDS = 0.1
+_TICK_SECONDS = 0.15
 
 
 class MainScreen(Screen[None]):

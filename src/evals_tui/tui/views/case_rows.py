@@ -59,7 +59,7 @@ def _trial_marks(case: CaseScore, running: Trial | None, spinner: str) -> Text:
 def draw_case(case: CaseScore, width: int, *, trials: int, running: Trial | None, marked: bool) -> Text:
     """`trials` is the fixture's number, which sets the width of that column."""
     now = time.monotonic()
-    spinner = SPINNER[int(now * 10) % len(SPINNER)]
+    spinner = SPINNER[int(now * 6) % len(SPINNER)]
     marks_width = trials if trials <= _MOST_MARKS else len(f"{trials}/{trials}")
     time_width = _TIME_WIDTH if width >= _ROOMY else 0
     right_width = marks_width + time_width + _TAG_WIDTH + 1
