@@ -190,6 +190,9 @@ async def test_a_folder_of_skills_lists_each_with_its_posture(tmp_path, size):
         await ui.see("posture", "agentic fixture", "missing", "never run")
         offers = ui.app.screen.offers.list
         wanted = next(row for row in offers.rows if row.skill.posture == "agentic_fixture")
-        await ui.press(*"j" * offers.rows.index(wanted), "enter")
+        await ui.press(*"j" * offers.rows.index(wanted))
+        await ui.see("The skill's seams")
+        assert "None" not in ui.text
+        await ui.press("enter")
         await ui.settled()
         assert ui.app.session.fixture_path == wanted.skill.fixture

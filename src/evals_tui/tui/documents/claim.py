@@ -51,7 +51,8 @@ def guards_document(guards: Guards) -> Iterator[Block]:
     if guards.regressions:
         yield from (GAP, heading("The skill's regressions"))
     for regression in guards.regressions:
-        well = f"{regression.status.lower()}, guarded by {regression.retained_case}"
+        guard = regression.retained_case
+        well = regression.status.lower() + (f", guarded by {guard}" if guard else "")
         glyph = ("!", "warn") if regression.problems else ("✓", "good")
         yield bullet(*glyph, f"{regression.regression_id}: {'; '.join(regression.problems) or well}")
     if guards.findings:
