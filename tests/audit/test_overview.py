@@ -1,5 +1,6 @@
 import evals_tui
-from evals_tui.audit.overview import find_skills, guards_of, skill_of, skill_overview
+from evals_tui.audit.overview import find_skills, guards_of, skill_overview
+from evals_tui.fixture.paths import skill_of
 from tests.audit.building import fixture, guard, make_skill, record, registry, save
 
 

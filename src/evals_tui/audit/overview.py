@@ -10,12 +10,10 @@ from evals_tui.audit.posture import Posture, posture_of
 from evals_tui.audit.regressions import RegressionRow, regressions_of
 from evals_tui.audit.seams import SeamRow
 from evals_tui.audit.skills import Skill, find_skills
-from evals_tui.fixture.paths import skill_of
 from evals_tui.scoring.outcomes import Readiness
-from evals_tui.scoring.remediation import State
 from evals_tui.scoring.run_score import RunScore
 
-__all__ = ["Guards", "Posture", "SkillOverview", "find_skills", "guards_of", "skill_of", "skill_overview"]
+__all__ = ["Guards", "Posture", "SkillOverview", "find_skills", "guards_of", "skill_overview"]
 
 
 @dataclass(frozen=True)
@@ -64,14 +62,12 @@ def skill_overview(skill: Path) -> SkillOverview:
 
 
 def _awaiting(score: RunScore) -> int:
-    total = 0
-    for case in score.cases:
-        if case.status.awaits:
-            recheck = case.remediation is not None and case.remediation.state is State.RECHECK
-            total += sum(
-                each.disputed or each.awaits(case.review, recheck=recheck) for each in case.responses
-            )
-    return total
+    awaiting = (case for case in score.cases if case.status.awaits)
+    return sum(
+        each.disputed or each.awaits(case.review, recheck=case.recheck)
+        for case in awaiting
+        for each in case.responses
+    )
 
 
 def guards_of(fixture_path: Path) -> Guards:

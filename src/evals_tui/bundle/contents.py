@@ -50,6 +50,10 @@ class Contents:
         return [*filter(None, found), *self._damage_in(self.bundle.reviews)]
 
     @property
+    def all_damage(self) -> list[str]:
+        return [*self.damage, *(damage for run in self.runs for damage in run.damage)]
+
+    @property
     def warnings(self) -> list[str]:
         torn = sorted(file.torn for files in self._files.values() for file in files.values() if file.torn)
         advice = "is not read; verdicts count only in .jsonl files that lie directly in reviews/"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from evals_tui.errors import EvalsError, cause_of
 from evals_tui.files import FILE_LIMIT, MIB, decode, read_bytes, write_file
-from evals_tui.fixture.paths import skill_of
+from evals_tui.fixture.paths import resolved, skill_of
 
 SCHEMA = "evals_tui.bundle.v1"
 MANIFEST = "bundle.json"
@@ -137,7 +137,7 @@ def bundles_home() -> Path:
 
 def default_bundle(fixture_path: Path, named: str | None) -> Bundle:
     """The folder that the fixture names, else one in the user's data folder, keyed by the fixture's path."""
-    path = Path(os.path.realpath(fixture_path.parent), fixture_path.name)
+    path = resolved(fixture_path)
     if named:
         return Bundle(Path(os.path.normpath(path.parent / os.path.expanduser(named))))
     slug = re.sub(r"[^A-Za-z0-9_.]+", "-", skill_of(path).name).strip("-.")[:40] or "fixture"

@@ -1,7 +1,6 @@
 """A run's summary for people: what didn't pass and why, claims, review, and the readiness."""
 
 import shlex
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -24,7 +23,7 @@ Line = Sequence[Part]
 
 
 def print_summary(score: RunScore, warnings: Sequence[str], bundle: Path, *, new_bundle: bool) -> None:
-    outcomes = Counter(case.outcome for case in score.cases)
+    outcomes = score.outcomes
     tally = ", ".join(
         f"{outcomes[o]:,} {word}" for o, word in _WORDS.items() if outcomes[o] or o is Outcome.PASS
     )
@@ -81,7 +80,7 @@ def _some(lines: list[Line]) -> list[Line]:
 
 
 def _case(case: CaseScore) -> Iterable[Line]:
-    passed = sum(trial.outcome is Outcome.PASS for trial in case.trials)
+    passed = case.passed_trials
     facts = [f"{passed} of {len(case.trials)} trials passed"] * bool(passed) + ["optional"] * (
         not case.case.required
     )

@@ -41,8 +41,7 @@ def _records(workspace: Workspace) -> int:
 
 def _warnings(workspace: Workspace) -> Iterator[str]:
     runs = workspace.runs
-    damage = [*workspace.contents.damage, *(each for run in runs for each in run.damage)]
-    yield from (f"Damage: {each}" for each in damage)
+    yield from (f"Damage: {each}" for each in workspace.contents.all_damage)
     if len(skills := sorted({run.start.skill for run in runs})) > 1:
         yield f"A bundle is meant for one fixture, and this one has runs of {listing(skills)}."
     for run in runs:

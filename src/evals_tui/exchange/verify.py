@@ -122,7 +122,7 @@ def _disagreements(stated: _Stated, score: RunScore) -> Iterator[str]:
 
 
 def _damage(workspace: Workspace) -> list[str]:
-    found = [*workspace.contents.damage, *(damage for run in workspace.runs for damage in run.damage)]
+    found = workspace.contents.all_damage
     for path in blob_paths(workspace.bundle):
         try:
             if listed(workspace.bundle, path).sha256() != path.name:

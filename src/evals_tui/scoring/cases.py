@@ -52,6 +52,14 @@ class CaseScore:
         return self.by_review[1] and not self.status.awaits
 
     @property
+    def passed_trials(self) -> int:
+        return sum(trial.outcome is Outcome.PASS for trial in self.trials)
+
+    @property
+    def recheck(self) -> bool:
+        return _is_recheck(self.remediation)
+
+    @property
     def problems(self) -> tuple[str, ...]:
         found = [problem for trial in self.trials for problem in trial.problems]
         if self.missing_variables:
@@ -69,6 +77,10 @@ class CaseScore:
         return sum(trial.duration_ms for trial in self.trials) / max(len(self.trials), 1)
 
 
+def _is_recheck(item: Item | None) -> bool:
+    return item is not None and item.state is State.RECHECK
+
+
 def score_case(run: Run, index: int, standing: Standing, item: Item | None) -> CaseScore:
     case = run.fixture.cases[index]
     review = run.fixture.review_of(case)
@@ -80,7 +92,7 @@ def score_case(run: Run, index: int, standing: Standing, item: Item | None) -> C
     passed = outcome is Outcome.PASS
     flaky = len({trial.outcome for trial in trials}) > 1
     responses = distinct_responses(trials, standing)
-    recheck = item is not None and item.state is State.RECHECK
+    recheck = _is_recheck(item)
     status = review_status(responses, review, recheck=recheck)
     with_a_pass = [r for r in responses if any(trial.outcome is Outcome.PASS for trial in r.trials)]
     return CaseScore(

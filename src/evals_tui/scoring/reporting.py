@@ -1,6 +1,5 @@
 """Turn a run's score into its report."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
 from typing import Any
@@ -22,7 +21,7 @@ from evals_tui.wording import spaced
 def build_report(score: RunScore, bundle: str, warnings: Iterable[str]) -> report.Report:
     run, fixture = score.run, score.run.fixture
     cases = [_case(case) for case in score.cases]
-    outcomes = Counter(case.outcome for case in cases)
+    outcomes = score.outcomes
     claims = [_claim(claim) for claim in score.claims]
     return report.Report(
         skill=run.start.skill,
@@ -110,7 +109,7 @@ def _case(score: CaseScore) -> report.CaseReport:
         mean_duration_ms=round(score.mean_duration_ms, 2),
         p95_duration_ms=_nearest_rank(durations, 95),
         trial_count=len(score.trials),
-        passed_trials=sum(trial.outcome is Outcome.PASS for trial in score.trials),
+        passed_trials=score.passed_trials,
         flaky=score.flaky,
         declared_evidence_class=score.case.evidence_class,
         effective_evidence_class=score.evidence.effective,

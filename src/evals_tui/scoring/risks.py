@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from evals_tui.fixture.base import Model
-from evals_tui.runner.records import Outcome
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.wording import duration, listing
 
@@ -37,10 +36,7 @@ def _signals(score: CaseScore, total_ms: float, total_trials: int) -> Iterator[t
     trials = score.trials
     durations = [trial.duration_ms for trial in trials]
     if score.flaky:
-        yield (
-            "flaky",
-            f"{sum(trial.outcome is Outcome.PASS for trial in trials)} of {len(trials)} trials passed",
-        )
+        yield "flaky", f"{score.passed_trials} of {len(trials)} trials passed"
     if stale := sorted({artifact.path for trial in trials for artifact in trial.artifacts if artifact.stale}):
         yield "stale_artifact", f"there before, and not touched by a trial: {listing(stale)}"
     if near := [trial.duration_ms for trial in trials if trial.near_timeout]:

@@ -1,11 +1,13 @@
 """One run's readiness: the worst of its cases, its review and its claims."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from operator import attrgetter
 
+from evals_tui.runner.records import Outcome
 from evals_tui.runner.run import Run
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.claims import ClaimScore, claims_readiness, score_claim
@@ -34,6 +36,10 @@ class RunScore:
     @cached_property
     def required(self) -> Sequence[CaseScore]:
         return [score for score in self.cases if score.case.required] or self.cases
+
+    @cached_property
+    def outcomes(self) -> Counter[Outcome]:
+        return Counter(score.outcome for score in self.cases)
 
     @cached_property
     def left_out(self) -> int:

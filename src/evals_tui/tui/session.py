@@ -74,8 +74,7 @@ class Session:
 
     @property
     def fixture_path(self) -> Path | None:
-        run = self.snapshot.score.run
-        return find_fixture(self.workspace, run) if run.start.fixture_path else None
+        return find_fixture(self.workspace, self.snapshot.score.run)
 
     def running_trial(self, case: str) -> Trial | None:
         trials = self.live.schedule.running if self.live and self.live.run_id == self.run_id else ()

@@ -8,6 +8,7 @@ from pathlib import Path
 from evals_tui.bundle.layout import is_bundle
 from evals_tui.errors import EvalsError
 from evals_tui.files import read_bytes
+from evals_tui.fixture.paths import resolved
 from evals_tui.runner.run import Run
 from evals_tui.runner.source import repo_root, source_id
 from evals_tui.workspace.opening import Workspace
@@ -21,14 +22,16 @@ def current_source_id(workspace: Workspace, folder: Path, subject_files: Iterabl
 def find_fixture(workspace: Workspace, run: Run) -> Path | None:
     """The file that the run's fixture came from, if this machine has it."""
     start = run.start
+    if not start.fixture_path:  # Its responses were imported.
+        return None
     root = Path(os.path.realpath(workspace.bundle.root))
-    places = [workspace.fixture_path, start.fixture_path and root / start.fixture_path]
+    places = [workspace.fixture_path, root / start.fixture_path]
     if start.repo_path:  # A bundle that was merged or moved no longer lies where it was written.
         places += [
             repo / start.repo_path for repo in map(repo_root, (root, Path(os.path.abspath(".")))) if repo
         ]
     found = next((place for place in places if place and os.path.isfile(place)), None)
-    return Path(os.path.realpath(found.parent), found.name) if found else None
+    return resolved(found) if found else None
 
 
 def what_changed(workspace: Workspace, run: Run, fixture_path: Path) -> str | None:

@@ -24,7 +24,7 @@ class Currency:
 
 def check_currency(workspace: Workspace, score: RunScore) -> Currency:
     """A run whose fixture can't be found is not known to be current, which is no cause for a warning."""
-    path = find_fixture(workspace, score.run) if score.run.start.fixture_path else None
+    path = find_fixture(workspace, score.run)
     changed = what_changed(workspace, score.run, path) if path else None
     return Currency(current=path is not None and not changed, warning=changed)
 

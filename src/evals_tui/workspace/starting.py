@@ -75,7 +75,7 @@ def begin(workspace: Workspace, loaded: LoadedFixture, options: RunOptions, mask
         name = stored.cases[index].name
         numbers = resumed.unrun_trials(name) if resumed else every
         if numbers and (chosen is None or name in chosen) and (not shard or shard.holds(index)):
-            if unset := tuple(v for v in loaded.fixture.variables_of(case) if not _is_set(v)):
+            if unset := tuple(v for v in loaded.fixture.variables_of(case) if not os.environ.get(v)):
                 missing[name] = tuple(map(masker.text, unset))
             else:
                 trials[index] = numbers
@@ -110,10 +110,6 @@ def begin(workspace: Workspace, loaded: LoadedFixture, options: RunOptions, mask
         warnings=tuple(masker.text(f"The gate would reject this: {rule}") for rule in loaded.broken_rules),
     )
     return Beginning(start, stored, trials, *record_start(workspace, start, data, stored, blobs))
-
-
-def _is_set(variable: str) -> bool:
-    return bool(os.environ.get(variable))
 
 
 def _run_to_join(

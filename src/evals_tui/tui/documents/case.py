@@ -14,7 +14,6 @@ from evals_tui.runner.records import ArtifactRecord, Output, TrialRecord
 from evals_tui.runner.trial import PlannedCase, Trial
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.queue import Entry
-from evals_tui.scoring.remediation import State
 from evals_tui.scoring.responses import ResponseScore
 from evals_tui.tui.documents.diff import difference
 from evals_tui.tui.documents.verdicts import verdict_blocks
@@ -95,7 +94,7 @@ def response_tab(workspace: Workspace, shown: Shown) -> Iterator[Block]:
     for artifact in trial.artifacts:
         if artifact.path in judged:
             yield from (GAP, *_artifact(workspace, artifact, case))
-    if response and case.remediation and case.remediation.state is State.RECHECK:
+    if response and case.recheck:
         yield from _against_last_judged(workspace, shown, response, after_is_shown=True)
     if trial.met:
         yield GAP

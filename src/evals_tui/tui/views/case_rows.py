@@ -45,8 +45,7 @@ def _tag(case: CaseScore) -> tuple[str, str]:
 
 def _trial_marks(case: CaseScore, running: Trial | None, spinner: str) -> Text:
     if case.planned_trials > _MOST_MARKS:
-        passed = sum(trial.outcome is Outcome.PASS for trial in case.trials)
-        return Text.assemble((f"{passed}/{case.planned_trials}", look(case.outcome)[1]))
+        return Text.assemble((f"{case.passed_trials}/{case.planned_trials}", look(case.outcome)[1]))
     marks = [("·", "faint")] * case.planned_trials
     if running and running.number <= len(marks):
         marks[running.number - 1] = (spinner, "accent")

@@ -1,6 +1,5 @@
 """The Runs view: the bundle's history, and what changed between any two runs."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -54,7 +53,7 @@ class RunsView(TableView[Run]):
         summaries = {}
         for run in runs:
             score = self._session.workspace.score(run.id)
-            outcomes = Counter(case.outcome for case in score.cases)
+            outcomes = score.outcomes
             counts = {
                 "pass": outcomes[Outcome.PASS],
                 "fail": outcomes[Outcome.FAIL],
