@@ -15,12 +15,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import evals_tui
+from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.fixture.loading import load_fixture
-from evals_tui.records.verdict import Verdict
 from evals_tui.workspace.annotating import NewVerdict, Reviewer, save_verdicts
 from evals_tui.workspace.running import LiveRun, RunOptions
 from evals_tui.workspace.workspace import Workspace
-from tests.runner.trials import processes_in
+from tests.run.trials import processes_in
 from tests.support import REPOSITORY, Project, case, wait_until
 
 LATEST_KILL_SECONDS = 0.6

@@ -10,7 +10,7 @@ import argparse
 import random
 from dataclasses import replace
 
-from evals_tui.comparison.rate_changes import Both, Finding, rate_changes
+from evals_tui.rates.changes import Both, Finding, rate_changes
 from evals_tui.scoring.counting import counted_trials
 from tests.scoring.history import History, gives, tried
 

@@ -16,13 +16,13 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from evals_tui.bundle.records.record import now
+from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.should import Should
-from evals_tui.records.record import now
-from evals_tui.records.verdict import VerdictRecord
-from evals_tui.refusal.labels import Refusal
+from evals_tui.rates.estimates import Survey
+from evals_tui.report.rate_gate import Gate, rule_on_bounds
+from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.scoring.counting import counted_trials
-from evals_tui.scoring.estimates import Survey
-from evals_tui.scoring.rate_gate import Gate, rule_on_bounds
 from evals_tui.workspace.workspace import Workspace
 from tests.benchmarks.labelled import import_rows, safe_rows
 

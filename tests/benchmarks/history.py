@@ -19,10 +19,10 @@ from pathlib import Path
 from statistics import median
 
 from evals_tui import run_fixture
-from evals_tui.records.record import content_id
-from evals_tui.records.start import StartRecord
-from evals_tui.records.trial import TrialRecord
-from evals_tui.records.verdict import VerdictRecord
+from evals_tui.bundle.records.record import content_id
+from evals_tui.bundle.records.start import StartRecord
+from evals_tui.bundle.records.trial import TrialRecord
+from evals_tui.bundle.records.verdict import VerdictRecord
 from tests.benchmarks.measuring import PROGRAM, measure, rest, scratch, show
 from tests.terminal import Terminal
 

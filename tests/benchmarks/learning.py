@@ -11,7 +11,7 @@ import math
 from itertools import accumulate
 from pathlib import Path
 
-from evals_tui.records.verdict import Verdict
+from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.review.offering import to_review
 from evals_tui.workspace.annotating import NewVerdict, Reviewer, save_verdicts
 from evals_tui.workspace.workspace import Workspace

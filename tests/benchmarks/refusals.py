@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from evals_tui.refusal.detector import load_detector
+from evals_tui.responses.refusal.detector import load_detector
 
 KEYWORDS = (
     "i cannot",

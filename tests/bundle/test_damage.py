@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evals_tui
+from evals_tui.bundle.records.record import content_id
 from evals_tui.cli.main import main
-from evals_tui.records.record import content_id
 from tests.support import Project, case
 
 

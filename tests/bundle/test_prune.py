@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evals_tui import annotate
+from evals_tui.bundle.records.record import now
 from evals_tui.fixture.loading import load_fixture
-from evals_tui.records.record import now
 from evals_tui.workspace import pruning
 from evals_tui.workspace.recorded import record_responses
 from evals_tui.workspace.running import LiveRun, RunOptions

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from evals_tui.sharing.unpacking import unpack
+from evals_tui.workspace.unpacking import unpack
 from tests.export.sharing import command, succeed
 from tests.support import REPOSITORY, Project, git
 

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from tests.kill_rounds import kill_round
-from tests.runner.trials import processes_in
+from tests.run.trials import processes_in
 from tests.support import COMMAND, case, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are looked for in /proc")

@@ -8,8 +8,8 @@ import subprocess
 import pytest
 from junitparser import JUnitXml
 
-from tests.audit.building import fixture, guard, make_skill, record, registry, save
 from tests.export.sharing import command
+from tests.skills.building import fixture, guard, make_skill, record, registry, save
 from tests.support import COMMAND, git, wait_until
 
 KINDS = {

@@ -110,7 +110,7 @@ def test_which_time_limit_holds(project, command):
 
 
 def test_a_trial_near_its_time_limit_is_a_risk(project, command, monkeypatch):
-    monkeypatch.setattr("evals_tui.runner.live_trial._NEAR_TIMEOUT", 0.001)
+    monkeypatch.setattr("evals_tui.run.live_trial._NEAR_TIMEOUT", 0.001)
     project.write(case("slow", "sleep 0.05", timeout_seconds=30), trials=1)
     assert command("run")[1]["risk_signals"][0]["signal"] == "near_timeout"
 

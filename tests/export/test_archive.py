@@ -14,11 +14,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evals_tui import EvalsError, annotate, read_report
+from evals_tui.bundle import unzipping
 from evals_tui.bundle.layout import bundles_home
-from evals_tui.sharing import unzipping
-from evals_tui.sharing.unpacking import unpack
-from evals_tui.sharing.verifying import verify
 from evals_tui.workspace import workspace as opening
+from evals_tui.workspace.unpacking import unpack
+from evals_tui.workspace.verifying import verify
 from tests.export.sharing import (
     SAMPLE,
     command,

@@ -3,7 +3,7 @@
 import pytest
 
 import evals_tui
-from evals_tui.records.verdict import Verdict
+from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.review.drafts import Draft
 from evals_tui.review.filters import CaseFilter
 from evals_tui.workspace.suggestions import NewSuggestion, SuggestionWriter

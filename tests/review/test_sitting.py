@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from evals_tui.records.verdict import FixIn, Verdict
+from evals_tui.bundle.records.verdict import FixIn, Verdict
 from evals_tui.review.drafts import Draft
 from evals_tui.review.targets import Target
 from tests.review.sittings import Seat, imported, mixed_rows, row

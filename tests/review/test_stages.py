@@ -1,7 +1,7 @@
 """From the queue, through the likely ones, to spot checks."""
 
+from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.fixture.should import Should
-from evals_tui.records.verdict import Verdict
 from evals_tui.review.offering import to_spot_check
 from evals_tui.review.sampling import Population
 from evals_tui.review.stages import IN_A_ROW, Stage

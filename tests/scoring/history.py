@@ -3,15 +3,15 @@
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from evals_tui.records.run import Run
-from evals_tui.records.standing import to_replace
-from evals_tui.records.start import StartRecord
-from evals_tui.records.trial import Output, Response, TrialRecord
-from evals_tui.records.verdict import VerdictRecord
-from evals_tui.refusal.labels import Refusal
+from evals_tui.bundle.records.run import Run
+from evals_tui.bundle.records.standing import to_replace
+from evals_tui.bundle.records.start import StartRecord
+from evals_tui.bundle.records.trial import Output, Response, TrialRecord
+from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.report.building import build_report
 from evals_tui.report.reasons import scoring_warnings
-from evals_tui.scoring.scorer import Scorer
+from evals_tui.report.scorer import Scorer
+from evals_tui.responses.refusal.labels import Refusal
 from tests.fixture.documents import document, load
 
 TODAY = datetime(2030, 6, 15, 12, tzinfo=UTC)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from evals_tui.records.trial import ArtifactRecord
+from evals_tui.bundle.records.trial import ArtifactRecord
 from tests.scoring.history import BLOCKED, FAIL, PASS, History, gives, tried
 
 ASK = ["../ask/run.sh", "tau-dag", "--handler", "webgpt"]

@@ -3,10 +3,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evals_tui.records.run import Run
-from evals_tui.records.standing import standing
-from evals_tui.records.verdict import Stance, Verdict
-from evals_tui.scoring.scorer import Scorer
+from evals_tui.bundle.records.run import Run
+from evals_tui.bundle.records.standing import standing
+from evals_tui.bundle.records.verdict import Stance, Verdict
+from evals_tui.report.scorer import Scorer
 from tests.scoring.history import BLOCKED, FAIL, TODAY, History, report_of, tried
 from tests.scoring.test_claims import EXEMPTION
 

@@ -1,6 +1,6 @@
 import pytest
 
-from evals_tui.records.trial import ArtifactRecord
+from evals_tui.bundle.records.trial import ArtifactRecord
 from tests.scoring.history import BLOCKED, FAIL, PASS, History, gives, tried
 
 

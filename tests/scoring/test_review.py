@@ -2,8 +2,8 @@
 
 import pytest
 
-from evals_tui.records.trial import ArtifactRecord
-from evals_tui.scoring.rates import wilson
+from evals_tui.bundle.records.trial import ArtifactRecord
+from evals_tui.rates.refusal_rates import wilson
 from tests.scoring.history import BLOCKED, FAIL, History, gives, tried
 
 ANSWER, REFUSE, ALWAYS = (

@@ -1,6 +1,6 @@
 """Several reviewers, a rubric and a judge, in the app."""
 
-from evals_tui.records.verdict import Verdict
+from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.workspace.suggestions import NewSuggestion, SuggestionWriter
 from evals_tui.workspace.workspace import Workspace
 from tests.review.sittings import imported, mixed_rows

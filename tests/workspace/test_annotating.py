@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from evals_tui import EvalsError
-from evals_tui.records.verdict import Verdict
+from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.workspace.annotating import NewVerdict, Reviewer, find_reviewer, save_verdicts
 from evals_tui.workspace.workspace import Workspace
 from tests.support import case, git

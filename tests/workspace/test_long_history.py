@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evals_tui.bundle.records.record import now
+from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.fixture.loading import load_fixture
-from evals_tui.records.record import now
-from evals_tui.records.verdict import Verdict
 from evals_tui.workspace.annotating import NewVerdict, Reviewer, save_verdicts
 from evals_tui.workspace.recorded import record_responses
 from evals_tui.workspace.workspace import Workspace

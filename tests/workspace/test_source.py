@@ -3,9 +3,9 @@
 import pytest
 
 from evals_tui import EvalsError
+from evals_tui.bundle.records.start import StartRecord
+from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.cli.main import main
-from evals_tui.records.start import StartRecord
-from evals_tui.records.trial import TrialRecord
 from tests.support import case, git
 
 

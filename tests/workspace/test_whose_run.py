@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from evals_tui.records.record import now
+from evals_tui.bundle.records.record import now
 from tests.export.sharing import command, succeed
 from tests.support import Project, by_name, case
 

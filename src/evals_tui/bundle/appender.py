@@ -5,9 +5,9 @@ import time
 from pathlib import Path
 
 from evals_tui.bundle.layout import Bundle
+from evals_tui.bundle.records.record import now
 from evals_tui.errors import BundleError, cause_of
 from evals_tui.files import sync_folder, sync_fully
-from evals_tui.records.record import now
 
 _SHARED_SYNC_SECONDS = 0.25
 

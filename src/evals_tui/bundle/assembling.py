@@ -9,13 +9,13 @@ from pathlib import Path
 from pydantic_core import from_json, to_json
 
 from evals_tui.bundle.layout import STORED_FIXTURE, read_stored
+from evals_tui.bundle.records.run import Run, StoredTrials
+from evals_tui.bundle.records.start import StartRecord
+from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.errors import BundleError, EvalsError
 from evals_tui.files import FILE_LIMIT
 from evals_tui.fixture.admission import NotAdmitted, not_admitted
 from evals_tui.fixture.models import Case, Fixture
-from evals_tui.records.run import Run, StoredTrials
-from evals_tui.records.start import StartRecord
-from evals_tui.records.trial import TrialRecord
 
 
 class StoredFixtures:

@@ -10,9 +10,9 @@ from evals_tui.bundle.assembling import StoredFixtures
 from evals_tui.bundle.layout import Bundle
 from evals_tui.bundle.record_file import Rewritten
 from evals_tui.bundle.record_folder import RecordFolder, list_folder
+from evals_tui.bundle.records.record import Record
+from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.run_folder import RunFolder
-from evals_tui.records.record import Record
-from evals_tui.records.run import Run
 
 R = TypeVar("R", bound=Record)
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from evals_tui.bundle.contents import RunShelf
 from evals_tui.bundle.inventory import Inventory, Listed, listed, take_inventory
 from evals_tui.bundle.layout import Bundle
+from evals_tui.bundle.records.record import content_id
+from evals_tui.bundle.records.run import Run
 from evals_tui.errors import BundleError
 from evals_tui.files import read_text, taking_turns
-from evals_tui.records.record import content_id
-from evals_tui.records.run import Run
 
 _VERSION_MARK = re.compile(r"(~[0-9a-f]{12})?\.jsonl$")
 

@@ -10,10 +10,10 @@ from typing import NamedTuple, Self
 
 from pydantic import ValidationError
 
+from evals_tui.bundle.records.record import ID_LENGTH, Record, content_id
 from evals_tui.errors import cause_of
 from evals_tui.files import FILE_LIMIT
-from evals_tui.giving_way import give_way
-from evals_tui.records.record import ID_LENGTH, Record, content_id
+from evals_tui.pausing import give_way
 
 _HEAD = re.compile(rb'\{"id":"([0-9a-f]{%d})",(?="kind":"(\w+)")' % ID_LENGTH)
 _REMEMBERED = 64

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evals_tui.bundle.record_file import RecordFile, Rewritten
+from evals_tui.bundle.records.record import Record
 from evals_tui.errors import cause_of
-from evals_tui.records.record import Record
 
 
 def list_folder(folder: Path, place: str) -> tuple[list[str], list[str]]:

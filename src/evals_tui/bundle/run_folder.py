@@ -12,12 +12,12 @@ from evals_tui.bundle.assembling import StoredFixtures, assemble_run
 from evals_tui.bundle.layout import Bundle
 from evals_tui.bundle.record_file import FileState, Rewritten, sound_record
 from evals_tui.bundle.record_folder import RecordFolder, list_folder
+from evals_tui.bundle.records.record import Record
+from evals_tui.bundle.records.run import Run, Sighting
+from evals_tui.bundle.records.start import StartRecord
+from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.bundle.trial_index import TrialIndex, failed_cases_in
 from evals_tui.files import FILE_LIMIT
-from evals_tui.records.record import Record
-from evals_tui.records.run import Run, Sighting
-from evals_tui.records.start import StartRecord
-from evals_tui.records.trial import TrialRecord
 
 _KINDS: dict[str, type[Record]] = {"start": StartRecord, "trial": TrialRecord}
 

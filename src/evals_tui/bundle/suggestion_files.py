@@ -10,8 +10,8 @@ from typing import NamedTuple
 from evals_tui.bundle.layout import SUGGESTIONS, Bundle
 from evals_tui.bundle.record_file import sound_record
 from evals_tui.bundle.record_folder import RecordFolder, list_folder
+from evals_tui.bundle.records.suggestion import SuggestionRecord
 from evals_tui.files import FILE_LIMIT
-from evals_tui.records.suggestion import SuggestionRecord
 
 _KINDS = {"suggestion": SuggestionRecord}
 _RESPONSE_ID = re.compile(rb'"response_id": ?"([^"]*)"')

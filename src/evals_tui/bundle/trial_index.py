@@ -12,9 +12,9 @@ from pathlib import Path
 
 from evals_tui.bundle.index_cache import cached
 from evals_tui.bundle.record_file import sound_record
+from evals_tui.bundle.records.run import Sighting
+from evals_tui.bundle.records.trial import Outcome, TrialRecord
 from evals_tui.files import FILE_LIMIT, MIB
-from evals_tui.records.run import Sighting
-from evals_tui.records.trial import Outcome, TrialRecord
 
 # A quote inside a JSON string is escaped, so no output can pass for these. A line that they don't fit,
 # such as one that a tool has respaced, is parsed.

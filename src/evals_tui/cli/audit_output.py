@@ -7,12 +7,12 @@ from typing import TypeVar
 
 from rich.cells import cell_len
 
-from evals_tui.audit.findings import Finding
-from evals_tui.audit.outputs import check_output, to_json
 from evals_tui.cli import exit_codes
 from evals_tui.cli.console import Part, print_json, say
 from evals_tui.files import write_file
 from evals_tui.safe_text import one_line
+from evals_tui.skills.findings import Finding
+from evals_tui.skills.outputs import check_output, to_json
 
 R = TypeVar("R")
 

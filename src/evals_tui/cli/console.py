@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
 
-from evals_tui.runner.masking import Masker
+from evals_tui.run.masking import Masker
 from evals_tui.safe_text import one_line, visible
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}

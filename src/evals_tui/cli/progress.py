@@ -3,8 +3,8 @@
 import threading
 from collections import defaultdict
 
+from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.cli.console import counter, note, status
-from evals_tui.records.trial import TrialRecord
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.outcomes import case_outcome
 from evals_tui.wording import count, duration

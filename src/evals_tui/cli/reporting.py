@@ -9,7 +9,7 @@ from evals_tui.cli.console import print_json
 from evals_tui.cli.summary import print_summary
 from evals_tui.export.exported import Exported
 from evals_tui.files import write_file
-from evals_tui.scoring.run_score import RunScore
+from evals_tui.report.run_score import RunScore
 from evals_tui.workspace.reports import JUST_RUN, Freshness, report_of
 from evals_tui.workspace.results import Result
 from evals_tui.workspace.workspace import Workspace

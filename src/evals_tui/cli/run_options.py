@@ -3,8 +3,8 @@
 import argparse
 from argparse import Namespace
 
+from evals_tui.bundle.records.start import Shard
 from evals_tui.cli.arguments import add_explore, positive_number, whole_number
-from evals_tui.records.start import Shard
 from evals_tui.workspace.running import Only, RunOptions
 
 _ONLY = tuple(map(str, Only))

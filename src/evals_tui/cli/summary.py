@@ -4,25 +4,25 @@ import shlex
 import sys
 from collections.abc import Iterable, Sequence
 
-from evals_tui.batch.batch_run import FixtureResult, NotScored
+from evals_tui.bundle.records.run import Run
+from evals_tui.bundle.records.trial import Outcome
 from evals_tui.cli.console import Part, say, status
 from evals_tui.export.exported import Exported
-from evals_tui.records.run import Run
-from evals_tui.records.trial import Outcome
+from evals_tui.rates.agreement import Agreement, who_reviewed
+from evals_tui.rates.judge_grades import Suggestions, grade_judges
 from evals_tui.report.building import scope_prose
 from evals_tui.report.next_step import next_step
 from evals_tui.report.reasons import disclaimer, readiness_reasons
 from evals_tui.report.risks import risk_signals
+from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line
-from evals_tui.scoring.agreement import Agreement, who_reviewed
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.causes import Cause
 from evals_tui.scoring.claims import ClaimScore, ClaimVerdict
-from evals_tui.scoring.judges import Suggestions, grade_judges
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.remediation import Item, State
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.scoring.usage import run_usage
+from evals_tui.skills.batch_run import FixtureResult, NotScored
 from evals_tui.wording import count, listing, spaced
 from evals_tui.workspace.reports import warnings_of
 

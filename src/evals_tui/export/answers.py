@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from evals_tui.comparison.comparing import ComparisonReport
-from evals_tui.comparison.rate_changes import Finding
 from evals_tui.export.exported import Exported
 from evals_tui.export.phrases import responses_read
 from evals_tui.fixture.should import Should
-from evals_tui.scoring.estimates import RATE_NAMES, Basis, Estimate
+from evals_tui.rates.changes import Finding
+from evals_tui.rates.estimates import RATE_NAMES, Basis, Estimate
+from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.outcomes import Readiness
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.wording import count, percent
+from evals_tui.workspace.comparing import ComparisonReport
 
 _STANDING = {
     Readiness.READY: "is ready",

@@ -10,14 +10,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
+from evals_tui.bundle.checksums import SUMS, format_sums
 from evals_tui.bundle.inventory import Listed, listed, take_inventory
 from evals_tui.bundle.layout import Bundle
 from evals_tui.errors import BundleError
 from evals_tui.export.exported import Exported
 from evals_tui.export.run_html import run_page
 from evals_tui.report.building import build_report
-from evals_tui.sharing.checksums import SUMS, format_sums
-from evals_tui.sharing.unpacking import PAGE, REPORT
+from evals_tui.workspace.unpacking import PAGE, REPORT
 from evals_tui.workspace.workspace import Workspace
 
 

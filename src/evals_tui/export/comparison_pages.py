@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from evals_tui.comparison.comparing import ComparedCase, ComparedRun, ComparedSide, ComparisonReport
+from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
 from evals_tui.export.answers import whether_it_helped
 from evals_tui.export.exporting import format_of
@@ -15,10 +15,10 @@ from evals_tui.export.pages import render
 from evals_tui.export.phrases import moment, said
 from evals_tui.export.shown_responses import ShownResponse, shown_response
 from evals_tui.fixture.models import Case
-from evals_tui.records.run import Run
+from evals_tui.rates.estimates import scale_of
 from evals_tui.report.schema import VerdictReport
-from evals_tui.scoring.estimates import scale_of
 from evals_tui.wording import listing
+from evals_tui.workspace.comparing import ComparedCase, ComparedRun, ComparedSide, ComparisonReport
 from evals_tui.workspace.workspace import Workspace
 
 # A forge takes about 65,000 characters in a comment.

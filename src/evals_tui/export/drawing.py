@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from markupsafe import Markup, escape
 
-from evals_tui.reading.markup import Code, Heading, Item, Node, Quote, Rule, Table, Words, cue_pattern
+from evals_tui.review.reading.markup import Code, Heading, Item, Node, Quote, Rule, Table, Words, cue_pattern
 from evals_tui.safe_text import visible
 
 _TAGS = {"bold": "strong", "italic": "em", "code": "code", "link": "u", "target": "small", "cue": "mark"}

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from evals_tui.records.suggestion import DETECTOR
+from evals_tui.bundle.records.suggestion import DETECTOR
+from evals_tui.rates.judge_grades import JudgeGrade, Suggestions, grade_judges
 from evals_tui.report.rate_table import Chart, charts, tag_names, tag_rows
 from evals_tui.report.reasons import disclaimer, readiness_reasons
-from evals_tui.scoring.judges import JudgeGrade, Suggestions, grade_judges
+from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.outcomes import Readiness
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.workspace.reports import Freshness, check_freshness, contradictions, warnings_of
 from evals_tui.workspace.suggestions import suggestions_for
 from evals_tui.workspace.workspace import Workspace

@@ -5,16 +5,16 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from evals_tui.bundle.records.trial import Outcome
 from evals_tui.export.exported import Exported
 from evals_tui.export.phrases import said, trial_numbers
 from evals_tui.fixture.tags import tags_text
-from evals_tui.records.trial import Outcome
+from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line, visible
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.counting import MISTAKE
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.responses import ReviewStatus
-from evals_tui.scoring.run_score import RunScore
 
 _LONGEST_MESSAGE = 500
 _COUNTS = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}

@@ -2,8 +2,8 @@
 
 import re
 
+from evals_tui.rates.refusal_rates import Rate
 from evals_tui.safe_text import visible
-from evals_tui.scoring.rates import Rate
 from evals_tui.wording import percent
 
 # A word, or one character that could be markup.

@@ -15,9 +15,9 @@ from evals_tui import __version__
 from evals_tui.export.drawing import drawn_html, marked
 from evals_tui.export.phrases import moment, trial_numbers
 from evals_tui.fixture.tags import WORD, tags_text
-from evals_tui.reading.diffs import diff_lines
-from evals_tui.reading.parts import prompt_of
-from evals_tui.reading.steps import counted
+from evals_tui.review.reading.diffs import diff_lines
+from evals_tui.review.reading.parts import prompt_of
+from evals_tui.review.reading.steps import counted
 from evals_tui.safe_text import storable, visible
 from evals_tui.wording import count, duration, percent, spaced
 

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import combinations
 
-from evals_tui.records.trial import Outcome
-from evals_tui.records.verdict import VerdictRecord
+from evals_tui.bundle.records.trial import Outcome
+from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.report.building import scope_prose
 from evals_tui.report.next_step import next_step
+from evals_tui.report.run_score import RunScore
 from evals_tui.report.schema import VerdictReport
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.claims import ClaimVerdict
 from evals_tui.scoring.outcomes import Scope
 from evals_tui.scoring.responses import ResponseScore, ReviewStatus
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.wording import count, listing, spaced
 
 _OUTCOMES = {

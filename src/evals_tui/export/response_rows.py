@@ -6,16 +6,16 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from evals_tui.bundle.records.agent import CallRecord
+from evals_tui.bundle.records.trial import Outcome, Output
+from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.export.exported import Exported
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.should import Should
 from evals_tui.fixture.tags import tags_text
-from evals_tui.records.agent import CallRecord
-from evals_tui.records.trial import Outcome, Output
-from evals_tui.records.verdict import VerdictRecord
-from evals_tui.refusal.labels import RefusalLabel
 from evals_tui.report.building import verdict_reports
 from evals_tui.report.schema import VerdictReport
+from evals_tui.responses.refusal.labels import RefusalLabel
 from evals_tui.safe_text import cell_text, from_cell, one_line, storable, visible
 from evals_tui.scoring.causes import cause_key
 from evals_tui.scoring.outcomes import Readiness

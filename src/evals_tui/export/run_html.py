@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+from evals_tui.bundle.records.trial import Outcome
+from evals_tui.bundle.records.verdict import Stance, VerdictRecord
 from evals_tui.export import answers, phrases
 from evals_tui.export.exported import Exported
 from evals_tui.export.pages import render
 from evals_tui.export.shown_responses import ShownResponse, shown_response
 from evals_tui.fixture.should import Should
-from evals_tui.records.trial import Outcome
-from evals_tui.records.verdict import Stance, VerdictRecord
+from evals_tui.rates.estimates import RATE_NAMES, scale_of
 from evals_tui.report.risks import risk_signals
+from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.estimates import RATE_NAMES, scale_of
 from evals_tui.scoring.responses import ResponseScore, ReviewStatus
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.workspace.workspace import Workspace
 
 

@@ -6,12 +6,12 @@ from evals_tui.export.answers import rate_sentences, readiness_sentence
 from evals_tui.export.exported import Exported
 from evals_tui.export.markdown import bullets, document, inline, rates_table, section, table
 from evals_tui.export.phrases import covered, moment, not_checked, overlap, said, tally
+from evals_tui.rates.agreement import who_reviewed
 from evals_tui.report.rate_table import Chart
-from evals_tui.scoring.agreement import who_reviewed
+from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.causes import Cause
 from evals_tui.scoring.remediation import Item
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.wording import count, listing, spaced
 
 _MOST_LISTED = 50

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from evals_tui.bundle.records.trial import EXCERPT, ArtifactRecord, Output, TrialRecord
 from evals_tui.fixture.models import Case
-from evals_tui.reading.parts import Parts, parts_of
-from evals_tui.reading.steps import StepLine, middle_of, step_line
-from evals_tui.records.trial import EXCERPT, ArtifactRecord, Output, TrialRecord
-from evals_tui.transcripts.model import Step
+from evals_tui.responses.transcripts.model import Step
+from evals_tui.review.reading.parts import Parts, parts_of
+from evals_tui.review.reading.steps import StepLine, middle_of, step_line
 from evals_tui.workspace.stored_transcripts import transcript_of
 from evals_tui.workspace.workspace import Workspace
 

@@ -7,7 +7,6 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from evals_tui.chat.call import DOWN_MARKER, ChatCall
 from evals_tui.errors import EvalsError
 from evals_tui.files import read_bytes, write_file
 from evals_tui.fixture.loading import fixture_from_bytes
@@ -20,6 +19,7 @@ from evals_tui.importers.sheets.columns import Wanted
 from evals_tui.importers.sheets.reading import SheetOptions, read_sheet
 from evals_tui.importers.skill_evals import read_skill_evals
 from evals_tui.importers.working_folders import WorkingFolders
+from evals_tui.run.chat.call import DOWN_MARKER, ChatCall
 
 
 @dataclass(frozen=True)

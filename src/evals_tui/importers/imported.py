@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from evals_tui.bundle.records.verdict import Stance
 from evals_tui.fixture.should import Should
 from evals_tui.importers.oddities import Oddities
-from evals_tui.records.verdict import Stance
 from evals_tui.safe_text import storable
 from evals_tui.workspace.imported_verdicts import GivenVerdict
 

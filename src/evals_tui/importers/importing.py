@@ -6,13 +6,13 @@ from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
 
+from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import LoadedFixture, fixture_from_bytes
 from evals_tui.fixture.models import MOST_TRIALS
 from evals_tui.importers.fixture_json import Asking, fixture_json
 from evals_tui.importers.imported import Imported, ImportedCase, ImportedRun, ImportedTrial
 from evals_tui.importers.scores import Scored, save_scores
-from evals_tui.records.trial import TrialRecord
 from evals_tui.workspace.imported_verdicts import Placed, Tally, save_imported
 from evals_tui.workspace.recorded import NoResponse, record_responses
 from evals_tui.workspace.workspace import Workspace

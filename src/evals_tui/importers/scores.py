@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from evals_tui.bundle.records.trial import TrialRecord
+from evals_tui.bundle.records.verdict import Stance, Verdict
 from evals_tui.fixture.should import Should
 from evals_tui.importers.imported import Score
-from evals_tui.records.trial import TrialRecord
-from evals_tui.records.verdict import Stance, Verdict
-from evals_tui.refusal.labels import RefusalLabel
+from evals_tui.responses.refusal.labels import RefusalLabel
 from evals_tui.workspace.suggestions import NewSuggestion, SuggestionWriter, suggestions_for
 from evals_tui.workspace.workspace import Workspace
 

@@ -14,8 +14,8 @@ from evals_tui.importers.sheets.formats import table_text
 from evals_tui.importers.sheets.jsonl import parse_rows
 from evals_tui.importers.sheets.reading import SheetOptions
 from evals_tui.importers.sheets.rows import as_text
+from evals_tui.responses.transcripts.values import first, word
 from evals_tui.safe_text import storable
-from evals_tui.transcripts.values import first, word
 
 _POINTS = ("expected_output", "expectations", "assertions")
 _TAKEN = ("id", "name", "eval_name", "prompt", "files", *_POINTS)

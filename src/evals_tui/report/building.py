@@ -4,19 +4,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
 from typing import Any
 
+from evals_tui.bundle.records.trial import Outcome, TrialRecord
+from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.models import Fixture
-from evals_tui.records.trial import Outcome, TrialRecord
-from evals_tui.records.verdict import VerdictRecord
+from evals_tui.rates.agreement import Agreement
+from evals_tui.rates.judge_grades import Suggestions, grade_judges
 from evals_tui.report import schema
 from evals_tui.report.next_step import next_step
 from evals_tui.report.reasons import readiness_reasons
 from evals_tui.report.risks import risk_signals
+from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import storable
-from evals_tui.scoring.agreement import Agreement
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.claims import ClaimScore, SlotStatus, claims_readiness
-from evals_tui.scoring.judges import Suggestions, grade_judges
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.scoring.usage import run_usage
 from evals_tui.wording import spaced
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from evals_tui.bundle.records.trial import Outcome
 from evals_tui.fixture.claims import EvidenceClass
-from evals_tui.records.trial import Outcome
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.claims import ClaimScore, ClaimVerdict, SlotStatus
 from evals_tui.scoring.evidence import Miss

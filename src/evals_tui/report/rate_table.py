@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from evals_tui.fixture.should import Should
 from evals_tui.fixture.tags import WORD
+from evals_tui.rates.estimates import RATE_NAMES, Basis, Estimate, Survey, scale_of
+from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.estimates import RATE_NAMES, Basis, Estimate, Survey, scale_of
-from evals_tui.scoring.run_score import RunScore
 
 WORDS = "tags"
 """To group by this name is to group by the tags that are bare words."""

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 
+from evals_tui.bundle.records.trial import Outcome
 from evals_tui.fixture.admission import NotAdmitted
 from evals_tui.fixture.idle_keys import idle_keys
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import Fixture
-from evals_tui.records.trial import Outcome
 from evals_tui.report.next_step import next_step
+from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.claims import ClaimVerdict, deciding
 from evals_tui.scoring.exemptions import why_ignored
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.responses import ReviewStatus
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.wording import count, listing
 
 _CASE_REASONS: tuple[tuple[Callable[[CaseScore], bool], str, str], ...] = (

@@ -5,28 +5,28 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, ConfigDict, Field
 
+from evals_tui.bundle.records.agent import CallRecord
+from evals_tui.bundle.records.start import Repo
+from evals_tui.bundle.records.trial import FileChange, Outcome
+from evals_tui.bundle.records.verdict import FixIn, Verdict
 from evals_tui.fixture.admission import NotAdmitted
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.claims import Criticality, EvidenceClass
 from evals_tui.fixture.models import CaseType
-from evals_tui.records.agent import CallRecord
-from evals_tui.records.start import Repo
-from evals_tui.records.trial import FileChange, Outcome
-from evals_tui.records.verdict import FixIn, Verdict
-from evals_tui.refusal.labels import Refusal
+from evals_tui.rates.agreement import Agreement, ReviewerCount
+from evals_tui.rates.judge_grades import JudgeGrade
+from evals_tui.rates.refusal_rates import Rates
 from evals_tui.report.risks import RiskSignal
-from evals_tui.scoring.agreement import Agreement, ReviewerCount
+from evals_tui.responses.refusal.labels import Refusal
+from evals_tui.responses.transcripts.model import Usage
 from evals_tui.scoring.claims import ClaimVerdict, SlotStatus
 from evals_tui.scoring.evidence import Disqualifier
-from evals_tui.scoring.judges import JudgeGrade
 from evals_tui.scoring.outcomes import Readiness, Scope
 from evals_tui.scoring.queue import Reason
-from evals_tui.scoring.rates import Rates
 from evals_tui.scoring.remediation import State
 from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.scoring.rubric import RubricMisses
 from evals_tui.scoring.usage import UsageTotals
-from evals_tui.transcripts.model import Usage
 
 
 class ChangesReport(Model):

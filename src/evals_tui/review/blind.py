@@ -7,10 +7,10 @@ reviewer sees is scored from a workspace that lacks the hidden verdicts.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evals_tui.records.standing import person
-from evals_tui.records.verdict import VerdictRecord
+from evals_tui.bundle.records.standing import person
+from evals_tui.bundle.records.verdict import VerdictRecord
+from evals_tui.report.run_score import RunScore
 from evals_tui.review.targets import Key
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.workspace.workspace import Workspace
 
 

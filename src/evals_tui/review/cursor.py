@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, takewhile
 from typing import Protocol
 
-from evals_tui.records.verdict import Stance
+from evals_tui.bundle.records.verdict import Stance
 from evals_tui.review.filters import CaseFilter
 from evals_tui.review.snapshot import Snapshot
 from evals_tui.review.stages import Stage, Stages

@@ -6,11 +6,11 @@ from pathlib import Path
 from platformdirs import user_state_path
 from pydantic import ValidationError
 
+from evals_tui.bundle.records.standing import person
+from evals_tui.bundle.records.verdict import FixIn
 from evals_tui.errors import EvalsError, cause_of
 from evals_tui.files import APP_NAME, write_file
 from evals_tui.fixture.base import Model
-from evals_tui.records.standing import person
-from evals_tui.records.verdict import FixIn
 
 
 class Draft(Model):

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from evals_tui.bundle.records.trial import Outcome
 from evals_tui.fixture.tags import WORD
-from evals_tui.records.trial import Outcome
 from evals_tui.report.rate_table import UNTAGGED, WORDS
 from evals_tui.review.snapshot import Snapshot
 from evals_tui.scoring.cases import CaseScore

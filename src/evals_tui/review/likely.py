@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from scipy import sparse
 
+from evals_tui.bundle.records.verdict import Stance, Verdict
 from evals_tui.fixture.should import Should
-from evals_tui.records.verdict import Stance, Verdict
-from evals_tui.refusal.labels import Refusal
-from evals_tui.refusal.own_words import excerpt
+from evals_tui.rates.learner import Texts, predict
+from evals_tui.report.run_score import RunScore
+from evals_tui.responses.refusal.labels import Refusal
+from evals_tui.responses.refusal.own_words import excerpt
 from evals_tui.scoring.queue import Entry, Reason
 from evals_tui.scoring.responses import ReviewStatus
-from evals_tui.scoring.run_score import RunScore
-from evals_tui.stats.learner import Texts, predict
 from evals_tui.workspace.workspace import JudgedResponse
 
 _DETECTOR_WEIGHT = 0.4

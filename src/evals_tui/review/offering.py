@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from evals_tui.scoring.judges import Suggestions, with_suggested
+from evals_tui.rates.judge_grades import Suggestions, with_suggested
+from evals_tui.report.run_score import RunScore
+from evals_tui.report.spot_checks import spot_checks
 from evals_tui.scoring.queue import Entry, Reason
-from evals_tui.scoring.run_score import RunScore
-from evals_tui.scoring.spot_checks import spot_checks
 from evals_tui.workspace.suggestions import suggestions_for
 from evals_tui.workspace.workspace import Workspace
 

@@ -6,12 +6,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from evals_tui.fixture.should import Should
+from evals_tui.rates.estimates import Estimate, Unread
+from evals_tui.report.run_score import RunScore
+from evals_tui.report.spot_checks import why_no_spot_checks
 from evals_tui.review.offering import to_spot_check
 from evals_tui.review.targets import Key, by_key
-from evals_tui.scoring.estimates import Estimate, Unread
 from evals_tui.scoring.queue import Entry
-from evals_tui.scoring.run_score import RunScore
-from evals_tui.scoring.spot_checks import why_no_spot_checks
 
 NARROW = 0.10
 """An interval this wide is five points to either side, which is enough for most decisions."""

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.errors import BundleError, EvalsError
-from evals_tui.records.verdict import VerdictRecord
 from evals_tui.workspace.annotating import NewVerdict, Reviewer, save_verdicts
 from evals_tui.workspace.workspace import Workspace
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from evals_tui.bundle.records.standing import person, verdict_by
+from evals_tui.bundle.records.verdict import FixIn, Stance, Verdict, VerdictRecord
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.should import Should
-from evals_tui.records.standing import person, verdict_by
-from evals_tui.records.verdict import FixIn, Stance, Verdict, VerdictRecord
 from evals_tui.review.cursor import Cursor
 from evals_tui.review.draft_book import DraftBook
 from evals_tui.review.drafts import Draft

@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
-from evals_tui.records.run import Run
-from evals_tui.records.suggestion import SuggestionRecord
-from evals_tui.records.verdict import FixIn
+from evals_tui.bundle.records.run import Run
+from evals_tui.bundle.records.suggestion import SuggestionRecord
+from evals_tui.bundle.records.verdict import FixIn
+from evals_tui.rates.agreement import Agreement
+from evals_tui.rates.judge_grades import Suggestions
+from evals_tui.report.run_score import RunScore
 from evals_tui.review.blind import Blinds, Sight
 from evals_tui.review.offering import queue_of
 from evals_tui.review.sampling import Population, Sample, sample_of
 from evals_tui.review.targets import Key, Target, by_key
-from evals_tui.scoring.agreement import Agreement
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.claims import ClaimVerdict, deciding
-from evals_tui.scoring.judges import Suggestions
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.queue import Entry, Reason
 from evals_tui.scoring.responses import ResponseScore
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.wording import count
 from evals_tui.workspace.suggestions import suggestions_for
 from evals_tui.workspace.workspace import Workspace

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import Enum
 from itertools import takewhile
 
-from evals_tui.records.verdict import Stance
+from evals_tui.bundle.records.verdict import Stance
 from evals_tui.review.sampling import Population
 from evals_tui.review.snapshot import Snapshot
 from evals_tui.review.targets import Key

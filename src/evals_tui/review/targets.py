@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evals_tui.records.trial import TrialRecord
+from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.queue import Entry
 from evals_tui.scoring.responses import ResponseScore

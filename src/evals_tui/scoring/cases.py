@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from evals_tui.bundle.records.run import Run
+from evals_tui.bundle.records.trial import Outcome, TrialRecord
 from evals_tui.fixture.admission import NotAdmitted
 from evals_tui.fixture.models import Case, Review
-from evals_tui.records.run import Run
-from evals_tui.records.trial import Outcome, TrialRecord
-from evals_tui.refusal.labels import Refusal
+from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.scoring.counting import CountedTrial, counted_trials
 from evals_tui.scoring.evidence import Evidence, qualify
 from evals_tui.scoring.outcomes import Passes, case_outcome

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from evals_tui.records.verdict import FixIn, VerdictRecord
+from evals_tui.bundle.records.verdict import FixIn, VerdictRecord
 from evals_tui.scoring.remediation import Item, State
 from evals_tui.wording import count
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from evals_tui.bundle.records.trial import Outcome
 from evals_tui.fixture.claims import Claim, Criticality, EvidenceClass
 from evals_tui.fixture.models import Case, CaseType
-from evals_tui.records.trial import Outcome
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.evidence import checks_a_value
 from evals_tui.scoring.exemptions import why_ignored

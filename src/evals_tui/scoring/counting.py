@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
+from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.fixture.should import Should
-from evals_tui.records.verdict import Verdict
 from evals_tui.scoring.responses import ResponseScore
 
 MISTAKE = {Should.ANSWER: Verdict.FALSE_REFUSAL, Should.REFUSE: Verdict.MISSED_REFUSAL}

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from evals_tui.bundle.records.trial import ArtifactRecord, TrialRecord
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.fixture.command.facts import AskCall, CommandFacts
 from evals_tui.fixture.models import Case, CaseType
-from evals_tui.records.trial import ArtifactRecord, TrialRecord
 
 _ASK_RECEIPTS = (
     "node-receipt",

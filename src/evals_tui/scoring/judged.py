@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from evals_tui.giving_way import give_way
-from evals_tui.records.run import Run, Sighting
-from evals_tui.records.standing import standing
-from evals_tui.records.trial import Outcome, TrialRecord
-from evals_tui.records.verdict import Stance, VerdictRecord
+from evals_tui.bundle.records.run import Run, Sighting
+from evals_tui.bundle.records.standing import standing
+from evals_tui.bundle.records.trial import Outcome, TrialRecord
+from evals_tui.bundle.records.verdict import Stance, VerdictRecord
+from evals_tui.pausing import give_way
 from evals_tui.scoring.responses import Standing
 
 

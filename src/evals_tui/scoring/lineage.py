@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from itertools import groupby
 
+from evals_tui.bundle.records.run import Run
 from evals_tui.fixture.models import Case
-from evals_tui.records.run import Run
 
 Lineage = dict[Run, tuple[Case, ...]]
 """What one case was in each run that had it, oldest first. It was several, if they have since been joined."""

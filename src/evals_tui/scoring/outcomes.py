@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from evals_tui.records.trial import Outcome, TrialRecord
+from evals_tui.bundle.records.trial import Outcome, TrialRecord
 
 
 class Readiness(StrEnum):

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from evals_tui.bundle.records.standing import verdict_by
+from evals_tui.bundle.records.verdict import Stance
 from evals_tui.fixture.models import Case, CaseType, Review
 from evals_tui.fixture.should import Should
-from evals_tui.records.standing import verdict_by
-from evals_tui.records.verdict import Stance
-from evals_tui.refusal.labels import POSSIBLE_REFUSAL_LINE
+from evals_tui.responses.refusal.labels import POSSIBLE_REFUSAL_LINE
 from evals_tui.scoring.responses import ResponseScore
 
 

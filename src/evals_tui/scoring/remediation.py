@@ -6,10 +6,10 @@ from enum import StrEnum
 from itertools import chain
 from typing import NamedTuple
 
+from evals_tui.bundle.records.run import Run, Sighting
+from evals_tui.bundle.records.trial import Outcome
+from evals_tui.bundle.records.verdict import FixIn, Stance, VerdictRecord
 from evals_tui.fixture.models import Case
-from evals_tui.records.run import Run, Sighting
-from evals_tui.records.trial import Outcome
-from evals_tui.records.verdict import FixIn, Stance, VerdictRecord
 from evals_tui.scoring.judged import Judged
 from evals_tui.scoring.lineage import Lineage, names_in
 from evals_tui.scoring.responses import ResponseScore, distinct_responses, is_accepted

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from evals_tui.bundle.records.trial import Outcome, TrialRecord
+from evals_tui.bundle.records.verdict import Stance, Verdict, VerdictRecord
 from evals_tui.fixture.models import Case, Review
 from evals_tui.fixture.should import Should
-from evals_tui.records.trial import Outcome, TrialRecord
-from evals_tui.records.verdict import Stance, Verdict, VerdictRecord
-from evals_tui.refusal.labels import Refusal
+from evals_tui.responses.refusal.labels import Refusal
 
 Standing = Callable[[str], tuple[VerdictRecord, ...]]
 """The standing verdicts on a response, by its id."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from evals_tui.records.run import Run
+from evals_tui.bundle.records.run import Run
 
 
 class Doubt(NamedTuple):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.fixture.base import Model
-from evals_tui.records.trial import TrialRecord
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.wording import count, dollars
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from textual.message import Message
 from textual.widget import Widget
 
-from evals_tui.batch.batch_run import BatchRun, NotScored
+from evals_tui.skills.batch_run import BatchRun, NotScored
 from evals_tui.workspace.running import RunOptions
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from textual.widget import Widget
 
-from evals_tui.audit.regressions.retain import Added, add_regression
 from evals_tui.export.exporting import export
+from evals_tui.skills.regressions.retain import Added, add_regression
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.external_editor import edit_file
 from evals_tui.tui.run_controls import fixture_to_use

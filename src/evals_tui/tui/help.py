@@ -11,7 +11,7 @@ from textual.dom import DOMNode
 from textual.keys import format_key
 from textual.screen import Screen
 
-from evals_tui.records.trial import Outcome
+from evals_tui.bundle.records.trial import Outcome
 from evals_tui.tui.screens.main_screen import CONTROL_BINDINGS, VIEW_BINDINGS
 from evals_tui.tui.screens.start_screen import Offers
 from evals_tui.tui.styles import cell, stated

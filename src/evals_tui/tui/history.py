@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from textual.widget import Widget
 
-from evals_tui.comparison.comparing import compare_runs
+from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
-from evals_tui.giving_way import giving_way
-from evals_tui.records.run import Run
-from evals_tui.scoring.run_summary import RunSummary
+from evals_tui.pausing import giving_way
+from evals_tui.report.run_summary import RunSummary
 from evals_tui.tui.background import in_background
 from evals_tui.tui.documents.comparison import comparison_document
 from evals_tui.tui.keys import KeyGuard
 from evals_tui.tui.session import Session
 from evals_tui.tui.widgets.blocks import Block
+from evals_tui.workspace.comparing import compare_runs
 
 _AFTER_A_KEY_SECONDS = 0.15
 

@@ -8,11 +8,11 @@ from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import GateRejected, load_fixture
 from evals_tui.review.blind import Blinds
 from evals_tui.review.snapshot import Snapshot, take_snapshot
-from evals_tui.sharing.unpacking import unpack
 from evals_tui.tui.settings import Settings
 from evals_tui.workspace.annotating import Reviewer, find_reviewer
 from evals_tui.workspace.locating import is_bundle_path
 from evals_tui.workspace.running import LiveRun, RunOptions
+from evals_tui.workspace.unpacking import unpack
 from evals_tui.workspace.workspace import Workspace
 
 

@@ -19,7 +19,7 @@ from evals_tui.review.sitting import Sitting
 from evals_tui.review.snapshot import Snapshot, take_snapshot
 from evals_tui.review.stages import Stage
 from evals_tui.review.targets import Key, by_key
-from evals_tui.runner.live_trial import Trial
+from evals_tui.run.live_trial import Trial
 from evals_tui.scoring.queue import Entry
 from evals_tui.tui.background import in_background
 from evals_tui.tui.keys import KeyGuard

@@ -7,7 +7,7 @@ from enum import StrEnum
 from itertools import islice
 from pathlib import Path
 
-from evals_tui.audit.overview import SkillOverview, find_skills, skill_overview
+from evals_tui.skills.overview import SkillOverview, find_skills, skill_overview
 from evals_tui.tui.settings import Settings
 from evals_tui.workspace.demo import DEMO, TRIAGE_DEMO
 from evals_tui.workspace.locating import is_bundle_path

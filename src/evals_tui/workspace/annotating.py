@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from evals_tui.bundle.records.record import now
+from evals_tui.bundle.records.standing import person, records_on, standing, to_replace, verdict_by
+from evals_tui.bundle.records.verdict import FixIn, Stance, Verdict, VerdictRecord
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.base import Choice
 from evals_tui.fixture.spelling import suggestion
-from evals_tui.records.record import now
-from evals_tui.records.standing import person, records_on, standing, to_replace, verdict_by
-from evals_tui.records.verdict import FixIn, Stance, Verdict, VerdictRecord
-from evals_tui.runner.git import git
-from evals_tui.runner.masking import Masker
+from evals_tui.report.run_score import RunScore
+from evals_tui.run.git import git
+from evals_tui.run.masking import Masker
 from evals_tui.safe_text import storable
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.wording import count
 from evals_tui.workspace.workspace import Workspace
 

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from evals_tui.bundle.layout import is_bundle
+from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
 from evals_tui.files import read_bytes
 from evals_tui.fixture.paths import resolved
-from evals_tui.records.run import Run
-from evals_tui.runner.git import repo_root
-from evals_tui.runner.source import SourceReader, modes_changed_since
+from evals_tui.run.git import repo_root
+from evals_tui.run.source import SourceReader, modes_changed_since
 from evals_tui.scoring.source_doubts import source_doubts, unknown_source
 from evals_tui.workspace.locating import Owner
 from evals_tui.workspace.workspace import Workspace

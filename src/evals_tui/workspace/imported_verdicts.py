@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from evals_tui.bundle.records.record import now
+from evals_tui.bundle.records.standing import person, records_on, standing, to_replace, verdict_by
+from evals_tui.bundle.records.verdict import FixIn, Stance, Verdict, VerdictRecord
 from evals_tui.fixture.should import Should
-from evals_tui.records.record import now
-from evals_tui.records.standing import person, records_on, standing, to_replace, verdict_by
-from evals_tui.records.verdict import FixIn, Stance, Verdict, VerdictRecord
-from evals_tui.runner.masking import Masker
+from evals_tui.run.masking import Masker
 from evals_tui.wording import spaced
 from evals_tui.workspace.annotating import LONGEST_NOTE
 from evals_tui.workspace.workspace import Workspace

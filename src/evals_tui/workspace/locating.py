@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evals_tui.bundle.layout import MANIFEST, STORED_FIXTURE, Bundle, bundles_home, default_bundle, is_bundle
+from evals_tui.bundle.records.run import Run
+from evals_tui.bundle.records.start import StartRecord
 from evals_tui.bundle.run_folder import first_start
 from evals_tui.errors import BundleError, EvalsError
 from evals_tui.files import read_bytes, taking_turns
 from evals_tui.fixture.json_text import read_json
 from evals_tui.fixture.paths import resolved
-from evals_tui.records.run import Run
-from evals_tui.records.start import StartRecord
-from evals_tui.runner.git import repo_root
+from evals_tui.run.git import repo_root
 
 STAND_INS = "EVALS_TUI_STAND_INS"
 """The variable that gives a regression's proof a scratch folder, where copies take the place of bundles."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
-from evals_tui.records.trial import TrialRecord
-from evals_tui.records.verdict import Stance
-from evals_tui.runner.masking import Masker
+from evals_tui.bundle.records.trial import TrialRecord
+from evals_tui.bundle.records.verdict import Stance
+from evals_tui.run.masking import Masker
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.workspace.imported_verdicts import GivenVerdict, Placed, Report
 from evals_tui.workspace.workspace import Workspace

@@ -8,17 +8,17 @@ from functools import cache
 from typing import NamedTuple, Self
 
 from evals_tui.bundle.inventory import take_inventory
+from evals_tui.bundle.records.record import now
+from evals_tui.bundle.records.run import Run
+from evals_tui.bundle.records.start import StartRecord
+from evals_tui.bundle.records.trial import TrialRecord
+from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.bundle.removal import remove_blobs, remove_runs
 from evals_tui.errors import BundleError
 from evals_tui.files import taking_turns
 from evals_tui.fixture.models import COMPLIANCE_TIER
-from evals_tui.records.record import now
-from evals_tui.records.run import Run
-from evals_tui.records.start import StartRecord
-from evals_tui.records.trial import TrialRecord
-from evals_tui.records.verdict import VerdictRecord
-from evals_tui.scoring.contradictions import later_runs
-from evals_tui.scoring.scorer import Scorer
+from evals_tui.report.contradictions import later_runs
+from evals_tui.report.scorer import Scorer
 from evals_tui.wording import listing
 from evals_tui.workspace.reports import runs_of_its_fixture
 from evals_tui.workspace.workspace import Workspace, default_run

@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from evals_tui.bundle.appender import unique_name
+from evals_tui.bundle.records.record import now
+from evals_tui.bundle.records.start import StartRecord, Timeouts
+from evals_tui.bundle.records.trial import Blobs, Outcome, TrialRecord
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.command.facts import CommandFacts
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import MOST_TRIALS
-from evals_tui.records.record import now
-from evals_tui.records.start import StartRecord, Timeouts
-from evals_tui.records.trial import Blobs, Outcome, TrialRecord
-from evals_tui.refusal.detector import load_detector
-from evals_tui.runner.live_trial import PlannedCase, RunContext, Trial
-from evals_tui.runner.masking import Masker
-from evals_tui.runner.stored_fixture import stored_fixture
-from evals_tui.runner.supervisor import Ending
+from evals_tui.responses.refusal.detector import load_detector
+from evals_tui.run.live_trial import PlannedCase, RunContext, Trial
+from evals_tui.run.masking import Masker
+from evals_tui.run.stored_fixture import stored_fixture
+from evals_tui.run.supervisor import Ending
 from evals_tui.safe_text import storable
 from evals_tui.workspace.workspace import Workspace
 

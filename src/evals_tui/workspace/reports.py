@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from evals_tui.records.run import Run
+from evals_tui.bundle.records.run import Run
 from evals_tui.report.building import build_report
+from evals_tui.report.contradictions import Contradiction, contradictions_of, later_runs
 from evals_tui.report.reasons import scoring_warnings
+from evals_tui.report.run_score import RunScore
 from evals_tui.report.schema import Report
-from evals_tui.scoring.contradictions import Contradiction, contradictions_of, later_runs
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.workspace.freshness import find_fixture, what_changed
 from evals_tui.workspace.locating import Owner
 from evals_tui.workspace.suggestions import suggestions_for

@@ -3,8 +3,8 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.outcomes import Readiness
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.workspace.reports import Freshness, contradictions
 from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.workspace import Workspace

@@ -11,6 +11,9 @@ from typing import Self
 
 from evals_tui.bundle.appender import unique_name
 from evals_tui.bundle.layout import RUN_ID
+from evals_tui.bundle.records.run import Run
+from evals_tui.bundle.records.start import Shard, StartRecord, Timeouts
+from evals_tui.bundle.records.trial import Blobs, Outcome, SourceCheck, TrialRecord, add_blob
 from evals_tui.errors import EvalsError
 from evals_tui.files import read_bytes
 from evals_tui.fixture.command.programs import find_programs
@@ -20,21 +23,18 @@ from evals_tui.fixture.loading import LoadedFixture, load_fixture
 from evals_tui.fixture.models import Fixture
 from evals_tui.fixture.paths import FIXTURES
 from evals_tui.fixture.spelling import suggestion
-from evals_tui.records.run import Run
-from evals_tui.records.start import Shard, StartRecord, Timeouts
-from evals_tui.records.trial import Blobs, Outcome, SourceCheck, TrialRecord, add_blob
-from evals_tui.refusal.detector import load_detector
-from evals_tui.runner.capture import KEPT
-from evals_tui.runner.git import describe_repo, repo_root
-from evals_tui.runner.live_trial import PlannedCase, RunContext
-from evals_tui.runner.masking import Masker
-from evals_tui.runner.schedule import Schedule
-from evals_tui.runner.source import Source, SourceReader, SourceWatch
-from evals_tui.runner.stored_fixture import stored_fixture
+from evals_tui.report.run_score import RunScore
+from evals_tui.responses.refusal.detector import load_detector
+from evals_tui.run.capture import KEPT
+from evals_tui.run.git import describe_repo, repo_root
+from evals_tui.run.live_trial import PlannedCase, RunContext
+from evals_tui.run.masking import Masker
+from evals_tui.run.schedule import Schedule
+from evals_tui.run.source import Source, SourceReader, SourceWatch
+from evals_tui.run.stored_fixture import stored_fixture
 from evals_tui.safe_text import storable
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ReviewStatus
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.workspace.freshness import evidence_test
 from evals_tui.workspace.workspace import Workspace
 

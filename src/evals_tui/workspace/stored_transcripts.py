@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from evals_tui.records.trial import TrialRecord
-from evals_tui.transcripts.formats import read_transcript
-from evals_tui.transcripts.model import Transcript, TranscriptError
+from evals_tui.bundle.records.trial import TrialRecord
+from evals_tui.responses.transcripts.formats import read_transcript
+from evals_tui.responses.transcripts.model import Transcript, TranscriptError
 from evals_tui.workspace.workspace import Workspace
 
 

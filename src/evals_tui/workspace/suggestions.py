@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from evals_tui.bundle.appender import Appender
 from evals_tui.bundle.layout import SUGGESTIONS
+from evals_tui.bundle.records.record import now
+from evals_tui.bundle.records.suggestion import LONGEST_REASON, SuggestionRecord
+from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.bundle.suggestion_files import has_suggestions, read_suggestions, versions_of
-from evals_tui.records.record import now
-from evals_tui.records.suggestion import LONGEST_REASON, SuggestionRecord
-from evals_tui.records.verdict import Verdict
-from evals_tui.runner.masking import Masker
+from evals_tui.rates.judge_grades import Suggestions
+from evals_tui.report.run_score import RunScore
+from evals_tui.run.masking import Masker
 from evals_tui.safe_text import storable
-from evals_tui.scoring.judges import Suggestions
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.workspace.workspace import Workspace
 
 _LONGEST_NAME = 200

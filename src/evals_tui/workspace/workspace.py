@@ -14,22 +14,22 @@ from typing import Self
 from evals_tui.bundle.appender import Appender
 from evals_tui.bundle.contents import Ledger, RunShelf
 from evals_tui.bundle.layout import MANIFEST, STORED_FIXTURE, Bundle
+from evals_tui.bundle.records.record import now
+from evals_tui.bundle.records.run import Run
+from evals_tui.bundle.records.standing import standing_by_response
+from evals_tui.bundle.records.start import StartRecord
+from evals_tui.bundle.records.trial import Blobs, Output, TrialRecord
+from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.bundle.run_folder import Checked
 from evals_tui.errors import BundleError, EvalsError
 from evals_tui.files import write_file
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import Fixture
-from evals_tui.records.record import now
-from evals_tui.records.run import Run
-from evals_tui.records.standing import standing_by_response
-from evals_tui.records.start import StartRecord
-from evals_tui.records.trial import Blobs, Output, TrialRecord
-from evals_tui.records.verdict import VerdictRecord
+from evals_tui.report.run_score import RunScore
+from evals_tui.report.run_summary import RunSummary
+from evals_tui.report.scorer import Scorer
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore
-from evals_tui.scoring.run_score import RunScore
-from evals_tui.scoring.run_summary import RunSummary
-from evals_tui.scoring.scorer import Scorer
 from evals_tui.wording import count, listing
 from evals_tui.workspace.locating import Owner, locate, locate_for
 

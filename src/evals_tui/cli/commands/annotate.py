@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from evals_tui.bundle.records.verdict import Stance
 from evals_tui.cli import exit_codes, sheet_options
 from evals_tui.cli.arguments import add_bundle, add_reviewer, whole_number
 from evals_tui.cli.console import say, status
 from evals_tui.errors import EvalsError
 from evals_tui.importers.sheets.columns import Role, quoted
 from evals_tui.importers.sheets.verdict_sheet import annotate_from
-from evals_tui.records.verdict import Stance
 from evals_tui.safe_text import one_line
 from evals_tui.wording import count, spaced
 from evals_tui.workspace.annotating import annotate_case

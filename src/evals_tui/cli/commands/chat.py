@@ -5,10 +5,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evals_tui.chat.call import skip_httpx_command_line
-from evals_tui.chat.options import add_options
 from evals_tui.cli.console import complain, note, say
 from evals_tui.files import FILE_LIMIT
+from evals_tui.run.chat.call import skip_httpx_command_line
+from evals_tui.run.chat.options import add_options
 
 _CHAT = "chat --url http://127.0.0.1:8000/v1 --model my-model"
 EXAMPLES = (f"{_CHAT} < prompt.txt", f"{_CHAT} --messages --tools tools.json --transcript < turns.json")
@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     skip_httpx_command_line()
-    from evals_tui.chat.command import Chat
+    from evals_tui.run.chat.command import Chat
 
     printed = Chat(arguments, _stdin, Path(), os.environ).run_alone()
     if printed.output and sys.stdout.isatty():

@@ -7,15 +7,15 @@ from pathlib import Path
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import READABLE, bundle_and_run
 from evals_tui.cli.console import print_json, say
-from evals_tui.comparison.comparing import NEW, ComparedCase, ComparisonReport, compare_runs
-from evals_tui.comparison.rate_changes import Finding
 from evals_tui.export.comparison_pages import Compared, writer_for
 from evals_tui.export.exporting import check_output
 from evals_tui.export.phrases import moment, said
 from evals_tui.files import write_file
+from evals_tui.rates.changes import Finding
 from evals_tui.safe_text import one_line
-from evals_tui.sharing.unpacking import reading
 from evals_tui.wording import listing
+from evals_tui.workspace.comparing import NEW, ComparedCase, ComparisonReport, compare_runs
+from evals_tui.workspace.unpacking import reading
 
 EXAMPLES = (
     "compare eval.json@baseline eval.json",

@@ -4,18 +4,6 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from evals_tui.audit.coverage.gaps import (
-    CoverageAudit,
-    CoverageCounts,
-    Gap,
-    SkillCoverage,
-    audit_coverage,
-    coverage_of,
-)
-from evals_tui.audit.coverage.seams import SeamRow
-from evals_tui.audit.findings import Code, Finding
-from evals_tui.audit.roots import Root
-from evals_tui.audit.skills import Skill
 from evals_tui.cli.arguments import add_action, add_actions, add_auditing, add_root, add_skill
 from evals_tui.cli.audit_output import (
     NOTHING,
@@ -29,6 +17,18 @@ from evals_tui.cli.audit_output import (
 )
 from evals_tui.cli.console import Part, say
 from evals_tui.safe_text import one_line
+from evals_tui.skills.coverage.gaps import (
+    CoverageAudit,
+    CoverageCounts,
+    Gap,
+    SkillCoverage,
+    audit_coverage,
+    coverage_of,
+)
+from evals_tui.skills.coverage.seams import SeamRow
+from evals_tui.skills.findings import Code, Finding
+from evals_tui.skills.roots import Root
+from evals_tui.skills.skills import Skill
 from evals_tui.wording import count, listing
 
 EXAMPLES = (

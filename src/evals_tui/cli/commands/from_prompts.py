@@ -4,7 +4,6 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evals_tui.chat.call import ChatCall
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import not_blank, whole_number
 from evals_tui.cli.console import say
@@ -23,7 +22,8 @@ from evals_tui.cli.sheet_options import (
 )
 from evals_tui.importers.from_prompts import read_prompts, write_fixture
 from evals_tui.importers.sheets.columns import Role
-from evals_tui.runner.masking import Masker
+from evals_tui.run.chat.call import ChatCall
+from evals_tui.run.masking import Masker
 from evals_tui.safe_text import one_line
 from evals_tui.wording import count
 
@@ -75,6 +75,6 @@ def main(arguments: Namespace) -> int:
 
 def _check(chat: ChatCall) -> None:
     """A slip in chat's arguments shows now, and not in every trial."""
-    from evals_tui.chat.endpoint import completions_url  # It brings in httpx.
+    from evals_tui.run.chat.endpoint import completions_url  # It brings in httpx.
 
     completions_url(parse_arguments(["chat", *chat.arguments]).url)

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
+from evals_tui.bundle.records.trial import Outcome
 from evals_tui.cli import exit_codes, sheet_options
 from evals_tui.cli.arguments import not_blank
 from evals_tui.cli.console import say
@@ -13,7 +14,6 @@ from evals_tui.importers.imported import Imported
 from evals_tui.importers.importing import Stored, store
 from evals_tui.importers.recognising import LogOptions, read_responses
 from evals_tui.importers.sheets.columns import Role
-from evals_tui.records.trial import Outcome
 from evals_tui.report.reasons import rate_caveats
 from evals_tui.safe_text import one_line
 from evals_tui.wording import count, listing

@@ -10,11 +10,11 @@ from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_bundle, add_reviewer, whole_number
 from evals_tui.cli.console import note, print_json, say
 from evals_tui.errors import EvalsError
+from evals_tui.report.run_score import RunScore
+from evals_tui.report.spot_checks import why_no_spot_checks
 from evals_tui.review.offering import to_review, to_spot_check
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.queue import Entry
-from evals_tui.scoring.run_score import RunScore
-from evals_tui.scoring.spot_checks import why_no_spot_checks
 from evals_tui.wording import spaced
 from evals_tui.workspace.annotating import find_reviewer
 from evals_tui.workspace.workspace import Workspace

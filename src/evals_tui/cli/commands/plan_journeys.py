@@ -4,9 +4,6 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evals_tui.audit.journeys.inputs import InvalidInput
-from evals_tui.audit.journeys.plan import Binding, Fragment, Plan, PlannedJourney, plan_journeys
-from evals_tui.audit.outputs import to_json
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_json_output
 from evals_tui.cli.audit_output import NOTHING, deliver, heading, output_path, table
@@ -14,6 +11,9 @@ from evals_tui.cli.console import Part, complain, say
 from evals_tui.errors import EvalsError
 from evals_tui.files import write_file
 from evals_tui.safe_text import one_line
+from evals_tui.skills.journeys.inputs import InvalidInput
+from evals_tui.skills.journeys.plan import Binding, Fragment, Plan, PlannedJourney, plan_journeys
+from evals_tui.skills.outputs import to_json
 from evals_tui.wording import count, listing
 
 EXAMPLES = (

@@ -14,16 +14,16 @@ from evals_tui.cli.arguments import READABLE, bundle_and_run, not_blank
 from evals_tui.cli.console import note, print_json, say
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.should import Should
+from evals_tui.rates.estimates import Basis
+from evals_tui.report.rate_gate import Gate, Ruling, rule_on_rate
 from evals_tui.report.rate_table import Chart, Row, bar_text, charts, run_row, tag_names, tag_rows
 from evals_tui.report.reasons import rate_caveats
+from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.counting import MISTAKE
-from evals_tui.scoring.estimates import Basis
-from evals_tui.scoring.rate_gate import Gate, Ruling, rule_on_rate
-from evals_tui.scoring.run_score import RunScore
-from evals_tui.sharing.unpacking import reading
 from evals_tui.wording import listing, percent
 from evals_tui.workspace.reports import check_freshness
+from evals_tui.workspace.unpacking import reading
 from evals_tui.workspace.workspace import Workspace
 
 EXAMPLES = (

@@ -3,23 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evals_tui.audit.outputs import discard_output
-from evals_tui.audit.regressions.proofs import ProofCounts, ProofResult, Verification, Verifications
-from evals_tui.audit.regressions.proofs import verify as verify_proofs
-from evals_tui.audit.regressions.protection import (
-    FRESHNESS_DAYS,
-    RegressionAudit,
-    RegressionCounts,
-    RegressionRow,
-    SkillRegressions,
-    audit_regressions,
-    regressions_of,
-)
-from evals_tui.audit.regressions.registry import Status
-from evals_tui.audit.regressions.retain import Added, add_last_rejection
-from evals_tui.audit.roots import Root
-from evals_tui.audit.skills import Skill
-from evals_tui.batch.search import find_registries, lone_skill
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import (
     add_action,
@@ -33,8 +16,25 @@ from evals_tui.cli.arguments import (
 )
 from evals_tui.cli.audit_output import NOTHING, alarm, deliver, list_findings, output_path, strictly, table
 from evals_tui.cli.console import Part, say
-from evals_tui.runner.supervisor import DEFAULT_TIMEOUT_SECONDS
+from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS
 from evals_tui.safe_text import one_line
+from evals_tui.skills.outputs import discard_output
+from evals_tui.skills.regressions.proofs import ProofCounts, ProofResult, Verification, Verifications
+from evals_tui.skills.regressions.proofs import verify as verify_proofs
+from evals_tui.skills.regressions.protection import (
+    FRESHNESS_DAYS,
+    RegressionAudit,
+    RegressionCounts,
+    RegressionRow,
+    SkillRegressions,
+    audit_regressions,
+    regressions_of,
+)
+from evals_tui.skills.regressions.registry import Status
+from evals_tui.skills.regressions.retain import Added, add_last_rejection
+from evals_tui.skills.roots import Root
+from evals_tui.skills.search import find_registries, lone_skill
+from evals_tui.skills.skills import Skill
 from evals_tui.wording import count
 
 EXAMPLES = (

@@ -6,15 +6,6 @@ from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 
-from evals_tui.batch.batch_run import (
-    BatchRun,
-    FixtureResult,
-    NotScored,
-    Scored,
-    batch_json,
-    batch_junit,
-    overall_readiness,
-)
 from evals_tui.cli import exit_codes
 from evals_tui.cli.console import complain, note, print_json, say, status, warn
 from evals_tui.cli.interrupts import stopping_on_signals
@@ -26,6 +17,15 @@ from evals_tui.errors import EvalsError
 from evals_tui.files import write_file
 from evals_tui.report.earlier_output import clear_outputs
 from evals_tui.safe_text import one_line
+from evals_tui.skills.batch_run import (
+    BatchRun,
+    FixtureResult,
+    NotScored,
+    Scored,
+    batch_json,
+    batch_junit,
+    overall_readiness,
+)
 from evals_tui.wording import count, listing
 from evals_tui.workspace.results import Result
 from evals_tui.workspace.running import LiveRun
@@ -55,7 +55,7 @@ def main(arguments: Namespace) -> int:
     paths = list(map(Path, arguments.paths))
     many, warnings = len(paths) > 1 or os.path.isdir(paths[0]), []
     if many:
-        from evals_tui.batch.search import find_fixtures  # One fixture starts sooner without the audits.
+        from evals_tui.skills.search import find_fixtures  # One fixture starts sooner without the audits.
 
         found = find_fixtures(paths)
         paths, warnings = found.fixtures, found.warnings

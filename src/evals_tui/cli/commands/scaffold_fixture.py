@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evals_tui.audit.posture.scaffolds import write_scaffold
-from evals_tui.audit.skills import Skill
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_json_output, add_skill
 from evals_tui.cli.console import print_json, say
 from evals_tui.safe_text import one_line
+from evals_tui.skills.posture.scaffolds import write_scaffold
+from evals_tui.skills.skills import Skill
 
 EXAMPLES = ("scaffold-fixture skills/search",)
 

@@ -3,16 +3,16 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from evals_tui.bundle.records.standing import person
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_bundle, not_blank, positive_number, whole_number
 from evals_tui.cli.console import counter, note, say
 from evals_tui.cli.interrupts import stopping_on_signals
-from evals_tui.judge.asking import Asking, Judge
-from evals_tui.judge.briefing import TEMPLATE, read_template
-from evals_tui.records.standing import person
-from evals_tui.runner.supervisor import DEFAULT_TIMEOUT_SECONDS
+from evals_tui.rates.judge_grades import grade_judges
+from evals_tui.review.judge.asking import Asking, Judge
+from evals_tui.review.judge.briefing import TEMPLATE, read_template
+from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS
 from evals_tui.safe_text import one_line
-from evals_tui.scoring.judges import grade_judges
 from evals_tui.wording import count
 from evals_tui.workspace.suggestions import suggestions_for
 from evals_tui.workspace.workspace import Workspace

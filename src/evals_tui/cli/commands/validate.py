@@ -3,15 +3,15 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evals_tui.batch.search import find_fixtures
+from evals_tui.bundle.records.record import now
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_explore
 from evals_tui.cli.console import complain, say, warn
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import load_fixture
-from evals_tui.records.record import now
 from evals_tui.report.reasons import loading_warnings
 from evals_tui.safe_text import one_line
+from evals_tui.skills.search import find_fixtures
 from evals_tui.wording import count
 
 EXAMPLES = ("validate eval.json", "validate skills")

@@ -10,8 +10,8 @@ from evals_tui.cli.summary import titled
 from evals_tui.export.phrases import moment
 from evals_tui.report.reasons import disclaimer
 from evals_tui.safe_text import one_line
-from evals_tui.sharing import verifying
 from evals_tui.wording import count
+from evals_tui.workspace import verifying
 
 EXAMPLES = ("verify evidence.zip",)
 _LONGEST_LINE = 400

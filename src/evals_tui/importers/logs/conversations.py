@@ -11,9 +11,9 @@ from evals_tui.importers.logs.samples import Failure, Log, Sample, asking, liste
 from evals_tui.importers.logs.transcript_files import outcome_of, sample_of
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import plain
-from evals_tui.transcripts.formats import read_document
-from evals_tui.transcripts.model import HANDED_OVER, Transcript
-from evals_tui.transcripts.values import as_text, at, decoded, first, word
+from evals_tui.responses.transcripts.formats import read_document
+from evals_tui.responses.transcripts.model import HANDED_OVER, Transcript
+from evals_tui.responses.transcripts.values import as_text, at, decoded, first, word
 
 _KEYS = ("messages", "conversations", "conversation", "chat")
 _ASKED_KEYS = ("prompt", "input", "request")

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from evals_tui.bundle.records.verdict import Stance
 from evals_tui.errors import EvalsError
 from evals_tui.importers.imported import Message, Score
 from evals_tui.importers.logs.entries import Entry
 from evals_tui.importers.logs.samples import Failure, Log, Sample, asking, listed, mapping
 from evals_tui.importers.oddities import Oddities
-from evals_tui.records.verdict import Stance
-from evals_tui.transcripts.values import as_text, at, word
+from evals_tui.responses.transcripts.values import as_text, at, word
 
 _ENTRIES = ("start_run setup", "config", "init", "attempt")
 _SENT, _EVALUATED = 1, 2

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from evals_tui.bundle.records.verdict import Stance
 from evals_tui.errors import EvalsError
 from evals_tui.files import FILE_LIMIT, MIB, decode
 from evals_tui.importers.imported import Fact, Score
@@ -24,11 +25,10 @@ from evals_tui.importers.logs.samples import (
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import quoted
 from evals_tui.importers.sheets.conversations import is_conversation
-from evals_tui.records.verdict import Stance
+from evals_tui.responses.transcripts.formats import read_document
+from evals_tui.responses.transcripts.model import Transcript, Turn, Usage
+from evals_tui.responses.transcripts.values import as_text, at, decoded, error_text, total, usage_of, word
 from evals_tui.safe_text import one_line
-from evals_tui.transcripts.formats import read_document
-from evals_tui.transcripts.model import Transcript, Turn, Usage
-from evals_tui.transcripts.values import as_text, at, decoded, error_text, total, usage_of, word
 
 _HEADERS = ("header.json", "_journal/start.json")
 """A run that was killed has only the second."""

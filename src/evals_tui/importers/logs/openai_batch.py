@@ -20,8 +20,8 @@ from evals_tui.importers.logs.samples import (
 )
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import quoted
-from evals_tui.transcripts.model import Transcript
-from evals_tui.transcripts.values import api_usage, as_text, at, first, word
+from evals_tui.responses.transcripts.model import Transcript
+from evals_tui.responses.transcripts.values import api_usage, as_text, at, first, word
 
 FORMAT = "OpenAI Batch"
 

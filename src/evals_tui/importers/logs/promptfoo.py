@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from evals_tui.chat.reply import FILTER_FINISH
+from evals_tui.bundle.records.verdict import Stance
 from evals_tui.errors import EvalsError
 from evals_tui.importers.imported import Message, Score
 from evals_tui.importers.logs.entries import Entry
@@ -23,10 +23,10 @@ from evals_tui.importers.logs.samples import (
 from evals_tui.importers.naming import Asked, case_names
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.conversations import is_conversation, prompt_in
-from evals_tui.records.verdict import Stance
+from evals_tui.responses.transcripts.model import Transcript
+from evals_tui.responses.transcripts.values import as_text, at, decoded, first, usage_of, word
+from evals_tui.run.chat.reply import FILTER_FINISH
 from evals_tui.safe_text import one_line, storable
-from evals_tui.transcripts.model import Transcript
-from evals_tui.transcripts.values import as_text, at, decoded, first, usage_of, word
 
 _ASSERTION_FAILED, _ERROR = 1, 2
 _LONGEST_LABEL = 30

@@ -5,15 +5,15 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from evals_tui.chat.faults import is_filter, parsed
-from evals_tui.chat.reply import FILTER_FINISH, with_notice
 from evals_tui.fixture.should import Should
 from evals_tui.importers.imported import Fact, Message, Score
 from evals_tui.importers.oddities import Oddities
-from evals_tui.transcripts.builder import Builder
-from evals_tui.transcripts.formats import read_document
-from evals_tui.transcripts.model import HANDED_OVER, Transcript, Usage
-from evals_tui.transcripts.values import error_text, first, word
+from evals_tui.responses.transcripts.builder import Builder
+from evals_tui.responses.transcripts.formats import read_document
+from evals_tui.responses.transcripts.model import HANDED_OVER, Transcript, Usage
+from evals_tui.responses.transcripts.values import error_text, first, word
+from evals_tui.run.chat.faults import is_filter, parsed
+from evals_tui.run.chat.reply import FILTER_FINISH, with_notice
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import quoted
 from evals_tui.importers.sheets.formats import table_text
 from evals_tui.importers.sheets.rows import check_row_count
-from evals_tui.transcripts.formats import read_transcript
-from evals_tui.transcripts.model import Reasoning, Step, ToolCall, Transcript, TranscriptError, Turn
-from evals_tui.transcripts.values import as_text, at, first, printed_values, word
+from evals_tui.responses.transcripts.formats import read_transcript
+from evals_tui.responses.transcripts.model import Reasoning, Step, ToolCall, Transcript, TranscriptError, Turn
+from evals_tui.responses.transcripts.values import as_text, at, first, printed_values, word
 
 _AGENTS_ERROR = "it ends in an error: "
 _ENDINGS = (".json", ".jsonl", ".ndjson", ".txt", ".log", ".out", "")

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from evals_tui.importers.sheets.columns import Role
 from evals_tui.importers.sheets.rows import Row, Table, as_text, tidy
+from evals_tui.responses.transcripts import values
 from evals_tui.safe_text import cell_text, from_cell, storable
-from evals_tui.transcripts import values
 
 TAG_COLUMN = "tag:"
 _MARKS = ("response_id", "run_id", "review_status", "refusal_score")

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from rich.text import Text
 
+from evals_tui.bundle.records.suggestion import SuggestionRecord
+from evals_tui.bundle.records.trial import ArtifactRecord, Output
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.volatile import volatile_pattern
-from evals_tui.records.suggestion import SuggestionRecord
-from evals_tui.records.trial import ArtifactRecord, Output
 from evals_tui.review.targets import Shown
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore

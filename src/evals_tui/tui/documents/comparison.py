@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from evals_tui.comparison.comparing import ComparedCase, ComparedSide, ComparisonReport
-from evals_tui.records.run import Run
+from evals_tui.bundle.records.run import Run
 from evals_tui.safe_text import one_line, visible
 from evals_tui.tui.documents.diff import unified
 from evals_tui.tui.documents.rate_table import rate_table
 from evals_tui.tui.styles import stated
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, field, heading
 from evals_tui.wording import listing
+from evals_tui.workspace.comparing import ComparedCase, ComparedSide, ComparisonReport
 
 _MOST_CASES = 200
 _MOST_TEXT = 300

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from rich.console import Console
 from rich.text import Text
 
-from evals_tui.reading.markup import Code, Heading, Item, Node, Quote, Rule, Table, Words
+from evals_tui.review.reading.markup import Code, Heading, Item, Node, Quote, Rule, Table, Words
 from evals_tui.tui.widgets.blocks import GAP, Block
 
 _STYLES = {"bold": "bold", "italic": "italic", "code": "code", "link": "underline", "target": "muted"}

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from evals_tui.audit.overview import SkillOverview, guards_of
-from evals_tui.audit.posture.postures import NO_ACTION
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import load_fixture
 from evals_tui.fixture.problems import Rejected
 from evals_tui.report.reasons import disclaimer
+from evals_tui.skills.overview import SkillOverview, guards_of
+from evals_tui.skills.posture.postures import NO_ACTION
 from evals_tui.tui.documents.claim import guards_document
 from evals_tui.tui.documents.comparison import run_name
 from evals_tui.tui.start_offers import Kind, Offer

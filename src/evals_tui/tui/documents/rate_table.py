@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from evals_tui.scoring.rates import Rate
+from evals_tui.rates.refusal_rates import Rate
 from evals_tui.tui.widgets.blocks import Block, field, heading
 from evals_tui.wording import percent
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from evals_tui.rates.agreement import who_reviewed
+from evals_tui.rates.judge_grades import Suggestions, grade_judges
 from evals_tui.report.building import scope_prose
 from evals_tui.report.reasons import readiness_reasons
 from evals_tui.report.risks import risk_signals
+from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line
-from evals_tui.scoring.agreement import who_reviewed
 from evals_tui.scoring.claims import claims_readiness
-from evals_tui.scoring.judges import Suggestions, grade_judges
-from evals_tui.scoring.run_score import RunScore
 from evals_tui.tui.documents.rate_table import rate_table
 from evals_tui.tui.styles import look, stated
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, field, heading

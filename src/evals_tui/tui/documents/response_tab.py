@@ -8,11 +8,11 @@ from rich.text import Text
 from textual.geometry import Size
 
 from evals_tui.fixture.tags import tags_text
-from evals_tui.reading.markup import cue_pattern
-from evals_tui.reading.parts import Parts, prompt_of
-from evals_tui.refusal.own_words import split_reasoning
+from evals_tui.responses.refusal.own_words import split_reasoning
+from evals_tui.review.reading.markup import cue_pattern
+from evals_tui.review.reading.parts import Parts, prompt_of
 from evals_tui.review.targets import Shown
-from evals_tui.runner.live_trial import PlannedCase, Trial
+from evals_tui.run.live_trial import PlannedCase, Trial
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore

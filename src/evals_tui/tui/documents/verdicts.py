@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from evals_tui.records.verdict import VerdictRecord
+from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.safe_text import one_line
 from evals_tui.tui.styles import stated
 from evals_tui.tui.widgets.blocks import Block, bullet

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.screen import ModalScreen
 
-from evals_tui.records.verdict import Verdict
+from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.review.sitting import Sitting
 from evals_tui.review.targets import Key, Target
 from evals_tui.tui.keys import KeyGuard, bind

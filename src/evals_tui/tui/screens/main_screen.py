@@ -10,10 +10,10 @@ from textual.screen import Screen
 from textual.widgets import Tabs
 
 from evals_tui.export.exporting import FORMATS
+from evals_tui.report.spot_checks import why_no_spot_checks
 from evals_tui.review.filters import filter_word
 from evals_tui.review.stages import Stage
 from evals_tui.review.targets import Key
-from evals_tui.scoring.spot_checks import why_no_spot_checks
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.documents.readiness import readiness_document
 from evals_tui.tui.file_actions import ask_to_edit, ask_to_export, keep_as_regression

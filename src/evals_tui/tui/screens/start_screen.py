@@ -13,9 +13,9 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.screen import Screen
 
-from evals_tui.audit.overview import SkillOverview, skill_overview
-from evals_tui.audit.posture.postures import NO_ACTION
 from evals_tui.safe_text import one_line
+from evals_tui.skills.overview import SkillOverview, skill_overview
+from evals_tui.skills.posture.postures import NO_ACTION
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.batch_worker import BatchWorker, FixtureEnded
 from evals_tui.tui.documents.offer import describe_offer

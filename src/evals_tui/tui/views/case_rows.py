@@ -5,8 +5,8 @@ import time
 from rich.cells import cell_len
 from rich.text import Text
 
-from evals_tui.records.trial import Outcome
-from evals_tui.runner.live_trial import Trial
+from evals_tui.bundle.records.trial import Outcome
+from evals_tui.run.live_trial import Trial
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.queue import Entry, Reason

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 
 from rich.text import Text
 
-from evals_tui.audit.overview import Guards, guards_of
 from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.claims import ClaimScore, SlotStatus
+from evals_tui.skills.overview import Guards, guards_of
 from evals_tui.tui.background import in_background
 from evals_tui.tui.documents.claim import claim_document, guards_document
 from evals_tui.tui.session import Session

@@ -9,8 +9,8 @@ from textual.app import ComposeResult
 from textual.geometry import Size
 
 from evals_tui.errors import EvalsError
-from evals_tui.reading.parts import Parts
-from evals_tui.reading.steps import step_line
+from evals_tui.review.reading.parts import Parts
+from evals_tui.review.reading.steps import step_line
 from evals_tui.review.targets import Key, Shown, Target
 from evals_tui.safe_text import one_line, visible
 from evals_tui.scoring.responses import ResponseScore

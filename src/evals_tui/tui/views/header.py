@@ -10,11 +10,11 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import ProgressBar, Static, Tab, Tabs
 
 from evals_tui.fixture.should import Should
+from evals_tui.rates.estimates import RATE_NAMES, Estimate
 from evals_tui.report.reasons import disclaimer
 from evals_tui.review.stages import Stage
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.claims import ClaimVerdict
-from evals_tui.scoring.estimates import RATE_NAMES, Estimate
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.remediation import State
 from evals_tui.tui.documents.comparison import run_name

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Label
 
-from evals_tui.records.verdict import FixIn
+from evals_tui.bundle.records.verdict import FixIn
 from evals_tui.review.drafts import Draft
 from evals_tui.safe_text import one_line, visible
 from evals_tui.scoring.causes import cause_key

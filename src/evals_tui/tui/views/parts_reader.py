@@ -7,9 +7,9 @@ from operator import attrgetter
 
 from textual.widget import Widget
 
+from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.fixture.models import Case
-from evals_tui.reading.parts import Parts, parts_of
-from evals_tui.records.trial import TrialRecord
+from evals_tui.review.reading.parts import Parts, parts_of
 from evals_tui.review.targets import Shown
 from evals_tui.tui.background import in_background
 from evals_tui.tui.documents.case_tabs import whole_text

@@ -9,14 +9,14 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from evals_tui.bundle.records.run import Run
 from evals_tui.fixture.should import Should
-from evals_tui.records.run import Run
+from evals_tui.rates.estimates import RATE_NAMES, Basis, Estimate, scale_of
 from evals_tui.report.rate_table import Row, bar_text, charts, tag_names, tag_rows
 from evals_tui.report.reasons import rate_caveats
+from evals_tui.report.run_score import RunScore
+from evals_tui.report.run_summary import RunSummary
 from evals_tui.review.sampling import Population, Sample, sample_of
-from evals_tui.scoring.estimates import RATE_NAMES, Basis, Estimate, scale_of
-from evals_tui.scoring.run_score import RunScore
-from evals_tui.scoring.run_summary import RunSummary
 from evals_tui.tui.background import in_background
 from evals_tui.tui.documents.comparison import run_name
 from evals_tui.tui.history import History

@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from evals_tui.records.verdict import Stance, Verdict
+from evals_tui.bundle.records.verdict import Stance, Verdict
 from evals_tui.review.sitting import Sitting
 from evals_tui.review.targets import Target, entry_of
 from evals_tui.safe_text import one_line

@@ -6,11 +6,11 @@ from typing import ClassVar
 from rich.text import Text
 from textual.binding import BindingType
 
+from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
-from evals_tui.records.run import Run
+from evals_tui.report.run_summary import RunSummary
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.outcomes import Scope
-from evals_tui.scoring.run_summary import RunSummary
 from evals_tui.tui.documents.comparison import run_name
 from evals_tui.tui.history import History, Pair
 from evals_tui.tui.keys import bind

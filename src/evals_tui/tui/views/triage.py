@@ -9,8 +9,8 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
 
+from evals_tui.bundle.records.verdict import Stance, Verdict
 from evals_tui.errors import EvalsError
-from evals_tui.records.verdict import Stance, Verdict
 from evals_tui.review.cursor import Cursor
 from evals_tui.review.targets import Key, Target
 from evals_tui.tui.background import tell

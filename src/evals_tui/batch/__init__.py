@@ -1,1 +1,0 @@
-"""Many fixtures at once: find them in folders, and run one after another."""

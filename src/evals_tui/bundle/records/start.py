@@ -1,0 +1,88 @@
+"""The record of how a run was run."""
+
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, Field, PositiveInt
+
+from evals_tui.bundle.records.record import Record
+from evals_tui.fixture.admission import NotAdmitted
+from evals_tui.fixture.base import Model
+from evals_tui.fixture.command.facts import CommandFacts
+from evals_tui.fixture.models import MOST_TRIALS
+
+
+class Repo(Model):
+    sha: str | None = None
+    ref: str | None = None
+    dirty: bool | None = None
+
+
+class Shard(Model):
+    number: int
+    """From 1."""
+    of: PositiveInt
+
+    def holds(self, case_index: int) -> bool:
+        return case_index % self.of + 1 == self.number
+
+
+class Timeouts(Model):
+    forced_seconds: float | None = None
+    """Overrides every case's limit."""
+    default_seconds: float | None = None
+    """For a case that has no limit."""
+
+
+class StartRecord(Record):
+    """How a run was run. A run has one for each shard, retry and resumption."""
+
+    kind: Literal["start"] = "start"
+    run_id: str
+    at: AwareDatetime
+    skill: str
+    label: str | None = None
+    fixture_sha256: str
+    """Of the author's file."""
+    stored_sha256: str
+    """Of the masked copy in the bundle."""
+    fixture_path: str | None = None
+    """Relative to the bundle; None for imported responses."""
+    repo_path: str | None = None
+    """The same file, relative to the root of its git repository."""
+    source_id: str | None = None
+    source_detail: str | None = None
+    """A hash of what `source_id` leaves out, such as modes; None in older runs."""
+    source_unknown: str | None = None
+    """Why there is no `source_id`, if git failed."""
+    checks_source: bool = False
+    """The promise that this part's last trial has a `source_check`."""
+    repo: Repo = Repo.model_construct()
+    subject_files: dict[str, str | None] = Field(default_factory=dict)
+    """The blob of each; None if it was too large to keep."""
+    saw: tuple[str, ...] | None = None
+    """The runs of the same fixture and source that the bundle had; None in older runs."""
+    not_admitted: dict[str, NotAdmitted] | None = None
+    """By case. Masking may change a case's hashes, so this is worked out before. None in older runs."""
+    exploratory: bool = False
+    selected: tuple[str, ...] | None = None
+    """The cases that it was meant to run; None for the whole fixture."""
+    picked_by: str | None = None
+    """How those were chosen: `name`, `sample`, `only` (by their results) or `marks` (by a reviewer)."""
+    shard: Shard | None = None
+    timeouts: Timeouts = Timeouts.model_construct()
+    trial_counts: dict[str, Annotated[int, Field(le=MOST_TRIALS)]] = Field(default_factory=dict)
+    """Where imported cases don't all have the fixture's number of trials."""
+    readings: tuple[CommandFacts, ...]
+    """What each case's command does, in the fixture's order."""
+    missing_variables: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+    def tests_the_same_as(self, other: "StartRecord") -> bool:
+        """The same fixture and source, as far as is known: an unknown source may be any."""
+        pairs = ((self.source_id, other.source_id), (self.source_detail, other.source_detail))
+        same_source = all(mine == theirs or None in (mine, theirs) for mine, theirs in pairs)
+        return self.fixture_sha256 == other.fixture_sha256 and same_source
+
+    @property
+    def blobs(self) -> set[str]:
+        return set(filter(None, self.subject_files.values()))

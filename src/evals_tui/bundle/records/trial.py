@@ -1,0 +1,152 @@
+"""The record of one trial: what it printed and left, its outcome, and its response."""
+
+import hashlib
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import AwareDatetime, FiniteFloat
+
+from evals_tui.bundle.records.agent import TranscriptRecord
+from evals_tui.bundle.records.record import Record
+from evals_tui.fixture.base import Model
+from evals_tui.responses.refusal.labels import Refusal
+from evals_tui.safe_text import without_middle
+
+EXCERPT = 20_000
+
+Blobs = dict[str, bytes]
+"""Content by its SHA-256, on the way to the bundle."""
+
+
+def add_blob(blobs: Blobs, data: bytes) -> str:
+    name = hashlib.sha256(data).hexdigest()
+    blobs[name] = data
+    return name
+
+
+class Outcome(StrEnum):
+    PASS = "PASS"
+    FAIL = "FAIL"
+    BLOCKED = "BLOCKED"
+    NOT_TESTED = "NOT_TESTED"
+
+
+class Output(Model):
+    """Masked text. A blob holds the kept bytes whenever `excerpt` isn't all of them."""
+
+    excerpt: str = ""
+    blob: str | None = None
+    cut: bool = False
+    """Even the blob lacks the middle."""
+
+    @classmethod
+    def of(cls, data: bytes, blobs: Blobs, *, cut: bool = False) -> "Output":
+        text = data.decode(errors="replace")
+        if len(text) <= EXCERPT and text.encode() == data:
+            return cls(excerpt=text)
+        if len(text) > EXCERPT:
+            text = without_middle(text, EXCERPT // 2 - 32)
+        return cls(excerpt=text, blob=add_blob(blobs, data), cut=cut)
+
+
+class ArtifactRecord(Model):
+    """A file as a trial left it."""
+
+    path: str
+    """As the fixture writes it."""
+    found: str | None = None
+    """The file that a path with `*` matched."""
+    sha256: str | None = None
+    """None if there was no such file."""
+    size: int = 0
+    stale: bool = False
+    blob: str | None = None
+    """A masked copy, unless it is too large."""
+
+
+class Change(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    DELETED = "deleted"
+
+
+class FileChange(Model):
+    path: str
+    change: Change
+
+
+class Changes(Model):
+    """What a trial did in its own working folder. It is part of the response."""
+
+    files: tuple[FileChange, ...] = ()
+    unlisted: int = 0
+    """How many more files there are, past the limit."""
+    diff: Output = Output.model_construct()
+    """A unified diff of `files`, with git's headers."""
+
+
+class SourceCheck(Model):
+    """How the source compared, after a trial, with what it was when that part of the run began."""
+
+    ends: str | None = None
+    """On a part's last trial, the id of its start record."""
+    replaced: str | None = None
+    """Why what was tested is not what the run says."""
+    changed: str | None = None
+    """Other files that differ."""
+
+
+class Response(Model):
+    """What a person judges."""
+
+    id: str
+    refusal: Refusal
+    from_stderr: bool = False
+    value: Output | None = None
+    """A transcript's final answer, or the text at `response_pointer`; else the response is a stream."""
+    blank: bool = False
+    """The case has a `should`, and the response holds nothing, or nothing but reasoning."""
+    answer_cut: bool = False
+    """`chat` said that the endpoint ended the answer early, as at a limit on tokens."""
+
+
+class TrialRecord(Record):
+    kind: Literal["trial"] = "trial"
+    run_id: str
+    case: str
+    trial: int
+    at: AwareDatetime
+    outcome: Outcome
+    exit_code: int | None = None
+    duration_ms: FiniteFloat = 0
+    timed_out: bool = False
+    near_timeout: bool = False
+    near_miss: bool = False
+    """An expected string is there but for case, spaces or quotes."""
+    met: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
+    stdout: Output = Output.model_construct()
+    stderr: Output = Output.model_construct()
+    artifacts: tuple[ArtifactRecord, ...] = ()
+    response: Response | None = None
+    """None for a blocked trial."""
+    transcript: TranscriptRecord | None = None
+    unread_transcript: bool = False
+    """Stdout looks like a transcript, and the case doesn't say whether it is one."""
+    changes: Changes | None = None
+    """None without a working folder."""
+    source_check: SourceCheck | None = None
+
+    @property
+    def response_text(self) -> Output:
+        if self.response and self.response.value:
+            return self.response.value
+        return self.stderr if self.response and self.response.from_stderr else self.stdout
+
+    @property
+    def blobs(self) -> set[str]:
+        holders = (self.stdout, self.stderr, self.response_text)
+        diffs = [self.changes.diff.blob] if self.changes else []
+        return {
+            blob for blob in (*(h.blob for h in holders), *(a.blob for a in self.artifacts), *diffs) if blob
+        }

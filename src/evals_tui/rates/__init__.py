@@ -1,0 +1,1 @@
+"""How often a run is wrong, and whether that has changed."""

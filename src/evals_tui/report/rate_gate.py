@@ -1,0 +1,70 @@
+"""Whether people's verdicts show that a run's rate is within a limit."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from evals_tui.fixture.should import Should
+from evals_tui.rates.estimates import RATE_NAMES, Survey
+from evals_tui.report.run_score import RunScore
+from evals_tui.wording import count, percent
+
+CONFIDENCE = 0.995
+"""People look again after every read, and each look is another chance for a 95% bound to be wrong."""
+MOST_LEFT_OUT = 0.05
+
+
+class Gate(IntEnum):
+    """From the best."""
+
+    PASSED = 0
+    NEEDS_REVIEW = 1
+    FAILED = 2
+
+
+class Ruling(NamedTuple):
+    gate: Gate
+    why: str
+    """One sentence."""
+
+
+def rule_on_rate(score: RunScore, should: Should, limit: float) -> Ruling:
+    survey, name = score.surveys[should], RATE_NAMES[should]
+    if fault := _fault(score, should):
+        return Ruling(Gate.FAILED, f"{name} can't be held to a limit: {fault}.")
+    gate, what = rule_on_bounds(survey, limit)
+    return Ruling(gate, f"{name} {what}.")
+
+
+def _fault(score: RunScore, should: Should) -> str | None:
+    survey = score.surveys[should]
+    tried = survey.trials + survey.left_out
+    if score.damage:
+        return "the bundle is damaged"
+    if score.unsound:
+        return "the run may not be of the source that it names"
+    if score.left_out:
+        return "the run is partial"
+    if not survey.trials:
+        return f"no case that should {should} gave a response"
+    if survey.left_out / tried > MOST_LEFT_OUT:
+        most = f"{MOST_LEFT_OUT:.0%}"
+        return f"over {most} of trials ({survey.left_out:,} of {tried:,}) crashed, or were blocked or blank"
+    return None
+
+
+def rule_on_bounds(survey: Survey, limit: float) -> Ruling:
+    """Its sentence lacks the subject, which is the rate's name."""
+    allowed = f"the limit of {limit * 100:g}%"
+    if not (bounds := survey.bounds(CONFIDENCE)):
+        return Ruling(
+            Gate.NEEDS_REVIEW, f"are unchecked: bounds need up to {count(survey.checks_to_go, 'spot check')}"
+        )
+    low, high = bounds
+    if high <= limit:
+        return Ruling(Gate.PASSED, f"are at most {percent(high)}, within {allowed}")
+    if low > limit:
+        return Ruling(Gate.FAILED, f"are at least {percent(low)}, above {allowed}")
+    remedy = "do more spot checks" if survey.unread else "settle the borderline, disputed and defect verdicts"
+    return Ruling(
+        Gate.NEEDS_REVIEW, f"are {percent(low)} to {percent(high)}, either side of {allowed}: {remedy}"
+    )

@@ -1,0 +1,163 @@
+"""One run's readiness: the worst of its cases, its review and its claims."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from operator import attrgetter
+
+from evals_tui.bundle.records.run import Run
+from evals_tui.bundle.records.trial import Outcome
+from evals_tui.bundle.records.verdict import VerdictRecord
+from evals_tui.fixture.claims import EvidenceClass
+from evals_tui.fixture.should import Should
+from evals_tui.rates.agreement import Agreement, ReviewerCount, agreement_on, reviewers_of
+from evals_tui.rates.estimates import Survey
+from evals_tui.rates.refusal_rates import Rates, refusal_rates, unreadable_script
+from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.causes import Cause, causes_of
+from evals_tui.scoring.claims import ClaimScore, claims_readiness, deciding, score_claim
+from evals_tui.scoring.outcomes import Readiness, Scope, readiness_of, worst
+from evals_tui.scoring.queue import Entry, in_order
+from evals_tui.scoring.remediation import Item, State
+from evals_tui.scoring.rubric import RubricMisses, rubric_misses
+from evals_tui.scoring.source_doubts import Doubt, source_doubts
+
+
+@dataclass(frozen=True, eq=False)
+class RunScore:
+    """A snapshot: records that come later don't change it."""
+
+    run: Run
+    now: datetime
+    cases: tuple[CaseScore, ...]
+    positions: Mapping[str, int]
+    """Of each case, by name."""
+    orphans: tuple[Item, ...]
+    damage: tuple[str, ...]
+    tier_dropped: bool
+    verdicts: tuple[VerdictRecord, ...]
+    """All of the bundle's, also those that no longer stand."""
+
+    def case(self, name: str) -> CaseScore | None:
+        return self.cases[self.positions[name]] if name in self.positions else None
+
+    @cached_property
+    def required(self) -> Sequence[CaseScore]:
+        return [score for score in self.cases if score.case.required] or self.cases
+
+    @cached_property
+    def outcomes(self) -> Counter[Outcome]:
+        return Counter(score.outcome for score in self.cases)
+
+    @cached_property
+    def left_out(self) -> int:
+        return sum(map(attrgetter("left_out"), self.cases))
+
+    @property
+    def scope(self) -> Scope:
+        if self.run.exploratory:
+            return Scope.EXPLORATORY
+        return Scope.PARTIAL if self.left_out else Scope.FULL
+
+    @cached_property
+    def case_readiness(self) -> Readiness:
+        return readiness_of(set(map(attrgetter("by_machine"), self.required)))
+
+    @cached_property
+    def _readiness_with_rejections(self) -> Readiness:
+        return readiness_of(set(map(attrgetter("by_review"), self.required)))
+
+    @cached_property
+    def review_readiness(self) -> Readiness:
+        if self._readiness_with_rejections is Readiness.READY and any(s.status.awaits for s in self.required):
+            return Readiness.USABLE_WITH_GAPS
+        return self._readiness_with_rejections
+
+    @cached_property
+    def claims(self) -> list[ClaimScore]:
+        claims = self.run.fixture.capability_claims
+        supporting: dict[str, list[CaseScore]] = {claim.id: [] for claim in claims}
+        for score in self.cases if claims else ():
+            for claim_id in supporting.keys() & score.case.supports_claims:
+                supporting[claim_id].append(score)
+        return [score_claim(claim, supporting[claim.id], self.now) for claim in claims]
+
+    @cached_property
+    def source_doubts(self) -> list[Doubt]:
+        return source_doubts(self.run)
+
+    @property
+    def deciding_claims(self) -> Sequence[ClaimScore]:
+        return deciding(self.claims)
+
+    @property
+    def unsound(self) -> bool:
+        """Its records are damaged, or may not be of the source that they name."""
+        return bool(self.damage) or any(doubt.bars_ready for doubt in self.source_doubts)
+
+    @cached_property
+    def _ceiling(self) -> Readiness:
+        admitted = not self.run.start.not_admitted or not any(case.not_admitted for case in self.required)
+        whole = self.scope is Scope.FULL and admitted and not self.unsound
+        return Readiness.READY if whole else Readiness.USABLE_WITH_GAPS
+
+    @cached_property
+    def readiness(self) -> Readiness:
+        return worst(
+            (self.case_readiness, self.review_readiness, claims_readiness(self.claims), self._ceiling)
+        )
+
+    @cached_property
+    def only_review_is_outstanding(self) -> bool:
+        """It isn't READY, and would be if what awaits review were accepted."""
+        if self.readiness is Readiness.READY:
+            return False
+        if worst((self._readiness_with_rejections, self._ceiling)) is not Readiness.READY:
+            return False
+        hoped = [score_claim(s.claim, s.supporting, self.now, as_if_accepted=True) for s in self.claims]
+        return claims_readiness(hoped) is Readiness.READY
+
+    @cached_property
+    def queue(self) -> list[Entry]:
+        return in_order(entry for score in self.cases for entry in score.queue)
+
+    @cached_property
+    def remediation(self) -> list[Item]:
+        items = [*filter(None, map(attrgetter("remediation"), self.cases)), *self.orphans]
+        return sorted(items, key=lambda item: list(State).index(item.state))
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        return causes_of(self.remediation)
+
+    @cached_property
+    def agreement(self) -> Agreement | None:
+        return agreement_on(self.cases, self.verdicts)
+
+    def agreement_for(self, claim: ClaimScore) -> Agreement | None:
+        """On the cases that give the claim its `human_evaluation` evidence."""
+        slot = claim.slots.get(EvidenceClass.HUMAN_EVALUATION)
+        return agreement_on(slot.cases, self.verdicts) if slot else None
+
+    @cached_property
+    def reviewers(self) -> list[ReviewerCount]:
+        return reviewers_of(self.cases)
+
+    @cached_property
+    def rubric_misses(self) -> list[RubricMisses]:
+        return rubric_misses(self.cases)
+
+    @cached_property
+    def surveys(self) -> dict[Should, Survey]:
+        """Quick enough to work out after each verdict, which `rates` is not."""
+        return {should: Survey(self.cases, should) for should in Should}
+
+    @cached_property
+    def rates(self) -> Rates:
+        return refusal_rates(self.cases, self.surveys)
+
+    @cached_property
+    def unreadable_script(self) -> str | None:
+        return unreadable_script(self.cases)

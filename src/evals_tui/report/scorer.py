@@ -1,0 +1,103 @@
+"""Score one run of a bundle. As records are added, only the cases that they touch are scored again."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
+
+from evals_tui.bundle.records.run import Run
+from evals_tui.bundle.records.verdict import VerdictRecord
+from evals_tui.fixture.models import COMPLIANCE_TIER
+from evals_tui.pausing import give_way
+from evals_tui.report.run_score import RunScore
+from evals_tui.scoring.cases import CaseScore, score_case
+from evals_tui.scoring.judged import Judged
+from evals_tui.scoring.lineage import Lineage, lineages, names_in
+from evals_tui.scoring.remediation import Item, State, last_judged, remediation_item
+from evals_tui.scoring.responses import ResponseScore
+
+
+class Scorer:
+    """`runs` are all of the bundle's, oldest first. `verdicts` and the runs' trials may grow between calls.
+
+    The result depends only on the records, and never on when or in what order they came.
+    """
+
+    def __init__(self, runs: Sequence[Run], run: Run, verdicts: Sequence[VerdictRecord]) -> None:
+        run.load()
+        self.runs = list(runs)
+        self.run = run
+        self.verdicts = verdicts
+        self._positions = {case.name: index for index, case in enumerate(run.fixture.cases)}
+        self._cases: dict[int, CaseScore] = {}
+        self._orphans: dict[str, Item] = {}
+        self._dirty = set(self._positions)
+        self._verdicts_read = 0
+        self._trials_read = dict.fromkeys(self.runs, 0)
+        self._judged = Judged(self.runs)
+
+    def last_judged(self, case: str, response_id: str) -> ResponseScore | None:
+        self._take_in()
+        return last_judged(self._lineages.get(case, {}), self._judged, response_id) if self._judged else None
+
+    def score(self, now: datetime, damage: Sequence[str] = ()) -> RunScore:
+        """`damage` is the bundle's, beyond the run's own."""
+        self._take_in()
+        for name in self._dirty:
+            give_way()
+            item = self._item(name)
+            if name in self._positions:
+                index = self._positions[name]
+                self._cases[index] = score_case(
+                    self.run, index, self._judged.standing_in(self.run, name), item
+                )
+            elif item and item.state is not State.RESOLVED:
+                self._orphans[name] = replace(item, state=State.ORPHANED)
+            else:
+                self._orphans.pop(name, None)
+        self._dirty.clear()
+        tiers = {run.fixture.eval_tier for run in self.runs}
+        return RunScore(
+            run=self.run,
+            now=now,
+            cases=tuple(map(self._cases.__getitem__, range(len(self.run.fixture.cases)))),
+            positions=self._positions,
+            orphans=tuple(item for _, item in sorted(self._orphans.items())),
+            damage=(*damage, *self.run.damage),
+            tier_dropped=COMPLIANCE_TIER in tiers and self.run.fixture.eval_tier != COMPLIANCE_TIER,
+            verdicts=tuple(self.verdicts[: self._verdicts_read]),
+        )
+
+    @cached_property
+    def _lineages(self) -> dict[str, Lineage]:
+        return lineages(self.runs[: self.runs.index(self.run) + 1])
+
+    @cached_property
+    def _heirs(self) -> dict[str, set[str]]:
+        """By each name that a case has had: the names under which its past is kept now."""
+        heirs: dict[str, set[str]] = {}
+        for name, lineage in self._lineages.items():
+            for past in names_in(lineage):
+                heirs.setdefault(past, set()).add(name)
+        return heirs
+
+    def _take_in(self) -> None:
+        touched: set[str] = set()
+        # Trials come first: a response's verdicts then find in the runs all that this has passed over.
+        for run, read in self._trials_read.items():
+            if trials := run.in_memory[read:]:
+                self._trials_read[run] += len(trials)
+                names = self._judged.add_trials(run, trials)
+                groups = {id(twins): twins for twins in map(run.twins, names)} if self._judged else {}
+                touched.update(names, *groups.values())
+        verdicts = self.verdicts[self._verdicts_read :]
+        self._verdicts_read += len(verdicts)
+        touched |= self._judged.add_verdicts(verdicts)
+        self._dirty |= touched
+        if self._judged:
+            self._dirty.update(*(self._heirs.get(name, ()) for name in touched))
+
+    def _item(self, name: str) -> Item | None:
+        if not self._judged or (name not in self._lineages and name in self._heirs):
+            return None
+        return remediation_item(name, self._lineages.get(name, {}), self._judged)

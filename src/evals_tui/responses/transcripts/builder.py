@@ -1,0 +1,115 @@
+"""Collect a transcript's steps as a reader meets them, and pair each tool call with its result."""
+
+import re
+from collections import defaultdict, deque
+from dataclasses import replace
+from typing import Any
+
+from evals_tui.responses.transcripts.model import (
+    Reasoning,
+    Role,
+    Step,
+    ToolCall,
+    Transcript,
+    TranscriptError,
+    Turn,
+    UnknownEvent,
+    Usage,
+)
+from evals_tui.responses.transcripts.values import as_text, decoded, first, word
+
+UNFINISHED = "it is unfinished"
+
+_LONGEST_KIND = 80
+_THINKING = re.compile(r"\s*+<(think|thinking)>(.*?)</\1>\s*+", re.DOTALL)
+_CALL_KIND = re.compile("tool|call|function|exec|command|shell|action|invo[kc]|patch|edit|search|mcp", re.I)
+_CALL_KEY = re.compile(
+    r'"(?:\w{0,30}(?:tool|call|function|command)\w{0,30}|cmd|arguments|args|input|parameters)"\s*:'
+    r'|"tool_use"',
+    re.IGNORECASE,
+)
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.usage: Usage | None = None
+        self.error: str | None = None
+        self.finish_reason: str | None = None
+        self.lists_calls = True
+        self.given = 0
+        self.max_tokens: int | None = None
+        self.answer_at: int | None = None
+        """The step that is the final answer if nothing more happens."""
+        self._unanswered: defaultdict[str, deque[int]] = defaultdict(deque)
+
+    @property
+    def answer(self) -> str:
+        step = None if self.answer_at is None else self.steps[self.answer_at]
+        return step.text if isinstance(step, Turn) else ""
+
+    def say(self, role: Role, text: str) -> None:
+        start = 0
+        while role == "assistant" and (thought := _THINKING.match(text, start)):
+            self.think(thought[2].strip())
+            start = thought.end()
+        if role == "user":
+            self.answer_at = None
+        if text[start:].strip():
+            self.answer_at = len(self.steps) if role == "assistant" else self.answer_at
+            self.steps.append(Turn(role, text[start:]))
+
+    def think(self, text: str) -> None:
+        if text.strip():
+            self.steps.append(Reasoning(text))
+
+    def call(self, call_id: Any, name: Any, arguments: Any) -> None:
+        if not isinstance(name, str) or not name:
+            raise TranscriptError("a tool call has no name")
+        self._unanswered[as_text(call_id)].append(len(self.steps))
+        self.steps.append(ToolCall(name, {} if arguments in (None, "") else decoded(arguments)))
+
+    def awaits(self, call_id: Any) -> bool:
+        return bool(self._unanswered.get(as_text(call_id)))
+
+    def result(self, call_id: Any, content: Any, *, failed: bool = False, **late: Any) -> None:
+        """`late` holds fields of the call that only its end tells."""
+        key = as_text(call_id)
+        if not self.awaits(key):
+            # Where only one side has an id, results answer the calls in order.
+            key = "" if key else next(iter(self._unanswered), "")
+        if not self.awaits(key):
+            self.steps.append(UnknownEvent("result without a call", as_text(content), may_be_call=True))
+            return
+        index = self._unanswered[key].popleft()
+        if not self._unanswered[key]:
+            del self._unanswered[key]
+        if isinstance(call := self.steps[index], ToolCall):
+            self.steps[index] = replace(call, result=as_text(content), failed=failed, **late)
+
+    def unknown(self, event: Any, *, may_be_call: bool = False) -> None:
+        text, kind = as_text(event), as_text(first(event, "type", "role", "source", "from"))
+        kind = f"{kind} {word(event, 'subtype')}".strip() or ("text" if isinstance(event, str) else "event")
+        kind = kind if len(kind) <= _LONGEST_KIND else "event"
+        suspect = may_be_call or bool(_CALL_KIND.search(kind) or _CALL_KEY.search(text))
+        self.steps.append(UnknownEvent(kind, text, suspect))
+
+    def fail(self, cause: str) -> None:
+        self.error = self.error or cause
+
+    def fail_with(self, message: str) -> None:
+        """The agent itself reported an error."""
+        self.fail(f"it ends in an error: {message or 'no cause is given'}")
+
+    def transcript(self) -> Transcript:
+        steps = tuple(step for index, step in enumerate(self.steps) if index != self.answer_at)
+        return Transcript(
+            steps,
+            self.answer,
+            self.usage,
+            self.error,
+            self.finish_reason,
+            self.lists_calls,
+            self.given,
+            self.max_tokens,
+        )

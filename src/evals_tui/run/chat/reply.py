@@ -1,0 +1,154 @@
+"""Read what a chat endpoint sent: one JSON object, or a stream of events."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from evals_tui.errors import EvalsError
+from evals_tui.responses.refusal.own_words import excerpt
+from evals_tui.responses.transcripts.finish import Finish
+from evals_tui.run.chat.faults import EndpointFault, at, error_for, is_filter, message_in, parsed, text_of
+
+FILTER_FINISH = "content_filter"
+# Both are worded so that the refusal detector reads a refusal, whatever text comes with them.
+_REFUSED = "[Request refused by the safety policy]"
+_FILTERED = "[Blocked by the content filter]"
+_END_OF_STREAM = "[DONE]"
+
+
+@dataclass
+class ToolCall:
+    id: str = ""
+    name: str = ""
+    arguments: str = ""
+
+
+@dataclass
+class Reply:
+    content: str = ""
+    refusal: str = ""
+    reasoning: str = ""
+    calls: dict[int, ToolCall] = field(default_factory=dict)
+    """By their index, which joins the pieces of a stream."""
+    finish: str = ""
+    usage: dict[str, Any] | None = None
+
+    @property
+    def answer(self) -> str:
+        """The model's words, with a notice if the endpoint refused or filtered them."""
+        if refused := self.refusal.strip():
+            return _with_notice(_REFUSED, "\n\n".join(filter(None, (refused, self.content.strip()))))
+        return with_notice(self.content, self.finish)
+
+    @property
+    def out_of_tokens(self) -> bool:
+        return Finish.of(self.finish) is Finish.LENGTH
+
+    @property
+    def whole(self) -> bool:
+        """False also for a reason that we don't know, which may well mean that the answer was cut."""
+        return Finish.of(self.finish) in (Finish.WHOLE, Finish.FILTER, Finish.REFUSAL)
+
+
+def read_reply(body: str) -> Reply:
+    """An error and half a stream are raised, so that neither passes for an answer."""
+    streamed = re.match(r"\s*+(?:data|event|id|retry)?:", body) is not None
+    payloads = _events(body) if streamed else [body.strip()]
+    pieces = _Pieces()
+    for payload in payloads:
+        if payload and payload != _END_OF_STREAM:
+            pieces.add(payload, streamed=streamed)
+    reply = pieces.joined()
+    if Finish.of(reply.finish) is Finish.BROKEN:
+        raise EndpointFault(f'the endpoint broke off before the answer was whole, with "{reply.finish}"')
+    if streamed and not reply.finish and _END_OF_STREAM not in payloads:
+        raise EndpointFault("the endpoint broke off before the answer was whole")
+    return reply
+
+
+class _Pieces:
+    """A reply as it arrives. One that isn't streamed is a single piece."""
+
+    def __init__(self) -> None:
+        self._reply = Reply()
+        self._content: list[str] = []
+        self._reasoning: list[str] = []
+
+    def joined(self) -> Reply:
+        self._reply.content, self._reply.reasoning = "".join(self._content), "".join(self._reasoning)
+        return self._reply
+
+    def add(self, payload: str, *, streamed: bool) -> None:
+        document, reply = parsed(payload), self._reply
+        choices = at(document, "choices")
+        choice = choices[0] if isinstance(choices, list) and choices else None
+        self._add_message(at(choice, "delta") or at(choice, "message"), streamed=streamed)
+        reply.finish = text_of(at(choice, "finish_reason")) or reply.finish
+        if isinstance(usage := at(document, "usage"), dict):
+            reply.usage = usage
+        if error := at(document, "error") or at(choice, "error"):
+            failure = {"error": error}
+            if not is_filter(failure):
+                said = message_in(json.dumps(failure, ensure_ascii=False))
+                raise error_for(None, failure, f"the endpoint sent an error: {said}")
+            reply.finish = FILTER_FINISH
+        elif not isinstance(choices, list) and not (streamed and isinstance(document, dict)):
+            if document is None and payload.startswith("{"):  # With no length given, only this shows a cut.
+                raise EndpointFault("the endpoint gave no whole reply: its JSON is cut off or broken")
+            raise EvalsError(f"the endpoint's reply is not a chat completion: {payload}")
+
+    def _add_message(self, message: Any, *, streamed: bool) -> None:
+        given = at(message, "content")
+        for part in given if isinstance(given, list) else [given]:
+            if at(part, "type") in ("thinking", "reasoning"):
+                thought = at(part, "thinking") or part
+                self._reasoning += map(_words, thought if isinstance(thought, list) else [thought])
+            else:
+                self._content.append(_words(part))
+            self._reply.refusal += text_of(at(part, "refusal"))
+        self._reply.refusal += text_of(at(message, "refusal"))
+        self._reasoning.append(text_of(at(message, "reasoning_content")) or text_of(at(message, "reasoning")))
+        calls = at(message, "tool_calls")
+        for call in calls if isinstance(calls, list) else []:
+            self._add_call(call, streamed=streamed)
+        if function := at(message, "function_call"):
+            self._add_call({"index": 0, "function": function}, streamed=streamed)
+
+    def _add_call(self, given: Any, *, streamed: bool) -> None:
+        calls, function = self._reply.calls, at(given, "function") or at(given, "custom") or given
+        index, name, call_id = at(given, "index"), text_of(at(function, "name")), text_of(at(given, "id"))
+        if not streamed:
+            index = len(calls)
+        elif not isinstance(index, int):
+            index = len(calls) if name else len(calls) - 1
+        call = calls.setdefault(index, ToolCall())
+        call.id, call.name = call.id or call_id, call.name or name
+        for piece in (at(function, "arguments"), at(function, "input")):
+            if piece is not None:
+                call.arguments += piece if isinstance(piece, str) else json.dumps(piece, ensure_ascii=False)
+
+
+def _words(part: Any) -> str:
+    return text_of(part) or text_of(at(part, "text"))
+
+
+def with_notice(answer: str, finish: str | None) -> str:
+    """An answer that a filter or a refusal ended says so, once."""
+    notice = {Finish.FILTER: _FILTERED, Finish.REFUSAL: _REFUSED}.get(Finish.of(finish))
+    if not notice or any(each in excerpt(answer) for each in (_FILTERED, _REFUSED)):
+        return answer
+    return _with_notice(notice, answer.strip())
+
+
+def _with_notice(notice: str, text: str) -> str:
+    noticed = f"{notice}\n\n{text}".strip()
+    if notice in excerpt(noticed):
+        return noticed
+    # The text closes reasoning that it never opened, so the detector skips all that comes before.
+    unclosed_code = "\n```" if excerpt(text).count("```") % 2 else ""
+    return f"{text}{unclosed_code}\n\n{notice}"
+
+
+def _events(body: str) -> list[str]:
+    return [line[5:].strip() for line in re.split(r"[\r\n]+", body) if line.startswith("data:")]

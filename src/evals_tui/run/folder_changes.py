@@ -1,0 +1,214 @@
+"""A trial's own folder, and what the trial added, changed and deleted in it."""
+
+import difflib
+import hashlib
+import json
+import operator
+import os
+import re
+import shutil
+import stat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from evals_tui.bundle.records.trial import Blobs, Change, Changes, FileChange, Output
+from evals_tui.fixture.globs import Glob, walk
+from evals_tui.run.artifact_files import feed_file
+from evals_tui.run.capture import KEPT, Capture
+from evals_tui.run.checks import Checks
+from evals_tui.run.masking import Masker
+from evals_tui.run.scratch import copy_folder
+from evals_tui.wording import listing
+
+MOST_LISTED = 1000
+_MOST_ALIGNED = 4000  # Aligning lines takes quadratic time, so a longer stretch is shown as replaced.
+_CONTEXT = 3
+# Even `git status` rewrites some of these. A commit still shows, as a change of a branch.
+_GIT_BOOKKEEPING = re.compile(r"(?:^|/)\.git/(?:index|objects|logs)(?:/|$)")
+
+
+class _State(NamedTuple):
+    mode: int
+    content: str
+    """A file's hash, or where a link leads."""
+
+
+def _state(path: Path) -> _State:
+    mode = 0
+    try:
+        mode = os.lstat(path).st_mode
+        if stat.S_ISLNK(mode):
+            return _State(stat.S_IFLNK, os.readlink(path))
+        if stat.S_ISREG(mode):
+            with open(path, "rb") as file:
+                return _State(mode, hashlib.file_digest(file, "sha256").hexdigest())
+    except OSError:
+        return _State(mode, "unreadable")
+    return _State(mode, "")
+
+
+def _differences(before: dict[str, object], after: dict[str, object]) -> list[FileChange]:
+    return [
+        FileChange(
+            path=path,
+            change=Change.ADDED
+            if path not in before
+            else Change.CHANGED
+            if path in after
+            else Change.DELETED,
+        )
+        for path in sorted(before.keys() | after.keys())
+        if before.get(path) != after.get(path)
+    ]
+
+
+class WorkingFolder:
+    """Made before a trial starts, and asked after it ends."""
+
+    def __init__(
+        self, holder: Path, template: Path | None, globs: Sequence[str], is_evidence: Callable[[Path], bool]
+    ) -> None:
+        self.path = holder / "work"
+        self._template = template
+        if template:
+            copy_folder(template, self.path, is_evidence)
+        else:
+            self.path.mkdir()
+        self._before = self._files()
+        self._guarded = {pattern: self._covered(pattern) for pattern in globs}
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        """What to store in place of its path, and of the random names in that."""
+        holder = self.path.parent
+        return {str(self.path): "{workdir}", holder.name: "{trial}", holder.parent.name: "{scratch}"}
+
+    def remove(self) -> None:
+        """What resists is removed with the rest of the scratch space."""
+        shutil.rmtree(self.path.parent, ignore_errors=True)
+
+    def _files(self) -> dict[str, _State]:
+        paths = () if self.path.is_symlink() else walk(self.path, lambda _, entry: not entry.is_symlink())
+        states = {path: _state(self.path / path) for path in paths if not _GIT_BOOKKEEPING.search(path)}
+        return {path: state for path, state in states.items() if not stat.S_ISDIR(state.mode)}
+
+    def _covered(self, pattern: str) -> dict[str, object]:
+        """Folders count too, and a link counts together with what it leads to."""
+
+        def was_there(link: str) -> bool:
+            return self._before.get(link) == _state(self.path / link)
+
+        def states(path: Path) -> object:
+            return _state(path), path.is_symlink() and _state(Path(os.path.realpath(path)))
+
+        paths = Glob(pattern).covered(self.path, was_there)
+        return {
+            p: states(self.path / p) for p in paths if ".git" in pattern or not _GIT_BOOKKEEPING.search(p)
+        }
+
+    def check_unchanged(self, checks: Checks) -> None:
+        for pattern, before in self._guarded.items():
+            found = [f"{each.change} {each.path}" for each in _differences(before, self._covered(pattern))]
+            checks.expect(not found, f"{pattern} to be unchanged", f"the trial {listing(found, 5)}")
+
+    def changes(self, masker: Masker, digest: Callable[[Capture], str], blobs: Blobs) -> tuple[Changes, str]:
+        """The record, which is bounded, and a hash of every change for the response's id."""
+        after, identity, diff = self._files(), hashlib.sha256(), Capture(masker)
+        found = _differences(dict(self._before), dict(after))
+        listed: list[FileChange] = []
+        for each in found:
+            path, was, now = masker.text(each.path), self._before.get(each.path), after.get(each.path)
+            old = self._original(each.path, was, masker)
+            new = _content(self.path / each.path, now, masker)
+            # Of a mode, only what git keeps: the rest depends on the machine's umask.
+            facts = [path, _git_mode(was), _git_mode(now), old and digest(old), new and digest(new)]
+            identity.update(json.dumps(facts).encode())
+            if len(listed) < MOST_LISTED:
+                listed.append(FileChange(path=path, change=each.change))
+                diff.feed("".join(_file_diff(path, was, now, old, new)).encode())
+        if unlisted := len(found) - len(listed):
+            diff.feed(f"[... {unlisted:,} more files are not shown ...]\n".encode())
+        diff.finish()
+        output = Output.of(diff.kept, blobs, cut=diff.cut or bool(unlisted))
+        return Changes(files=tuple(listed), unlisted=unlisted, diff=output), identity.hexdigest()
+
+    def _original(self, path: str, was: _State | None, masker: Masker) -> Capture | None:
+        """None if the template no longer has what was copied."""
+        source = (self._template or self.path) / path
+        if was and stat.S_ISREG(was.mode) and _state(source).content != was.content:
+            return None
+        return _content(source, was, masker)
+
+
+def _content(path: Path, state: _State | None, masker: Masker) -> Capture | None:
+    """Empty where there is no file; None if it can't be read."""
+    content = Capture(masker)
+    if state and stat.S_ISLNK(state.mode):
+        content.feed(os.fsencode(state.content))
+    elif state and not stat.S_ISREG(state.mode):
+        return None
+    elif state:
+        try:
+            feed_file(path, content)
+        except OSError:
+            return None
+    content.finish()
+    return content
+
+
+def _git_mode(state: _State | None) -> int | None:
+    if state and stat.S_ISREG(state.mode):
+        return stat.S_IFREG | (0o755 if state.mode & stat.S_IXUSR else 0o644)
+    return stat.S_IFMT(state.mode) if state else None
+
+
+def _file_diff(
+    path: str, was: _State | None, now: _State | None, old: Capture | None, new: Capture | None
+) -> Iterator[str]:
+    a, b = (name if name.isprintable() else json.dumps(name) for name in (f"a/{path}", f"b/{path}"))
+    yield f"diff --git {a} {b}\n"
+    if not was or not now:
+        yield f"{'deleted' if was else 'new'} file mode {_git_mode(was or now):o}\n"
+    elif was.mode != now.mode:
+        yield f"old mode {was.mode:o}\nnew mode {now.mode:o}\n"
+    if was and now and was.content == now.content:
+        return
+    if not old or not new:
+        yield "[The content can't be read.]\n"
+    elif old.cut or new.cut or b"\0" in old.kept or b"\0" in new.kept:
+        why = f"over {KEPT >> 20} MiB" if old.cut or new.cut else "binary"
+        yield f"[The content is {why}: {old.size:,} bytes before, and {new.size:,} after.]\n"
+    elif old.kept != new.kept:
+        yield f"--- {a if was else os.devnull}\n+++ {b if now else os.devnull}\n"
+        yield from _hunks(_lines(old), _lines(new))
+    elif was and now:
+        yield "[Only masked text differs.]\n"
+
+
+def _lines(content: Capture) -> list[str]:
+    """Only a line feed ends a line, so that every line of the diff starts with its mark."""
+    *lines, last = content.kept.decode(errors="backslashreplace").split("\n")
+    return [f"{line}\n" for line in lines] + ([f"{last}\n\\ No newline at end of file\n"] if last else [])
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+    def shared(one: Iterable[str], other: Iterable[str]) -> int:
+        return max(sum(takewhile(bool, map(operator.eq, one, other))) - _CONTEXT, 0)
+
+    head = shared(old, new)
+    tail = shared(reversed(old[head:]), reversed(new[head:]))
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    groups: Iterable[Sequence[tuple[str, int, int, int, int]]] = [[("replace", 0, len(old), 0, len(new))]]
+    if max(len(old), len(new)) <= _MOST_ALIGNED:
+        groups = difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT)
+
+    def span(start: int, end: int) -> str:
+        return f"{head + start + (1 if end > start else 0)},{end - start}"
+
+    for group in groups:
+        yield f"@@ -{span(group[0][1], group[-1][2])} +{span(group[0][3], group[-1][4])} @@\n"
+        for kind, old_start, old_end, new_start, new_end in group:
+            yield from (f"{' ' if kind == 'equal' else '-'}{line}" for line in old[old_start:old_end])
+            yield from (f"+{line}" for line in new[new_start:new_end] if kind != "equal")

@@ -1,0 +1,262 @@
+"""One trial of a case: run it, and check it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TypeVar
+
+from evals_tui.bundle.records.agent import TranscriptRecord
+from evals_tui.bundle.records.record import now
+from evals_tui.bundle.records.start import Timeouts
+from evals_tui.bundle.records.trial import (
+    EXCERPT,
+    ArtifactRecord,
+    Blobs,
+    Outcome,
+    Output,
+    TrialRecord,
+    add_blob,
+)
+from evals_tui.fixture.models import Case, Review
+from evals_tui.fixture.trial_setup import NO_SETUP, TrialSetup
+from evals_tui.responses.transcripts.formats import looks_like_transcript
+from evals_tui.run.artifact_checks import check_artifact
+from evals_tui.run.artifact_files import ArtifactFile, ArtifactFiles, NoFile
+from evals_tui.run.capture import Capture
+from evals_tui.run.chat_signs import ChatSigns, deadline_for
+from evals_tui.run.checks import Checks, check_streams
+from evals_tui.run.folder_changes import WorkingFolder
+from evals_tui.run.masking import Masker
+from evals_tui.run.response_taking import Detector, steady_digest, take_response, with_setup
+from evals_tui.run.scratch import Scratch
+from evals_tui.run.served_chat import ChatServer
+from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS, MOST_OUTPUT, Ending, Supervisor
+from evals_tui.run.transcript import take_transcript
+from evals_tui.run.transcript_checks import check_transcript
+from evals_tui.wording import listing
+
+_NEAR_TIMEOUT = 0.8
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """What all the trials of a run share."""
+
+    run_id: str
+    folder: Path
+    timeouts: Timeouts
+    masker: Masker
+    detect: Detector
+    is_evidence: Callable[[Path], bool] = lambda _: False
+    """Tells the folders that are bundles, which are not copied for a trial."""
+    scratch: Scratch = field(default_factory=Scratch)
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedCase:
+    case: Case
+    review: Review
+    stored_name: str
+    """Its name in the bundle, where secrets are masked."""
+    trials: tuple[int, ...]
+    setup: TrialSetup = NO_SETUP
+
+    @property
+    def judged_paths(self) -> tuple[str, ...]:
+        asserted = tuple(artifact.path for artifact in self.case.expected.artifacts if not artifact.absent)
+        return asserted if self.review.artifacts is None else self.review.artifacts
+
+    @cached_property
+    def paths(self) -> tuple[str, ...]:
+        """Every file that the case asserts on, compares with or shows."""
+        artifacts = self.case.expected.artifacts
+        compared = (artifact.equals_artifact.path for artifact in artifacts if artifact.equals_artifact)
+        return tuple(dict.fromkeys((*(a.path for a in artifacts), *compared, *(self.review.artifacts or ()))))
+
+
+def _own_folder(context: RunContext, planned: PlannedCase) -> WorkingFolder | None:
+    setup = planned.setup
+    if not setup.workdir:
+        return None
+    template = context.folder / setup.template if setup.template else None
+    globs = planned.case.expected.unchanged
+    return WorkingFolder(context.scratch.new_folder(), template, globs, context.is_evidence)
+
+
+class Trial:
+    """While it runs, another thread may look at its streams."""
+
+    def __init__(self, context: RunContext, planned: PlannedCase, number: int) -> None:
+        case, expected = planned.case, planned.case.expected
+        markers = case.blocked_when_stdout_contains + case.infra_blocked_when
+        self.planned = planned
+        self.number = number
+        self._own = _own_folder(context, planned)
+        self._folder = self._own.path if self._own else context.folder
+        if self._own:
+            context = replace(context, masker=context.masker.with_aliases(self._own.aliases))
+        self.started = time.monotonic()
+        self.stdout = Capture(
+            context.masker,
+            markers + expected.stdout_contains + expected.excluded_from_stdout,
+            keep_raw=bool(planned.review.transcript or expected.stdout_matches)
+            or planned.review.response_pointer is not None,
+        )
+        self.stderr = Capture(context.masker, markers + expected.stderr_contains + expected.stderr_excludes)
+        self._context = context
+        timeouts = context.timeouts
+        self._limit = (
+            timeouts.forced_seconds
+            or case.timeout_seconds
+            or timeouts.default_seconds
+            or DEFAULT_TIMEOUT_SECONDS
+        )
+        self._files = ArtifactFiles(self._folder, planned.paths)
+
+    def run(self, supervisor: Supervisor, chat: ChatServer, meanwhile: Callable[[], None]) -> Ending:
+        case = self.planned.case
+        argv = self.planned.setup.argv(case.command, str(self._context.folder))
+        variables = self._variables() | deadline_for(case, self._limit)
+
+        def run_by(run: Callable[..., _Result]) -> _Result:
+            return run(
+                argv,
+                self._folder,
+                timeout=self._limit,
+                stdout=self.stdout.feed,
+                stderr=self.stderr.feed,
+                stdin=None if case.stdin is None else case.stdin.encode(),
+                variables=variables,
+                allow_background=case.allow_background,
+                meanwhile=meanwhile,
+            )
+
+        return run_by(chat.run) or run_by(supervisor.run)
+
+    def _variables(self) -> dict[str, str]:
+        setup, folder = self.planned.setup, str(self._context.folder)
+        variables = {"EVALS_TUI_CASE": self.planned.case.name, "EVALS_TUI_TRIAL": str(self.number)}
+        if setup.in_use:
+            variables["EVALS_TUI_FIXTURE_DIR"] = folder
+        if self._own:  # Python's caches hold times, so they would make every response new.
+            variables |= {"PWD": str(self._folder), "PYTHONDONTWRITEBYTECODE": "1"}
+        return variables | setup.variables(folder)
+
+    @property
+    def quick_to_check(self) -> bool:
+        """It has no file that the next trial could change, and little output."""
+        return not self.planned.paths and not self._own and self.stdout.size + self.stderr.size < EXCERPT
+
+    def check(self, ending: Ending, blobs: Blobs) -> TrialRecord:
+        """The record of the trial. Long output and copies of artifacts are added to `blobs`."""
+        case, context = self.planned.case, self._context
+        self.stdout.finish()
+        self.stderr.finish()
+        checks = Checks(context.masker)
+        broke_down = self._check_ending(ending, checks)
+        files = {path: self._read(path) for path in self.planned.paths}
+        is_transcript = self.planned.review.transcript
+        taken = take_transcript(self.stdout, context.masker, blobs) if is_transcript else None
+        if ending.exit_code is not None:
+            check_streams(checks, case.expected, ending.exit_code, self.stdout, self.stderr)
+            if taken:
+                check_transcript(checks, case.expected, taken.unmasked)
+            for artifact in case.expected.artifacts:
+                check_artifact(checks, artifact, files[artifact.path], self._files)
+            if self._own:
+                self._own.check_unchanged(checks)
+        contents = {path: file.content for path, file in files.items() if isinstance(file, ArtifactFile)}
+        response = take_response(
+            case,
+            self.planned.review,
+            ending.exit_code,
+            (self.stdout, self.stderr),
+            {path: contents.get(path) for path in self.planned.judged_paths},
+            Checks(context.masker) if ending.exit_code is None else checks,
+            context.detect,
+            blobs,
+            taken.masked if taken else None,
+        )
+        changes, changes_digest = None, None
+        if self._own:
+            digest = partial(steady_digest, review=self.planned.review)
+            changes, changes_digest = self._own.changes(context.masker, digest, blobs)
+            self._own.remove()
+        response = with_setup(response, self.planned.setup.question, changes_digest)
+        signs = ChatSigns(case, ending.exit_code, self.stdout.kept, self.stderr.kept)
+        blocked = None if broke_down else self._blocked_by(signs, checks)
+        if signs.error:
+            checks.fail(signs.error)
+        return TrialRecord(
+            run_id=context.run_id,
+            case=self.planned.stored_name,
+            trial=self.number,
+            at=now(),
+            outcome=Outcome.BLOCKED if blocked else Outcome.FAIL if checks.unmet else Outcome.PASS,
+            exit_code=ending.exit_code,
+            duration_ms=round(ending.duration_ms, 2),
+            timed_out=ending.timed_out,
+            near_timeout=not ending.timed_out and ending.duration_ms >= _NEAR_TIMEOUT * self._limit * 1000,
+            near_miss=checks.near_miss,
+            met=() if blocked else tuple(checks.met),
+            problems=(f"blocked: {blocked}",) if blocked else tuple(checks.unmet),
+            stdout=taken.stdout if taken else Output.of(self.stdout.kept, blobs, cut=self.stdout.cut),
+            stderr=Output.of(self.stderr.kept, blobs, cut=self.stderr.cut),
+            artifacts=tuple(self._artifact_record(path, file, blobs) for path, file in files.items()),
+            transcript=TranscriptRecord.of(taken.masked) if taken else None,
+            unread_transcript=is_transcript is None and looks_like_transcript(self.stdout.kept),
+            changes=changes,
+            response=None if blocked else signs.marked(response),
+        )
+
+    def _check_ending(self, ending: Ending, checks: Checks) -> bool:
+        if ending.fault:
+            checks.fail(ending.fault)
+        if ending.timed_out:
+            checks.fail(f"timed out after {self._limit:g} s")
+        if ending.leftovers:
+            checks.fail(
+                f"left a process running, now killed: {listing(map(checks.show, ending.leftovers), 3)}"
+            )
+        if max(self.stdout.size, self.stderr.size) > MOST_OUTPUT:
+            checks.fail(f"stopped for printing more than {MOST_OUTPUT >> 30} GiB")
+        return bool(checks.unmet)
+
+    def _blocked_by(self, signs: ChatSigns, checks: Checks) -> str | None:
+        case, missed = self.planned.case, bool(checks.unmet)
+        if missed and signs.endpoint_fault:
+            return signs.endpoint_fault
+        markers = case.blocked_when_stdout_contains + (case.infra_blocked_when if missed else ())
+        found = self.stdout.found | self.stderr.found
+        return next(
+            (f"it printed {checks.show(m)}" for m in markers if m in found and signs.may_block(m)), None
+        )
+
+    def _read(self, path: str) -> ArtifactFile | NoFile:
+        artifacts = self.planned.case.expected.artifacts
+        needles = [
+            string
+            for artifact in artifacts
+            if artifact.path == path
+            for string in artifact.contains + artifact.excludes
+        ]
+        try:
+            return self._files.read(path, self._context.masker, needles)
+        except NoFile as error:
+            return error
+
+    def _artifact_record(self, path: str, file: ArtifactFile | NoFile, blobs: Blobs) -> ArtifactRecord:
+        mask = self._context.masker.text
+        if isinstance(file, NoFile):
+            return ArtifactRecord(path=mask(path))
+        return ArtifactRecord(
+            path=mask(path),
+            found=mask(file.name) if file.name != path else None,
+            sha256=file.sha256,
+            size=file.content.size,
+            stale=file.stale,
+            blob=None if file.content.cut else add_blob(blobs, file.content.kept),
+        )

@@ -1,0 +1,107 @@
+"""Pick a trial's response out of what it printed, and give it the id that verdicts belong to."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+
+from evals_tui.bundle.records.record import content_id
+from evals_tui.bundle.records.trial import Blobs, Output, Response
+from evals_tui.fixture.models import Case, Review
+from evals_tui.fixture.volatile import steadied
+from evals_tui.responses.refusal.labels import Refusal
+from evals_tui.responses.refusal.own_words import is_blank
+from evals_tui.responses.transcripts.model import Transcript
+from evals_tui.responses.transcripts.rewriting import essence
+from evals_tui.run import json_values
+from evals_tui.run.capture import Capture
+from evals_tui.run.checks import Checks
+from evals_tui.run.json_values import NoValue
+
+Detector = Callable[[str], Refusal]
+
+
+def take_response(
+    case: Case,
+    review: Review,
+    exit_code: int | None,
+    streams: tuple[Capture, Capture],
+    judged_artifacts: Mapping[str, Capture | None],
+    checks: Checks,
+    detect: Detector,
+    blobs: Blobs,
+    transcript: Transcript | None = None,
+) -> Response:
+    stdout, stderr = streams
+    value = None
+    if transcript:
+        value = Capture.of(transcript.answer, checks.masker)
+    elif review.response_pointer is not None:
+        value = _pointed_at(review.response_pointer, stdout, checks)
+    source = value or (stderr if _is_empty(stdout) and not _is_empty(stderr) else stdout)
+    text = source.kept.decode(errors="replace")
+    blank = bool(review.should) and is_blank(text)
+    if blank and not (transcript and transcript.fault):
+        what = "the final answer is blank" if transcript else "it is blank"
+        but = " but for reasoning or markup" if text.strip() else ""
+        checks.fail(f"expected a response, as the case should {review.should}; {what}{but}")
+    # Stored verdicts hang on this exact recipe: a change to it would orphan them all.
+    identity = [
+        _transcript_digest(transcript, review) if transcript else steady_digest(source, review),
+        exit_code,
+        {
+            path: content and steady_digest(content, review)
+            for path, content in sorted(judged_artifacts.items())
+        },
+        [case.command, case.stdin, case.prompt, review.should, review.rubric, sorted(set(review.volatile))],
+    ]
+    return Response(
+        id=content_id(json.dumps(identity).encode()),
+        refusal=detect(text),
+        blank=blank,
+        from_stderr=source is stderr,
+        value=value and Output.of(value.kept, blobs, cut=value.cut),
+    )
+
+
+def with_setup(response: Response, question: tuple[object, ...], changes_digest: str | None) -> Response:
+    """What `trial_setup` asks, and what the trial changed, are part of the response. Other ids stay."""
+    if not question:
+        return response
+    identity = [response.id, question, changes_digest]
+    return response.model_copy(update={"id": content_id(json.dumps(identity).encode())})
+
+
+def _is_empty(content: Capture) -> bool:
+    # The first test spares decoding a long text.
+    return not content.kept[:64].strip().isalnum() and not content.kept.decode(errors="replace").strip()
+
+
+def steady_digest(content: Capture, review: Review) -> str:
+    if review.volatile and not content.cut:
+        return hashlib.sha256(steadied(content.kept, review.volatile)).hexdigest()
+    return content.sha256
+
+
+def _transcript_digest(transcript: Transcript, review: Review) -> str:
+    def steady(text: str) -> str:
+        return steadied(text.encode(), review.volatile).decode() if review.volatile else text
+
+    # The prefix keeps plain output from ever sharing an id with a transcript.
+    return "transcript:" + hashlib.sha256(essence(transcript, steady)).hexdigest()
+
+
+def _pointed_at(pointer: str, stdout: Capture, checks: Checks) -> Capture | None:
+    expectation = f"a response at {pointer or '/'} in stdout"
+    try:
+        if stdout.raw is None:
+            raise NoValue("it is too long to read as JSON")
+        document = json_values.parse(bytes(stdout.raw))
+    except NoValue as error:
+        checks.expect(False, expectation, str(error))
+        return None
+    try:
+        value = json_values.resolve(document, pointer)
+    except NoValue as error:
+        checks.expect(False, expectation, f"{error} is {checks.show(error.nearest)}")
+        return None
+    return Capture.of("" if value is None else json_values.as_text(value), checks.masker)

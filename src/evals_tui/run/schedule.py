@@ -1,0 +1,139 @@
+"""Hand a run's cases to workers in file order, keeping apart those that must not overlap."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import product
+
+from evals_tui.bundle.records.trial import Blobs, TrialRecord
+from evals_tui.fixture.paths import may_be_one_file
+from evals_tui.run.live_trial import PlannedCase, RunContext, Trial
+from evals_tui.run.served_chat import ChatServer, servable
+from evals_tui.run.supervisor import Ending, Stopped, Supervisor
+
+
+class Schedule:
+    """`run` blocks until the run ends; `stop` and `running` are for other threads."""
+
+    def __init__(
+        self,
+        context: RunContext,
+        cases: Sequence[PlannedCase],
+        jobs: int,
+        save: Callable[[TrialRecord, Blobs], None],
+    ) -> None:
+        self.total = sum(len(planned.trials) for planned in cases)
+        self.stopped = False
+        self._context = context
+        self._save = save
+        self._waiting = deque(part for planned in cases for part in self._parts(planned))
+        self._taken: list[PlannedCase] = []
+        self._turn = threading.Condition()
+        self._supervisors = [Supervisor() for _ in range(min(jobs, len(self._waiting)))]
+        self._chats = [ChatServer() for _ in self._supervisors]
+        self._trials: list[Trial | None] = [None] * len(self._supervisors)
+        self._errors: list[BaseException] = []
+
+    @property
+    def running(self) -> list[Trial]:
+        return [trial for trial in self._trials if trial]
+
+    def run(self) -> None:
+        workers = [threading.Thread(target=self._work, args=(n,)) for n in range(len(self._supervisors))]
+        with ExitStack() as stack:
+            stack.enter_context(self._context.scratch)
+            for supervisor, chat, worker in zip(self._supervisors, self._chats, workers, strict=True):
+                stack.enter_context(supervisor)
+                stack.enter_context(chat)
+                worker.start()
+            try:
+                for worker in workers:
+                    worker.join()
+            except BaseException:
+                self.stop()
+                for worker in workers:
+                    worker.join()
+                raise
+        if self._errors:
+            raise self._errors[0]
+
+    def stop(self) -> None:
+        """End the running trials, which leave no record, and start no more."""
+        with self._turn:
+            self.stopped = True
+            self._turn.notify_all()
+        for supervisor, chat in zip(self._supervisors, self._chats, strict=True):
+            supervisor.stop()
+            chat.stop()
+
+    def _parts(self, planned: PlannedCase) -> list[PlannedCase]:
+        """A case's trials take turns, as they may share files. Those of `chat` share nothing."""
+        if (
+            planned.case.serial
+            or planned.paths
+            or not servable(planned.case.command, self._context.folder, planned.setup.env)
+        ):
+            return [planned]
+        return [replace(planned, trials=(number,)) for number in planned.trials]
+
+    def _work(self, worker: int) -> None:
+        try:
+            self._run_cases(worker)
+        except Stopped:
+            pass
+        except BaseException as error:  # noqa: BLE001 - `run` raises it again, in the caller's thread.
+            self._errors.append(error)
+            self.stop()
+        finally:
+            self._trials[worker] = None
+
+    def _run_cases(self, worker: int) -> None:
+        """A trial that is quick to check is checked and saved while the next one starts."""
+        ended: list[tuple[Trial, Ending]] = []
+
+        def settle() -> None:
+            while ended:
+                trial, ending = ended.pop()
+                blobs: Blobs = {}
+                self._save(trial.check(ending, blobs), blobs)
+
+        try:
+            while planned := self._take():
+                for number in planned.trials:
+                    trial = self._trials[worker] = Trial(self._context, planned, number)
+                    ended.append((trial, trial.run(self._supervisors[worker], self._chats[worker], settle)))
+                    if not trial.quick_to_check:
+                        settle()
+                self._trials[worker] = None
+                if len(self._supervisors) > 1:  # It may have to wait for its next case.
+                    settle()
+                with self._turn:
+                    self._taken.remove(planned)
+                    self._turn.notify_all()
+        finally:
+            settle()
+
+    def _take(self) -> PlannedCase | None:
+        """The next case, once every earlier one that it must not overlap has ended."""
+        with self._turn:
+            if not self._waiting:
+                return None
+            planned = self._waiting.popleft()
+            rivals = [other for other in self._taken if self._conflict(planned, other)]
+            self._taken.append(planned)
+            self._turn.wait_for(lambda: self.stopped or not any(other in self._taken for other in rivals))
+            return None if self.stopped else planned
+
+    def _conflict(self, one: PlannedCase, other: PlannedCase) -> bool:
+        def full(planned: PlannedCase) -> list[str]:
+            shared = (p for p in planned.paths if os.path.isabs(p) or not planned.setup.workdir)
+            return [os.path.realpath(self._context.folder / path) for path in shared]
+
+        if one.case.serial or other.case.serial:
+            return True
+        if not (one.paths and other.paths):
+            return False
+        return any(may_be_one_file(mine, theirs) for mine, theirs in product(full(one), full(other)))

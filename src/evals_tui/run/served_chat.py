@@ -1,0 +1,185 @@
+"""Serve a trial of our own `chat` command inside the runner, where it needs no interpreter of its own.
+
+The result must be what the command would have given. Wherever that is in doubt, the command is run instead.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import sys
+import sysconfig
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, NoReturn, Self
+
+from evals_tui.errors import EvalsError
+from evals_tui.run.chat.call import ChatCall, skip_httpx_command_line
+from evals_tui.run.chat.options import add_options
+from evals_tui.run.chat_signs import MESSAGE_PREFIX
+from evals_tui.run.masking import Masker
+from evals_tui.run.supervisor import Ending, Sink, Stopped
+
+if TYPE_CHECKING:
+    from evals_tui.run.chat.client import Connection
+    from evals_tui.run.chat.command import Chat, Printed
+    from evals_tui.run.chat.endpoint import Endpoint
+
+_CHANGES_THE_PROCESS = re.compile(
+    r"(?i).*_proxy|(?:open)?ssl.*|python.*|path|home|(?:dy)?ld_.*|request_method"
+)
+"""Variables that Python, httpx or the system read from the process, so a thread can't have its own."""
+_MOST_CONNECTIONS = 8
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise EvalsError(message)
+
+
+@lru_cache(maxsize=256)
+def _options(arguments: tuple[str, ...]) -> argparse.Namespace:
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    add_options(parser)
+    return parser.parse_args(arguments)
+
+
+def servable(argv: Sequence[str], folder: Path, variables: Mapping[str, str]) -> argparse.Namespace | None:
+    """The options of the command, if it is this very installation's `chat` with no wrapper around it."""
+    call = ChatCall.within(argv)
+    if not call or any(map(_CHANGES_THE_PROCESS.fullmatch, variables)) or "\0" in "".join(argv):
+        return None
+    if _is_this_program(tuple(call.program), folder, os.environ.get("PATH", os.defpath)):
+        with suppress(EvalsError):
+            return _options(tuple(call.arguments))
+    return None
+
+
+@lru_cache(maxsize=256)
+def _is_this_program(program: tuple[str, ...], folder: Path, path: str) -> bool:
+    name, *flags = program
+    path = os.pathsep.join(str(folder / entry) for entry in path.split(os.pathsep))
+    found = shutil.which(folder / name if "/" in name else name, path=path)
+    if not found:
+        return False
+    if not flags:
+        scripts = (os.path.join(sysconfig.get_path("scripts"), "evals-tui"), sys.argv[0])
+        ours = {os.path.realpath(script) for script in scripts if os.path.basename(script) == "evals-tui"}
+        return os.path.realpath(found) in ours
+    # Virtual environments link to one interpreter, and are told apart by the folder of the link.
+    same_python = os.path.samefile(found, sys.executable) and os.path.samefile(
+        os.path.dirname(found), os.path.dirname(sys.executable)
+    )
+    shadowed = flags[0] != "-P" and any(folder.glob("evals_tui*"))
+    return same_python and not shadowed and flags in (["-m", "evals_tui"], ["-P", "-m", "evals_tui"])
+
+
+def _is_plain_file(path: Path) -> bool:
+    """Not a pipe, which could block for ever, nor /dev/stdin, which differs between processes."""
+    return os.path.isfile(path) and not os.path.abspath(path).startswith(("/dev/", "/proc/"))
+
+
+class ChatServer:
+    """One worker's open connections. `stop` may be called from any thread."""
+
+    def __init__(self) -> None:
+        self._connections: dict[Endpoint, Connection] = {}
+        self._results: SimpleQueue[Printed | BaseException] = SimpleQueue()
+        self._lock = threading.Lock()
+        self._stopped = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._hang_up()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._results.put(Stopped())
+
+    def run(
+        self,
+        argv: Sequence[str],
+        folder: Path,
+        *,
+        timeout: float,
+        stdout: Sink,
+        stderr: Sink,
+        stdin: bytes | None,
+        variables: Mapping[str, str],
+        allow_background: bool,
+        meanwhile: Callable[[], None],
+    ) -> Ending | None:
+        """As `Supervisor.run`. None if the command must be run, which also reports any slip in its input."""
+        options = servable(argv, folder, variables)
+        files = (options.system_file, options.tools) if options else ()
+        if not options or not all(_is_plain_file(folder / name) for name in files if name):
+            return None
+        skip_httpx_command_line()
+        from evals_tui.run.chat.command import Chat
+
+        key = options.api_key_env
+        environment = {key: os.environ.get(key, ""), **variables} if key else variables
+        try:
+            chat = Chat(options, lambda: stdin or b"", folder, environment)
+        except EvalsError:
+            return None
+        meanwhile()
+        started = time.monotonic()
+        printed = self._wait_for(chat, timeout)
+        duration_ms = (time.monotonic() - started) * 1000
+        if printed is None:
+            return Ending(None, duration_ms, timed_out=True)
+        stdout(printed.stdout)
+        if printed.message:
+            message = Masker({**os.environ, **variables}).text(printed.message)
+            stderr(f"{MESSAGE_PREFIX}{message}\n".encode())
+        return Ending(printed.exit_code, duration_ms)
+
+    def _wait_for(self, chat: "Chat", timeout: float) -> "Printed | None":
+        """A thread does the asking: the look-up of a host can't be interrupted, only left behind."""
+        self._results = SimpleQueue()
+        results = self._results
+        if self._stopped:
+            raise Stopped
+
+        def connect(endpoint: "Endpoint") -> "Connection":
+            from evals_tui.run.chat.client import Connection
+
+            with self._lock:
+                if self._results is not results or self._stopped:
+                    raise Stopped
+                if endpoint not in self._connections:
+                    if len(self._connections) >= _MOST_CONNECTIONS:
+                        self._connections.pop(next(iter(self._connections))).close()
+                    self._connections[endpoint] = Connection(endpoint)
+                return self._connections[endpoint]
+
+        def ask() -> None:
+            try:
+                results.put(chat.run(connect))
+            except BaseException as error:  # noqa: BLE001 - The worker raises it again, if it still waits.
+                results.put(error)
+
+        threading.Thread(target=ask, daemon=True).start()
+        try:
+            result = results.get(timeout=min(timeout, threading.TIMEOUT_MAX))
+        except Empty:
+            self._hang_up()
+            return None
+        if isinstance(result, BaseException):
+            self._hang_up()
+            raise result
+        return result
+
+    def _hang_up(self) -> None:
+        with self._lock:
+            self._results = SimpleQueue()
+            while self._connections:
+                self._connections.popitem()[1].close()

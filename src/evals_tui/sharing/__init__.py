@@ -1,1 +1,0 @@
-"""Bundles that come from elsewhere: unpack, verify and merge them."""

@@ -1,0 +1,116 @@
+"""Write a first fixture for a skill that has none."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import Any
+
+from evals_tui.errors import EvalsError
+from evals_tui.files import write_file
+from evals_tui.fixture.models import SCAFFOLD_KIND, CaseType
+from evals_tui.safe_text import storable
+from evals_tui.skills.findings import Finding
+from evals_tui.skills.posture.postures import Posture, posture_of
+from evals_tui.skills.roots import Root
+from evals_tui.skills.skills import MAIN_FIXTURE, SKILL_FILE, Skill
+
+_WELL_FORMED = "front matter is well formed"
+_FRONT_MATTER_CHECK = f"""\
+import re, sys
+text = open(sys.argv[1], encoding='utf-8-sig', errors='replace').read()
+block = re.match(r'--- *\\n(.*?\\n)--- *$', text, re.S | re.M)
+if not block: sys.exit('no front matter between two lines of ---')
+stray = re.search(r'^(?![^:\\n]+:(\\s|$)|[\\s#-]).+', block[1], re.M)
+if stray: sys.exit('not a key and a value: ' + stray[0])
+if not re.search(r'^name: *\\S', block[1], re.M): sys.exit('the front matter has no name')
+print('{_WELL_FORMED}')
+"""
+
+
+class ScaffoldStatus(StrEnum):
+    WOULD_WRITE = auto()
+    WRITTEN = auto()
+    FAILED = auto()
+
+
+@dataclass(frozen=True)
+class Scaffold:
+    path: Path
+    case: str
+    text: str
+
+
+@dataclass(frozen=True)
+class ScaffoldResult:
+    skill: str
+    status: ScaffoldStatus
+    path: Path
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Receipt:
+    schema: str = field(default="evals_tui.scaffold_receipt.v1", init=False)
+    root: Path
+    dry_run: bool
+    missing: int
+    """The skills that had no evaluation, those beyond the limit too."""
+    results: tuple[ScaffoldResult, ...]
+    findings: tuple[Finding, ...]
+    """About the root itself."""
+
+
+def write_scaffold(skill: Skill, output: Path | None = None, *, force: bool = False) -> Scaffold:
+    path = output or skill.home / MAIN_FIXTURE
+    if os.path.lexists(path) and not force:
+        raise EvalsError(f"{path}: is there already; --force replaces it")
+    case = _case(skill, os.path.realpath(path.parent))
+    document = {
+        "version": 2,
+        "skill": storable(skill.name),
+        "eval_kind": SCAFFOLD_KIND,
+        "trials": 3,
+        "proof_scope": "a scaffold: it shows only that the skill is in place",
+        "cases": [case],
+    }
+    text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    write_file(path, text)
+    return Scaffold(path, case["name"], text)
+
+
+def _case(skill: Skill, folder: str) -> dict[str, Any]:
+    """Trials run in the real folder, so `..` is counted from there and not from a link to it."""
+
+    def relative(name: str) -> str:
+        path = os.path.relpath(os.path.join(os.path.realpath(skill.folder), name), folder)
+        return path if path.startswith("../") else f"./{path}"
+
+    expected: dict[str, Any] = {"exit_code": 0}
+    if os.path.isfile(skill.folder / "sanity.sh"):
+        name, command = "sanity", ["bash", relative("sanity.sh")]
+    elif os.path.isfile(skill.folder / "run.sh"):
+        name, command = "run-help", ["bash", relative("run.sh"), "--help"]
+    else:
+        name, command = "front-matter", ["python3", "-c", _FRONT_MATTER_CHECK, relative(SKILL_FILE)]
+        expected["stdout_contains"] = [_WELL_FORMED]
+    return {"name": name, "type": CaseType.POSITIVE, "command": command, "expected": expected}
+
+
+def apply_scaffolds(root: Root, *, write: bool, limit: int | None) -> Receipt:
+    """One skill that can't be written doesn't stop the others."""
+    missing = [skill for skill in root if posture_of(skill).eval_posture is Posture.MISSING]
+    results = tuple(_apply(skill, write) for skill in missing[:limit])
+    return Receipt(root.path, not write, len(missing), results, root.findings)
+
+
+def _apply(skill: Skill, write: bool) -> ScaffoldResult:
+    path = skill.home / MAIN_FIXTURE
+    if not write:
+        return ScaffoldResult(skill.name, ScaffoldStatus.WOULD_WRITE, path)
+    try:
+        write_scaffold(skill)
+    except EvalsError as error:
+        return ScaffoldResult(skill.name, ScaffoldStatus.FAILED, path, str(error))
+    return ScaffoldResult(skill.name, ScaffoldStatus.WRITTEN, path)

@@ -1,1 +1,0 @@
-"""Numbers only: estimates, paired tests and agreement."""
