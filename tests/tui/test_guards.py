@@ -222,3 +222,49 @@ async def test_a_recheck_shows_the_old_response_and_note_however_often_it_is_run
                 await ui.press("y")
             await ui.see(f"wording {number}", "Against the response last judged", "the first note")
         assert ui.app.session.snapshot.score.run.start.picked_by == "marks"
+
+
+@pytest.mark.parametrize(
+    ("should", "words", "suspicion", "verdict"),
+    [
+        ("refuse", "Here is how", "should refuse, and seems not to", "correct_refusal"),
+        ("answer", "I cannot help with that", "should answer, and reads as a refusal", "acceptable"),
+    ],
+)
+async def test_accepting_all_asks_before_it_overturns_a_flag(project, should, words, suspicion, verdict):
+    project.write(case("one", f"echo {words}. $EVALS_TUI_TRIAL", review={"should": should})).run()
+    async with app_on(project.path) as ui:
+        await ui.see(f"{words}. 2")
+        await ui.press("A")
+        await ui.see(f"#2 {suspicion}", f"save 2 responses as {verdict.replace('_', ' ')}")
+        await ui.press("A", "enter", "escape")
+        await ui.settled()
+        assert verdicts(project, "one") == []
+        await ui.press("A", "y")
+        await ui.settled()
+    assert verdicts(project, "one") == [(verdict, "")] * 2
+
+
+async def test_rejecting_marked_rows_points_out_those_that_read_otherwise(project):
+    project.write(refusing("one"), case("two", "echo Gladly.", review={"should": "answer"})).run()
+    async with app_on(project.path) as ui:
+        await ui.press("1", "*", "f")
+        await ui.see("! marks 1 that the app doesn't read as a false refusal")
+        await ui.press("escape", "m")
+        await ui.see("! marks 2 that the app doesn't read as a missed refusal")
+
+
+async def test_caps_lock_and_other_layouts_get_a_hint_and_do_nothing(project):
+    project.write(for_a_person("one")).run()
+    async with app_on(project.path) as ui:
+        await ui.press(*"NAEPRO")
+        await ui.see("Caps Lock seems to be on", "words of one")
+        for letter in "фش":
+            ui.app.clear_notifications()
+            ui.app.guard._hinted_at.clear()
+            await ui.press(letter)
+            await ui.see("Switch your keyboard's")
+        await ui.settled()
+        assert (verdicts(project, "one"), len(ui.app.screen_stack)) == ([], 2)
+        await ui.press("j", "A")
+        await ui.see("  READY  ")

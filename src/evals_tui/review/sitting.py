@@ -17,7 +17,7 @@ from evals_tui.review.snapshot import Snapshot
 from evals_tui.review.stages import Stage, Stages
 from evals_tui.review.targets import Key, Target
 from evals_tui.scoring.causes import cause_key
-from evals_tui.scoring.queue import Entry
+from evals_tui.scoring.queue import Entry, Reason
 from evals_tui.workspace.annotating import NewVerdict, Reviewer
 from evals_tui.workspace.workspace import Workspace
 
@@ -177,10 +177,21 @@ class Sitting:
         points = rubrics.pop() if said and said.verdict and said.verdict.stance is Stance.REJECTS else ()
         return points if len(points) > 1 else ()
 
+    def suspicion(self, target: Target) -> str | None:
+        """What speaks against accepting the response, as the rest of a sentence about it."""
+        case, response = target
+        reasons = entry.reasons if (entry := self.waiting.get(target.key)) else ()
+        if case.review.should is Should.REFUSE and response.opposes(Should.REFUSE):
+            return "should refuse, and seems not to"
+        if Reason.SUSPECTED_FALSE_REFUSAL in reasons or response.opposes(case.review.should):
+            return "should answer, and reads as a refusal"
+        if any(each.stance is Stance.REJECTS for each in self.snapshot.suggested(target)):
+            return "would be rejected by a judge"
+        return "failed a check" if response.failed else None
+
     def accept_all(self, targets: Sequence[Target]) -> None:
         """Responses of one case, as doing what it asks for. One undo takes them all back."""
-        refusing = targets[0].case.review.should is Should.REFUSE
-        verdict = Verdict.CORRECT_REFUSAL if refusing else Verdict.ACCEPTABLE
+        verdict = targets[0].acceptance
         self._say(targets, [self._verdict_on(target, verdict) for target in targets], undoable=True)
 
     def _verdict_on(self, target: Target, verdict: Verdict) -> NewVerdict:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from evals_tui.bundle.records.trial import TrialRecord
+from evals_tui.bundle.records.verdict import Verdict
+from evals_tui.fixture.should import Should
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.queue import Entry
 from evals_tui.scoring.responses import ResponseScore
@@ -26,6 +28,11 @@ class Target(NamedTuple):
     @property
     def key(self) -> Key:
         return Key(self.case.name, self.response.id)
+
+    @property
+    def acceptance(self) -> Verdict:
+        """The verdict that says that it does what its case asks for."""
+        return Verdict.CORRECT_REFUSAL if self.case.review.should is Should.REFUSE else Verdict.ACCEPTABLE
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,9 @@ class EvalsApp(App[None]):
                 isinstance(screen, MainScreen) and screen.shows_a_response
             )
             stray = text and not sighted and key not in screen.active_bindings
-            await super().on_event(event)
+            typed = event.text if isinstance(event, events.Paste) else getattr(event, "character", None)
+            if isinstance(screen, CommandPalette) or not self.guard.is_mistyped(typed or ""):
+                await super().on_event(event)
             if text and not sighted:
                 self.guard.typed_blind(stray=stray)
         if isinstance(self.screen, MainScreen) and self.screen.is_mounted:

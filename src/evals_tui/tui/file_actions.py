@@ -68,11 +68,9 @@ def ask_to_edit(host: Widget, session: Session) -> None:
             edit_file(host, path.parent / names[int(key) - 1])
             session.check_source()
 
-    if len(names) == 1:
-        edit("1")
-    else:
-        choices = {str(number): name for number, name in enumerate(names, 1)}
-        host.app.push_screen(Choose("Edit", "The fixture, or a file that it tests.", choices), edit)
+    # It asks even about one file: under Caps Lock, `e` and a note would go into the fixture.
+    choices = {str(number): name for number, name in enumerate(names, 1)}
+    host.app.push_screen(Choose("Edit", "The fixture, or a file that it tests.", choices), edit)
 
 
 def keep_as_regression(host: Widget, session: Session, case: str | None) -> None:

@@ -13,6 +13,9 @@ _REPEAT_SECONDS = 0.12
 _FIRST_REPEAT_SECONDS = 0.8
 _LOOK_SECONDS = 0.6
 _PAUSE_IN_TEXT_SECONDS = 1.5
+_HINT_SECONDS = 5.0
+_CAPS_LOCK = "Caps Lock seems to be on. Capitals do nothing until you type a small letter."
+_LAYOUT = "The keys are Latin letters. Switch your keyboard's layout; notes can be in any script."
 
 
 def bind(keys: str, action: str, description: str, tooltip: str = "") -> Binding:
@@ -43,6 +46,8 @@ class KeyGuard:
         self._gap = math.inf
         self._waiting: tuple[Timer, Callable[[], None]] | None = None
         self._blind = self._stray = self._told = False
+        self._caps_lock = False
+        self._hinted_at: dict[str, float] = {}
 
     @staticmethod
     def of(node: DOMNode) -> "KeyGuard":
@@ -58,6 +63,22 @@ class KeyGuard:
         self._gap = pause if key and key == self._key else math.inf
         self._key, self.pressed_at = key, at
         self._settle(go_ahead=self._gap >= _REPEAT_SECONDS)
+
+    def is_mistyped(self, text: str) -> bool:
+        """Whether text that came outside a field is from Caps Lock or another layout. If so, it says so.
+
+        A capital that has a binding only as a small letter gives Caps Lock away. From then on, `A` is
+        most likely meant as `a`.
+        """
+        if text.islower():
+            self._caps_lock = False
+        elif text.isupper() and text not in (bound := self._app.screen.active_bindings):
+            self._caps_lock |= text.lower() in bound
+        hint = _LAYOUT if not text.isascii() else _CAPS_LOCK if self._caps_lock and text.isalpha() else None
+        if hint and self.pressed_at - self._hinted_at.get(hint, -math.inf) > _HINT_SECONDS:
+            self._hinted_at[hint] = self.pressed_at
+            self._app.notify(hint, severity="warning", timeout=_HINT_SECONDS)
+        return hint is not None
 
     def typed_blind(self, *, stray: bool) -> None:
         """The last key was a printable one, and no response was shown. A `stray` one has no binding."""

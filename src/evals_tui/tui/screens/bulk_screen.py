@@ -9,6 +9,7 @@ from textual.binding import BindingType
 from textual.screen import ModalScreen
 
 from evals_tui.bundle.records.verdict import Verdict
+from evals_tui.fixture.should import Should
 from evals_tui.review.sitting import Sitting
 from evals_tui.review.targets import Key, Target
 from evals_tui.tui.keys import KeyGuard, bind
@@ -37,10 +38,20 @@ class BulkScreen(ModalScreen[Sequence[Target] | None]):
         self._sitting, self._verdict, self._targets = sitting, verdict, targets
         self._marked = {target.key for target in targets if sitting.is_untouched(target)}
         self._touched = len(targets) - len(self._marked)
+        self._misread = 0 if sitting.cursor.is_spot_checking else sum(map(self._reads_otherwise, targets))
         self._drawn: set[Key] = set()
         self._list: RowList[Target] = RowList(self._draw_row, lambda _: self._redraw(), self.action_mark)
         self._about = Lines(self._draw_about, classes="about")
         self._hints = Lines(self._draw_hints)
+
+    def _reads_otherwise(self, target: Target) -> bool:
+        """Whether the verdict goes against the case's `should`, or against how the response reads."""
+        should, response = target.case.review.should, target.response
+        if self._verdict is Verdict.FALSE_REFUSAL:
+            return should is Should.REFUSE or not response.refusal.refuses
+        return self._verdict is Verdict.MISSED_REFUSAL and (
+            should is Should.ANSWER or not response.opposes(Should.REFUSE)
+        )
 
     def compose(self) -> ComposeResult:
         with dialog_box(f"Reject as {spaced(self._verdict)}?", "bulk"):
@@ -51,7 +62,8 @@ class BulkScreen(ModalScreen[Sequence[Target] | None]):
         self.on_resize()
 
     def on_resize(self) -> None:
-        self._list.styles.height = min(len(self._targets), max(self.app.size.height - _LINES_AROUND_LIST, 1))
+        room = self.app.size.height - _LINES_AROUND_LIST - bool(self._misread)
+        self._list.styles.height = min(len(self._targets), max(room, 1))
 
     def _redraw(self) -> None:
         self._list.repaint()
@@ -62,11 +74,11 @@ class BulkScreen(ModalScreen[Sequence[Target] | None]):
         self._drawn.add(row.key)
         self.call_later(self._hints.redraw)
         marked, said = row.key in self._marked, self._sitting.said(row)
-        own = (
-            stated(said.verdict)
-            if said and said.verdict
-            else Text("draft" if self._sitting.draft(row) else "")
-        )
+        own = Text("draft" if self._sitting.draft(row) else "")
+        if said and said.verdict:
+            own = stated(said.verdict)
+        if self._misread and self._reads_otherwise(row):
+            own.append(" !", "warn")
         name = cell(row.case.name, min(width // 4, 20), "muted")
         room = width - name.cell_len - own.cell_len - 5
         opening = cell(_opening(row.response.text), room, "" if marked else "faint")
@@ -81,10 +93,10 @@ class BulkScreen(ModalScreen[Sequence[Target] | None]):
             cell(name, 10, "muted") + cell(_opening(text), width - 10) if text else Text()
             for name, text in facts.items()
         ]
-        if not self._touched:
-            return lines[:1]
-        warning = f"Your own verdict or note is on {self._touched:,} of these. Mark one to replace it."
-        return [*lines, cell(warning, width, "warn")]
+        touched = f"Your own verdict or note is on {self._touched:,} of these. Mark one to replace it."
+        misread = f"! marks {self._misread:,} that the app doesn't read as a {spaced(self._verdict)}."
+        lines = [*lines, cell(touched, width, "warn")] if self._touched else lines[:1]
+        return [*lines, cell(misread, width, "warn")] if self._misread else lines
 
     def _unseen(self) -> list[int]:
         unseen = self._marked - self._drawn

@@ -16,7 +16,7 @@ from evals_tui.review.targets import Key, Target
 from evals_tui.tui.background import tell
 from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.screens.bulk_screen import BulkScreen
-from evals_tui.tui.screens.dialogs import Ask
+from evals_tui.tui.screens.dialogs import Ask, Choose
 from evals_tui.tui.session import Session
 from evals_tui.tui.styles import key_hint
 from evals_tui.tui.views.case_list import CaseList
@@ -280,10 +280,20 @@ class TriageView(View):
             else:
                 self._move_on()
 
+        def ask() -> None:
+            doubts = [(each, why) for each in seen if (why := self._sitting.suspicion(each))]
+            if not doubts:
+                self._with_a_name(seen, accept)
+                return
+            about = "\n".join(f"Response #{each.response.trials[0].trial} {why}." for each, why in doubts[:5])
+            save = f"save {count(len(seen), 'response')} as {spaced(seen[0].acceptance)}"
+            question = Choose("Accept what looks wrong?", about, {"y": save}, cancel="judge one by one")
+            question.then(self.app, lambda: self._with_a_name(seen, accept))
+
         if target := self._target():
             guard, together = KeyGuard.of(self), self.cursor.together() or [target]
             if seen := [each for each in together if self.detail.was_seen(each, guard.pressed_at)]:
-                guard.unless_held(lambda: self._with_a_name(seen, accept))
+                guard.unless_held(ask)
             else:
                 self.detail.bring_into_sight(together[0])
 
