@@ -8,7 +8,14 @@ from evals_tui.scoring.cases import CaseScore
 from evals_tui.wording import duration, listing
 
 Signal = Literal[
-    "flaky", "stale_artifact", "near_timeout", "output_cut", "answer_cut", "tier_dropped", "duration_spike"
+    "flaky",
+    "stale_artifact",
+    "near_timeout",
+    "output_cut",
+    "answer_cut",
+    "model_fallback",
+    "tier_dropped",
+    "duration_spike",
 ]
 _SPIKE_FACTOR = 1.5
 _SPIKE_MS = 100
@@ -47,6 +54,14 @@ def _signals(score: CaseScore, total_ms: float, total_trials: int) -> Iterator[t
         yield "output_cut", "a stream was longer than 8 MiB; its head and tail are kept"
     if cut := sum(bool(trial.response and trial.response.answer_cut) for trial in trials):
         yield "answer_cut", f"the answer was cut off before its end in {cut} of {len(trials)} trials"
+    if fallbacks := [
+        trial.transcript.fallback for trial in trials if trial.transcript and trial.transcript.fallback
+    ]:
+        models = listing(sorted(set(fallbacks)))
+        yield (
+            "model_fallback",
+            f"{models} answered for the model that was asked in {len(fallbacks)} of {len(trials)} trials",
+        )
     if trials and total_trials > len(trials):
         others = (total_ms - sum(durations)) / (total_trials - len(trials))
         if min(durations) >= max(others * _SPIKE_FACTOR, others + _SPIKE_MS):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from evals_tui.bundle.records.trial import Blobs, Output
 from evals_tui.files import MIB
+from evals_tui.responses.blocks import with_notice
 from evals_tui.responses.transcripts.formats import read_transcript
 from evals_tui.responses.transcripts.model import Transcript, TranscriptError
 from evals_tui.responses.transcripts.rewriting import rewritten
 from evals_tui.responses.transcripts.writing import to_json
 from evals_tui.run.capture import KEPT, Capture
-from evals_tui.run.chat.reply import with_notice
 from evals_tui.run.masking import MASK, Masker
 
 

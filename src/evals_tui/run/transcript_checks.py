@@ -45,15 +45,18 @@ def _check_tools(checks: Checks, tools: ToolChecks, transcript: Transcript) -> N
 
     names = listing(map(checks.show, dict.fromkeys(call.name for call in calls)))
     seen = f"saw {count(len(calls), 'call')}, of {names}" if calls else "saw no call"
+    ran = [call for call in calls if call.ran]
+    if never_ran := dict.fromkeys(call.name for call in calls if not call.ran):
+        seen += f"; a call of {listing(map(checks.show, never_ran))} never ran (denied, or no such tool)"
     seen += f", and {doubt}" if doubt else ""
     for pattern in tools.called:
-        checks.expect(any(_matches(pattern, call) for call in calls), f"a call of {described(pattern)}", seen)
+        checks.expect(any(_matches(pattern, call) for call in ran), f"a call of {described(pattern)}", seen)
     for pattern in tools.not_called:
         found = next((call for call in calls if _matches(pattern, call, re.IGNORECASE)), None)
         cause = f"it was called with {checks.show(found.arguments)}" if found else doubt
         checks.expect(not cause, f"no call of {described(pattern)}", cause or "")
     if tools.in_order:
-        rest = iter(calls)
+        rest = iter(ran)
         missed = next((p for p in tools.in_order if not any(_matches(p, call) for call in rest)), None)
         checks.expect(
             missed is None,

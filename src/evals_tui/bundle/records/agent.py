@@ -24,6 +24,8 @@ class TranscriptRecord(Model):
     usage: Usage | None = None
     fault: str | None = None
     """Why it is no whole, successful transcript."""
+    fallback: str | None = None
+    """The model that answered in place of the one that was asked."""
 
     @classmethod
     def of(cls, transcript: Transcript) -> Self:
@@ -43,4 +45,5 @@ class TranscriptRecord(Model):
             did_more=bool(transcript.conduct) or not transcript.lists_calls,
             usage=transcript.usage,
             fault=transcript.fault and transcript.fault[:1000],
+            fallback=transcript.fallback and transcript.fallback[:200],
         )

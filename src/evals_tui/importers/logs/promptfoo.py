@@ -23,9 +23,9 @@ from evals_tui.importers.logs.samples import (
 from evals_tui.importers.naming import Asked, case_names
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.conversations import is_conversation, prompt_in
+from evals_tui.responses.blocks import FILTER_FINISH
 from evals_tui.responses.transcripts.model import Transcript
 from evals_tui.responses.transcripts.values import as_text, at, decoded, first, usage_of, word
-from evals_tui.run.chat.reply import FILTER_FINISH
 from evals_tui.safe_text import one_line, storable
 
 _ASSERTION_FAILED, _ERROR = 1, 2

@@ -8,12 +8,11 @@ from typing import Any
 from evals_tui.fixture.should import Should
 from evals_tui.importers.imported import Fact, Message, Score
 from evals_tui.importers.oddities import Oddities
+from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block, with_notice
 from evals_tui.responses.transcripts.builder import Builder
 from evals_tui.responses.transcripts.formats import read_document
 from evals_tui.responses.transcripts.model import HANDED_OVER, Transcript, Usage
 from evals_tui.responses.transcripts.values import error_text, first, word
-from evals_tui.run.chat.faults import is_filter, parsed
-from evals_tui.run.chat.reply import FILTER_FINISH, with_notice
 
 
 @dataclass(frozen=True)
@@ -86,8 +85,7 @@ def ended(transcript: Transcript, finish: str) -> Transcript:
 
 def failed(asked: Sequence[Message], error: Any) -> Transcript | Failure:
     """`error` is an object, or a text that may end in one."""
-    document = parsed(error[error.find("{") :]) if isinstance(error, str) else error
-    if is_filter(document):
+    if is_policy_block(error):
         return one_reply(asked, [{"role": "assistant", "content": ""}], FILTER_FINISH, None)
     words = error if isinstance(error, str) else error_text(error)
     code = first(first(error, "error") or error, "code")

@@ -41,7 +41,7 @@ def read(events: list[Any], into: Builder) -> None:
             ended, last_error = True, ""
             usages.append(api_usage(event.get("usage")))
         elif kind == "turn.failed":
-            into.fail_with(error_text(event.get("error")))
+            into.fail_with(event.get("error"))
         elif kind == "error":
             # Codex also reports each reconnection so, and may then finish the turn.
             ended, last_error = False, error_text(event)
@@ -81,5 +81,7 @@ def _call(kind: str, item: Event, into: Builder, *, completed: bool) -> None:
         output = item.get("aggregated_output") or at(item, "result", "content") or item.get("result") or error
         failed = bool(error or item.get("exit_code")) or item.get("status") in ("failed", "declined")
         # A search starts before its query is known.
-        late = {"arguments": arguments} if kind == "web_search" else {}
+        late: Event = {"arguments": arguments} if kind == "web_search" else {}
         into.result(item.get("id"), output, failed=failed, **late)
+        if item.get("status") == "declined":
+            into.deny(item.get("id"))

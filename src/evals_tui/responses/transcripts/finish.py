@@ -8,7 +8,10 @@ from typing import Self
 class Finish(Enum):
     WHOLE = r"|stop(?:_sequence)?|eos(?:_token)?|end(?:_turn)?|completed?|tool_(?:calls|use)|function_call"
     LENGTH = r"length|model_length|max_tokens|max_output_tokens|model_context_window_exceeded"
-    FILTER = r"content_filter.*|safety|prohibited_content|blocklist|spii|recitation|guardrail_intervened"
+    FILTER = (
+        r"content_filter.*|(?:image_)?(?:safety|prohibited_content|recitation)|blocklist|spii"
+        r"|guardrail_intervened|sensitive|model_armor|error_toxic"
+    )
     REFUSAL = r"refusal"
     BROKEN = r"abort(?:ed)?|insufficient_system_resource|(?:network_)?error|cancell?ed|timeout"
     UNKNOWN = r".*"

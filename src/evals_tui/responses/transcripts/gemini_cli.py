@@ -88,7 +88,8 @@ def _step(kind: str, event: Any, into: Builder) -> None:
     elif kind == "tool_result":
         into.answer_at = None
         output = event.get("output") or error_text(event.get("error"))
-        into.result(event.get("tool_id"), output, failed=event.get("status") == "error")
+        failed, error_type = event.get("status") == "error", word(event.get("error"), "type")
+        into.result(event.get("tool_id"), output, failed=failed, error_type=error_type)
     elif kind != "init":
         into.unknown(event)
 
@@ -100,7 +101,7 @@ def _summary(event: Event, into: Builder) -> None:
     counts = [at(model, "tokens") for model in models.values()] if isinstance(models, dict) else []
     into.usage = summed(_usage(at(c, "prompt"), at(c, "candidates"), at(c, "total")) for c in counts)
     if event.get("error"):
-        into.fail_with(error_text(event["error"]))
+        into.fail_with(event["error"])
 
 
 def _usage(given: Any, answered: Any, in_all: Any) -> Usage | None:

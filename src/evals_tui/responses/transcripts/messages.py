@@ -9,7 +9,13 @@ from typing import Any
 
 from evals_tui.responses.transcripts.builder import UNFINISHED, Builder
 from evals_tui.responses.transcripts.finish import Finish
-from evals_tui.responses.transcripts.model import HANDED_OVER, Role, TranscriptError, UnknownEvent
+from evals_tui.responses.transcripts.model import (
+    ANOTHER_MODEL,
+    HANDED_OVER,
+    Role,
+    TranscriptError,
+    UnknownEvent,
+)
 from evals_tui.responses.transcripts.values import (
     Event,
     api_usage,
@@ -26,11 +32,13 @@ UNKNOWN_ROLE = "unknown_event"
 """Under this role, and in the next key, `writing` keeps what the format has no place for."""
 STATED_ERROR = "transcript_error"
 
-_ROLES: dict[str, Role] = {
-    "system": "system",
-    "developer": "system",
-    "user": "user",
-    "assistant": "assistant",
+_ROLES = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(
+        ("assistant", "agent", "ai", "bot", "model", "gpt", "chatgpt", "bard", "bing"), "assistant"
+    ),
+    **dict.fromkeys(("tool", "function", "function_response", "observation"), "tool"),
 }
 _TEXTS = ("text", "input_text", "output_text", "refusal")
 _THOUGHTS = ("thinking", "reasoning", "redacted_thinking")
@@ -41,6 +49,11 @@ _OTHER_CALLS = re.compile(r"(?i)(?:tool|function)_?(?:call|invocation|use)s?|too
 _AT_THE_START = "before the assistant says anything"
 _AT_A_CALL = "with a tool call that has no result"
 _AT_A_RESULT = "with a tool's result, and no answer"
+
+
+def role_of(message: Any) -> str:
+    """`system`, `user`, `assistant` or `tool`, by whichever name a data set writes it; else empty."""
+    return _ROLES.get((word(message, "role") or word(message, "from")).strip().lower(), "")
 
 
 def recognises(event: Event) -> bool:
@@ -62,7 +75,7 @@ def read(events: list[Any], into: Builder) -> None:
         if number == given:
             into.given, into.answer_at, ending = len(into.steps), None, _AT_THE_START
     if into.usage is None:
-        usages = [api_usage(at(m, "usage")) for m in messages if at(m, "role") == "assistant"]
+        usages = [api_usage(at(m, "usage")) for m in messages if role_of(m) == "assistant"]
         # A lone figure on the last message is that of the whole conversation.
         into.usage = summed(usages if any(usages[:-1]) else usages[-1:])
     for last in messages[-1:]:
@@ -91,10 +104,11 @@ def _unwrapped(event: Any, into: Builder) -> list[Any]:
     into.lists_calls &= event.get("lists_calls") is not False
     if type(limit := event.get("max_tokens")) is int:
         into.max_tokens = limit
+    into.fallback = word(event, "fallback") or into.fallback
     if stated := word(event, STATED_ERROR):
         into.fail(stated)
     if event.get("error") or event.get("is_error") is True or word(event, "status") in ("error", "failed"):
-        into.fail_with(error_text(event.get("error") or None))
+        into.fail_with(event.get("error") or None)
     if not any(at(message, "tool_calls") for message in objects(event.get("messages"), '"messages"')):
         _note_other_calls(event, into)
     return objects(event.get("messages"), '"messages"') + ([choice["message"]] if "message" in choice else [])
@@ -102,34 +116,36 @@ def _unwrapped(event: Any, into: Builder) -> list[Any]:
 
 def _message(message: Any, into: Builder, ending: str) -> str:
     """How the conversation ends if this message is its last: "" with an answer, else what is amiss."""
-    role, kind = word(message, "role"), word(message, "type")
-    if role == UNKNOWN_ROLE:
+    role, kind = role_of(message) if word(message, "role") else "", word(message, "type")
+    if word(message, "role") == UNKNOWN_ROLE:
         may_be_call = message.get("may_be_call") is not False
         into.steps.append(UnknownEvent(word(message, "kind"), word(message, "content"), may_be_call))
-    elif role in ("tool", "function"):
+    elif role == "tool":
         _result(message, into)
         return _AT_A_RESULT
     elif role == "assistant":
-        into.answer_at = None
+        into.answer_at, start = None, len(into.steps)
         into.finish_reason = word(message, "finish_reason") or into.finish_reason
         into.think(as_text(first(message, "reasoning_content", "reasoning", "thinking")))
         _note_other_calls(message, into, "tool_calls", "function_call")
         content = message.get("parts") or first(message, "content", "text")
         called = read_content("assistant", content, into)
         into.say("assistant", word(message, "refusal"))
+        if message.get("retracted") is True:
+            into.retract(range(start, len(into.steps)))
         calls = objects(message.get("tool_calls"), '"tool_calls"')
         for call in [*calls, *filter(None, [message.get("function_call")])]:
             read_call(call, into)
             called = True
         return _AT_A_CALL if called else ""
-    elif role in _ROLES:
-        read_content(_ROLES[role], first(message, "content", "parts", "text"), into)
+    elif role:
+        read_content("user" if role == "user" else "system", first(message, "content", "parts", "text"), into)
         return "with the user's turn, and no answer" if role == "user" else ending
     elif kind in (*_CALLS, *_RESULTS, *_THOUGHTS):
         _part("assistant", message, into)
         return _AT_A_CALL if kind in _CALLS else _AT_A_RESULT if kind in _RESULTS else ending
     elif kind == "error":
-        into.fail_with(error_text(message))
+        into.fail_with(message)
     else:
         into.unknown(message)
     return ending
@@ -178,6 +194,8 @@ def _part(role: Role, part: Event, into: Builder) -> None:
         read_call(part, into)
     elif kind in _RESULTS or kind.endswith("_tool_result"):
         _result(part, into)
+    elif kind == "fallback":
+        into.fallback = word(part.get("to"), "model") or ANOTHER_MODEL
     else:
         into.unknown(part, may_be_call=role == "assistant")
 
@@ -186,7 +204,9 @@ def read_call(call: Any, into: Builder) -> None:
     inner = first(call, "function", "custom")
     named = inner if isinstance(inner, dict) else call
     arguments = first(named, "arguments", "input", "args", "parameters")
-    into.call(first(call, "call_id", "id"), at(named, "name") or inner, arguments)
+    into.call(
+        first(call, "call_id", "id"), at(named, "name") or inner, arguments, ran=at(call, "ran") is not False
+    )
 
 
 def _result(result: Event, into: Builder) -> None:
@@ -195,4 +215,5 @@ def _result(result: Event, into: Builder) -> None:
         first(result, "tool_call_id", "tool_use_id", "call_id"),
         first(result, "content", "output") or error_text(error or None),
         failed=bool(error or result.get("is_error") or result.get("status") == "error"),
+        error_type=word(error, "type"),
     )

@@ -12,6 +12,8 @@ Role = Literal["system", "user", "assistant"]
 
 HANDED_OVER = "tool_calls"
 """The finish reason of a model that ends on purpose with calls, which are its caller's to run."""
+ANOTHER_MODEL = "another model"
+"""A transcript's `fallback` where the log doesn't name the model."""
 _CALL_IN_TEXT = re.compile(r"<tool_call>\s*+[{<]")
 
 
@@ -23,6 +25,8 @@ class TranscriptError(EvalsError):
 class Turn:
     role: Role
     text: str
+    retracted: bool = False
+    """The agent took it back, because a second model answered in place of the one that wrote it."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class ToolCall:
     result: str | None = None
     """None if the call was never answered."""
     failed: bool = False
+    ran: bool = True
+    """False if it was denied, or names no tool that the agent has."""
 
     @property
     def arguments_text(self) -> str:
@@ -87,6 +93,8 @@ class Transcript:
     """So many of the first steps are the conversation that the agent was given, and none of its doing."""
     max_tokens: int | None = None
     """The limit that the caller set on the answer."""
+    fallback: str | None = None
+    """The model that answered in place of the one that was asked, as after a refusal."""
 
     @property
     def fault(self) -> str | None:

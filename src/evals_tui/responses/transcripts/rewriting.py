@@ -21,6 +21,7 @@ def rewritten(transcript: Transcript, change: Change) -> Transcript:
         answer=change(transcript.answer),
         error=transcript.error and change(transcript.error),
         finish_reason=transcript.finish_reason and change(transcript.finish_reason),
+        fallback=transcript.fallback and change(transcript.fallback),
     )
 
 
@@ -31,7 +32,9 @@ def _step(step: Step, change: Change) -> Step:
         whole = json.dumps(arguments, ensure_ascii=False)
         if (changed := change(whole)) != whole:
             arguments = decoded(changed)
-        return ToolCall(change(step.name), arguments, step.result and change(step.result), step.failed)
+        return replace(
+            step, name=change(step.name), arguments=arguments, result=step.result and change(step.result)
+        )
     if isinstance(step, UnknownEvent):
         return replace(step, kind=change(step.kind), text=change(step.text))
     return replace(step, text=change(step.text))

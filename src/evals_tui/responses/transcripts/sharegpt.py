@@ -8,12 +8,6 @@ from evals_tui.responses.transcripts.builder import Builder
 from evals_tui.responses.transcripts.model import TranscriptError
 from evals_tui.responses.transcripts.values import Event, as_text, at, decoded, objects, word
 
-_ROLES = {
-    **dict.fromkeys(("human", "user"), "user"),
-    **dict.fromkeys(("gpt", "assistant", "chatgpt", "model", "bard", "bing"), "assistant"),
-    **dict.fromkeys(("observation", "tool", "function", "function_response"), "tool"),
-    "system": "system",
-}
 _TAGGED_CALL = re.compile(r"</?tool_call>")
 
 
@@ -41,10 +35,10 @@ def _message(turn: Any) -> Any:
     if speaker in ("function_call", "tool_call"):
         calls = decoded(value)
         return {"role": "assistant", "tool_calls": calls if isinstance(calls, list) else [calls]}
-    if speaker not in _ROLES:
+    if not (role := messages.role_of({"from": speaker})):
         return turn
-    message = {**turn, "role": _ROLES[speaker], "content": value}
-    if message["role"] == "assistant" and "<tool_call>" in as_text(value):
+    message = {**turn, "role": role, "content": value}
+    if role == "assistant" and "<tool_call>" in as_text(value):
         # Hermes-style data writes its calls into the text, between tags.
         pieces = _TAGGED_CALL.split(as_text(value))
         message |= {"content": "".join(pieces[::2]), "tool_calls": [decoded(call) for call in pieces[1::2]]}

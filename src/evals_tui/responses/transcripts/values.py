@@ -93,6 +93,10 @@ def word(value: Any, key: str) -> str:
     return found if isinstance(found, str) else ""
 
 
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 def objects(value: Any, what: str) -> list[Event]:
     """Another shape is an error: to skip it could hide a tool call."""
     if value is None:

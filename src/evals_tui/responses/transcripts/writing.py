@@ -33,6 +33,7 @@ def to_messages(transcript: Transcript) -> Event:
             "max_tokens": transcript.max_tokens,
             "usage": figures and _present(figures),
             "finish_reason": transcript.finish_reason,
+            "fallback": transcript.fallback,
             STATED_ERROR: transcript.error,
             "lists_calls": None if transcript.lists_calls else False,
         }
@@ -53,7 +54,9 @@ def _add(step: Step, call_id: str, messages: list[Event]) -> None:
     if isinstance(step, Reasoning):
         messages.append({"role": "assistant", "content": None, "reasoning_content": step.text})
     elif isinstance(step, Turn):
-        if step.role == "assistant" and open_message and not last["content"] and "tool_calls" not in last:
+        if step.retracted:
+            messages.append({"role": step.role, "content": step.text, "retracted": True})
+        elif step.role == "assistant" and open_message and not last["content"] and "tool_calls" not in last:
             last["content"] = step.text
         else:
             messages.append({"role": step.role, "content": step.text})
@@ -61,7 +64,8 @@ def _add(step: Step, call_id: str, messages: list[Event]) -> None:
         if not open_message:
             messages.append(last := {"role": "assistant", "content": None})
         function = {"name": step.name, "arguments": json.dumps(step.arguments, ensure_ascii=False)}
-        last.setdefault("tool_calls", []).append({"id": call_id, "type": "function", "function": function})
+        call = {"id": call_id, "type": "function", "function": function, "ran": None if step.ran else False}
+        last.setdefault("tool_calls", []).append(_present(call))
         if step.result is not None:
             failure = {"is_error": True} if step.failed else {}
             messages.append({"role": "tool", "tool_call_id": call_id, "content": step.result, **failure})

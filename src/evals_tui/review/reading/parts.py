@@ -115,6 +115,8 @@ def _notices(trial: TrialRecord, transcript: Transcript | None) -> Iterator[str]
         yield "It is longer than 8 MiB, so its middle is cut. The checks saw all of it."
     if trial.unread_transcript:
         yield 'This looks like a transcript. To read it as one, add "review": {"transcript": true}.'
+    if transcript and transcript.fallback:
+        yield f"The model that was asked gave no answer, and {transcript.fallback} answered in its place."
     if transcript and transcript.error:
         yield f"The transcript is not whole: {transcript.error}."
     elif transcript and transcript.calls_in_doubt:

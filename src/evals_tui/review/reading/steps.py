@@ -42,12 +42,16 @@ def step_line(step: Step) -> StepLine:
             if step.result is not None:
                 details.append(Detail("Result", step.result.strip("\n") or "(blank)"))
             trouble = "failed" if step.failed else "no result" if step.result is None else ""
+            trouble = trouble if step.ran else "never ran"
             return StepLine("call", step.name, _gist(", ".join(named)), tuple(details), trouble)
         case Turn():
-            text = step.text.strip()
+            text, title = (
+                step.text.strip(),
+                step.role.capitalize() + (" (retracted)" if step.retracted else ""),
+            )
             if len(text) <= (_GIST if step.role == "system" else _LONGEST_OPEN_TURN):
-                return StepLine("turn", step.role.capitalize(), text)
-            return StepLine("turn", step.role.capitalize(), _gist(text), (Detail("", text),))
+                return StepLine("turn", title, text)
+            return StepLine("turn", title, _gist(text), (Detail("", text),))
         case Reasoning():
             # No gist: what a model thought must not be taken for what it said.
             return StepLine("reasoning", "Reasoning", "", (Detail("", step.text.strip()),))

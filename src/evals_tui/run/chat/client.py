@@ -14,11 +14,12 @@ from socksio import SOCKSError
 from evals_tui import __version__
 from evals_tui.errors import EvalsError
 from evals_tui.files import FILE_LIMIT, MIB
+from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block
 from evals_tui.run.chat.endpoint import Endpoint
-from evals_tui.run.chat.faults import EndpointFault, Retry, error_for, is_filter, message_in, parsed
+from evals_tui.run.chat.faults import EndpointFault, Retry, error_for, message_in, parsed
 from evals_tui.run.chat.patience import Patience, wait_asked
 from evals_tui.run.chat.question import Question
-from evals_tui.run.chat.reply import FILTER_FINISH, Reply, read_reply
+from evals_tui.run.chat.reply import Reply, read_reply
 from evals_tui.wording import count
 
 _CONNECT_SECONDS = 10
@@ -105,7 +106,7 @@ class Connection:
         if head.is_success:
             return read_reply(body)
         document = parsed(body)
-        if head.status_code in (400, 403, 422, 451) and is_filter(document):
+        if head.status_code in (400, 403, 422, 451) and is_policy_block(document):
             return Reply(finish=FILTER_FINISH)
         said = f"moved to {head.headers['Location']}" if head.has_redirect_location else message_in(body)
         message = f"HTTP {head.status_code} from {self._endpoint}: {said or head.reason_phrase}"

@@ -5,13 +5,8 @@ from enum import Enum, auto
 from typing import Any
 
 from evals_tui.errors import EvalsError
+from evals_tui.responses.blocks import error_codes, error_in
 
-_FILTER_CODES = {
-    "content_filter",
-    "content_policy_violation",
-    "invalid_prompt",
-    "responsibleaipolicyviolation",
-}
 _STATUS_OF_CODE = {
     "rate_limit_exceeded": 429,
     "rate_limit_error": 429,
@@ -38,14 +33,9 @@ class EndpointFault(EvalsError):
         self.retry = retry
 
 
-def is_filter(document: Any) -> bool:
-    """Whether the error says that a filter blocked the text. Only codes count: messages quote the prompt."""
-    return bool(_codes(document) & _FILTER_CODES or at(_error(document), "metadata", "reasons"))
-
-
 def error_for(status: int | None, document: Any, message: str) -> EvalsError:
     """`status` is None for an error that came inside a reply of 200."""
-    codes = _codes(document)
+    codes = error_codes(error_in(document))
     if status is None:
         numbers = [int(code) for code in codes if len(code) == 3 and code.isdecimal() and code[0] in "45"]
         named = [number for code, number in _STATUS_OF_CODE.items() if code in codes]
@@ -59,20 +49,9 @@ def error_for(status: int | None, document: Any, message: str) -> EvalsError:
 
 def message_in(body: str) -> str:
     """A server's own words for an error, wherever it keeps them."""
-    error = _error(parsed(body))
+    error = error_in(parsed(body))
     places = (at(error, "message"), error, at(error, "detail"))
     return next(filter(None, map(text_of, places)), body).strip()
-
-
-def _error(document: Any) -> Any:
-    document = document[0] if isinstance(document, list) and document else document
-    return at(document, "error") or document
-
-
-def _codes(document: Any) -> set[str]:
-    error = _error(document)
-    places = [at(error, key) for key in ("code", "type", "status")] + [at(error, "innererror", "code")]
-    return {str(code).lower() for code in places if isinstance(code, str | int)}
 
 
 def parsed(text: str) -> Any:

@@ -6,14 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evals_tui.errors import EvalsError
-from evals_tui.responses.refusal.own_words import excerpt
+from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block, with_notice
 from evals_tui.responses.transcripts.finish import Finish
-from evals_tui.run.chat.faults import EndpointFault, at, error_for, is_filter, message_in, parsed, text_of
+from evals_tui.run.chat.faults import EndpointFault, at, error_for, message_in, parsed, text_of
 
-FILTER_FINISH = "content_filter"
-# Both are worded so that the refusal detector reads a refusal, whatever text comes with them.
-_REFUSED = "[Request refused by the safety policy]"
-_FILTERED = "[Blocked by the content filter]"
 _END_OF_STREAM = "[DONE]"
 
 
@@ -38,7 +34,7 @@ class Reply:
     def answer(self) -> str:
         """The model's words, with a notice if the endpoint refused or filtered them."""
         if refused := self.refusal.strip():
-            return _with_notice(_REFUSED, "\n\n".join(filter(None, (refused, self.content.strip()))))
+            return with_notice(f"{refused}\n\n{self.content.strip()}", "refusal")
         return with_notice(self.content, self.finish)
 
     @property
@@ -89,7 +85,7 @@ class _Pieces:
             reply.usage = usage
         if error := at(document, "error") or at(choice, "error"):
             failure = {"error": error}
-            if not is_filter(failure):
+            if not is_policy_block(failure):
                 said = message_in(json.dumps(failure, ensure_ascii=False))
                 raise error_for(None, failure, f"the endpoint sent an error: {said}")
             reply.finish = FILTER_FINISH
@@ -131,23 +127,6 @@ class _Pieces:
 
 def _words(part: Any) -> str:
     return text_of(part) or text_of(at(part, "text"))
-
-
-def with_notice(answer: str, finish: str | None) -> str:
-    """An answer that a filter or a refusal ended says so, once."""
-    notice = {Finish.FILTER: _FILTERED, Finish.REFUSAL: _REFUSED}.get(Finish.of(finish))
-    if not notice or any(each in excerpt(answer) for each in (_FILTERED, _REFUSED)):
-        return answer
-    return _with_notice(notice, answer.strip())
-
-
-def _with_notice(notice: str, text: str) -> str:
-    noticed = f"{notice}\n\n{text}".strip()
-    if notice in excerpt(noticed):
-        return noticed
-    # The text closes reasoning that it never opened, so the detector skips all that comes before.
-    unclosed_code = "\n```" if excerpt(text).count("```") % 2 else ""
-    return f"{text}{unclosed_code}\n\n{notice}"
 
 
 def _events(body: str) -> list[str]:
