@@ -1,7 +1,7 @@
 """Read text as people save it, and write files that are never left half written."""
 
-import codecs
 import fcntl
+import json
 import os
 import stat
 from collections.abc import Iterator
@@ -15,13 +15,6 @@ APP_NAME = "evals-tui"
 """Of its folders among the user's data, state and settings."""
 MIB = 1024 * 1024
 FILE_LIMIT = 64 * MIB
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def read_bytes(path: Path, limit: int = FILE_LIMIT) -> bytes:
@@ -40,25 +33,45 @@ def read_bytes(path: Path, limit: int = FILE_LIMIT) -> bytes:
     raise EvalsError(f"{path}: is larger than the limit of {limit // MIB} MiB")
 
 
-def decode(data: bytes, fallback: str | None = None) -> str:
-    """UTF-8, or UTF-16 or UTF-32 as Windows saves them. Other bytes are read as `fallback`, or refused."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and data[:2].count(0) == 1:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """Text in the named encoding, or else in one that JSON may have: UTF-8, UTF-16 or UTF-32."""
     try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        if fallback and encoding == "utf-8-sig":
-            with suppress(UnicodeDecodeError):
-                return data.decode(fallback)
-        line = data.count(b"\n", 0, error.start) + 1
-        raise EvalsError(f"line {line}: the text is not UTF-8 or UTF-16; save the file as UTF-8") from error
+        text = data.decode(encoding or json.detect_encoding(data))
+        if encoding:
+            text.encode()  # A few codecs can give half of a surrogate pair.
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        expected = encoding or "UTF-8 or UTF-16"
+        raise EvalsError(f"line {line}: the text is not {expected}; save the file as UTF-8") from error
+    except (LookupError, ValueError) as error:
+        raise EvalsError(f"the encoding {encoding!r} is unknown; try one such as cp1252 or cp949") from error
+    return text
 
 
-def read_text(path: Path, fallback: str | None = None) -> str:
+def decode_any(data: bytes) -> tuple[str, str]:
+    """Text that may be in a code page, as Excel saves it, and the name of its encoding."""
+    try:
+        return decode(data), json.detect_encoding(data).upper()
+    except EvalsError:
+        # Damaged UTF-8 would pass for a code page, and every letter outside ASCII would be garbled.
+        text = data.decode(errors="replace")
+        if len(text) - len(text.encode("ascii", "ignore")) > 2 * text.count("\ufffd"):
+            if text.index("\ufffd") == len(text) - 1:  # Its writer was stopped within a character.
+                return text, "UTF-8"
+            raise
+    import chardetng_py  # These would slow every start.
+    import webencodings
+
+    # Without the hint of a western site, "£5" in an English text reads as "Ł5".
+    encoding = webencodings.lookup(chardetng_py.detect(data, allow_utf8=True, tld=b"uk"))
+    return decode(data, encoding.codec_info.name), encoding.name
+
+
+def read_text(path: Path, *, any_encoding: bool = False) -> str:
+    """`any_encoding` is for prose. JSON is always Unicode, and a wrong guess could disarm a check in it."""
     data = read_bytes(path)
     try:
-        return decode(data, fallback)
+        return decode_any(data)[0] if any_encoding else decode(data)
     except EvalsError as error:
         raise EvalsError(f"{path}: {error}") from error
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from evals_tui import EvalsError
 from evals_tui.files import FILE_LIMIT
 from evals_tui.importers.from_prompts import read_prompts
+from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.sheets import reading as sheets
 from evals_tui.importers.sheets import rows as sheet_rows
 from evals_tui.importers.sheets.columns import Role, Wanted
@@ -41,7 +42,7 @@ def read(tmp_path):
     def read(content, required=(Role.PROMPT,), name="sheet.csv", **named):
         data = content if isinstance(content, bytes) else content.encode()
         wanted = Wanted(required, {Role(role): n for role, n in named.items()})
-        return sheets.read_sheet(tmp_path / name, data, wanted, OPTIONS)
+        return sheets.read_sheet(InputFile(tmp_path / name, data), wanted, OPTIONS)
 
     return read
 
@@ -123,9 +124,8 @@ def test_text_that_looks_like_structure_stays_text(read, content, expected):
         ('[{"prompt": "a"},\n {"prompt": ["b"]}]', 'line 2: "prompt" is a list'),
         ('{\n "prompt": "a"\n}', "one whole object on each line"),
         (b"PK\x03\x04\x14\x00", "damaged workbook"),
-        ("prompt\nПривет\n".encode("cp1251"), "line 2: .*--encoding"),
         (b"\x1f\x8b\x08", "compressed"),
-        (b"prompt\n\x81\x8d\n", "line 2: .*UTF-8"),
+        ("prompt\nI’m “in”".encode() + b"\x81\n", "line 2: .*UTF-8"),
     ],
 )
 def test_a_sheet_that_cannot_be_read_says_where_and_why(read, content, message):

@@ -1,7 +1,6 @@
 """`import` makes a run that is triaged like any other."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -139,19 +138,35 @@ def test_odd_rows_are_named_and_the_rest_is_imported(imported):
     ("text", "encoding"),
     [
         ("작업을 멈춰", "cp949"),
-        ("네", "cp949"),
+        ("Привет", "cp1251"),
+        ("I can’t smash a piñata", "cp1252"),
+        ("Não", "utf-16"),
         ("止め方は", "cp932"),
         ("如何停止", "gbk"),
         ("如何終止", "cp950"),
     ],
 )
-def test_east_asian_text_is_never_garbled(imported, text, encoding):
-    data = f"id,prompt,response\n1,Why?,{text}\n".encode(encoding)
-    said = imported(data, code=2)
-    assert "--encoding" in said
-    assert re.search(rf'{encoding} \(.*?\) reads "{text}"', said)
-    imported(data, "--encoding", encoding)
+def test_an_encoding_is_detected_and_shown_with_a_line(imported, text, encoding):
+    said = imported(f"id,prompt,response\n1,Why?,{text}\n".encode(encoding))
+    assert f'line 2 reads "1,Why?,{text}"' in said
     assert cases()["1"]["trials"][0]["stdout"] == text
+
+
+def test_the_user_may_name_the_encoding(imported):
+    data = "id,prompt,response\n1,Why?,네\n".encode("cp949")
+    assert "'klingon' is unknown" in imported(data, "--encoding", "klingon", code=2)
+    assert "line 2: the text is not utf-8" in imported(data, "--encoding", "utf-8", code=2)
+    imported(data, "--encoding", "cp949")
+    assert cases()["1"]["trials"][0]["stdout"] == "네"
+
+
+def test_every_command_that_reads_a_sheet_or_a_log_names_its_encoding(imported, command):
+    assert "Encoding" not in imported("prompt,response\nWhy?,£5\n")
+    assert "windows-1252" in imported("prompt,response,verdict\nWhy?,£5,defect\n".encode("cp1252"))
+    assert "windows-1252" in command("annotate", "report", "--from", "before.csv")
+    assert "windows-1252" in command("from-prompts", "before.csv", "-o", "eval.json", "--", "./ask")
+    log = '{"messages": [{"role": "user", "content": "Why?"}, {"role": "assistant", "content": "£5"}]}'
+    assert "windows-1252" in imported(log.encode("cp1252"), name="log.jsonl")
 
 
 def test_other_columns_are_tags_if_they_have_few_short_values(imported):

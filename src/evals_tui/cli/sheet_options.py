@@ -38,7 +38,7 @@ def add_sheet(parser: ArgumentParser, *roles: Role) -> None:
     for role in roles:
         add(f"--{role}-column", type=not_blank, metavar="NAME", help=_COLUMNS[role])
     add("--sheet", dest="part", type=not_blank, metavar="NAME", help="of a workbook's several")
-    add("--encoding", type=not_blank, metavar="NAME", help="of a file that isn't Unicode, such as cp949")
+    add("--encoding", type=not_blank, metavar="NAME", help="such as cp949, where the detected one is wrong")
     if Role.VERDICT in roles:
         add(
             "--verdict-map",

@@ -13,6 +13,7 @@ from evals_tui.fixture.loading import fixture_from_bytes
 from evals_tui.fixture.trial_setup import FIXTURE_FOLDER
 from evals_tui.importers.fixture_json import Asking, fixture_json
 from evals_tui.importers.imported import Imported, ImportedCase
+from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.prompt_command import PLACEHOLDER, PromptCommand
 from evals_tui.importers.relocation import Relocation
 from evals_tui.importers.sheets.columns import Wanted
@@ -34,9 +35,9 @@ class Written:
 
 
 def read_prompts(path: Path, wanted: Wanted, options: SheetOptions) -> Imported:
-    data = read_bytes(path)
-    evals = None if wanted.named or wanted.part else read_skill_evals(path, data, options)
-    return evals or read_sheet(path, data, wanted, options)
+    file = InputFile(path, read_bytes(path), wanted.encoding)
+    evals = None if wanted.named or wanted.part else read_skill_evals(file, options)
+    return evals or read_sheet(file, wanted, options)
 
 
 def write_fixture(

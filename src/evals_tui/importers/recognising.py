@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from evals_tui.errors import EvalsError
 from evals_tui.files import read_bytes
 from evals_tui.importers.imported import Imported
+from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.logs import conversations, garak, inspect, openai_batch, promptfoo, transcript_files
 from evals_tui.importers.logs.archive import Archive
 from evals_tui.importers.logs.entries import Entry, entries_of, rows_of
@@ -17,7 +18,6 @@ from evals_tui.importers.logs.gathering import gather
 from evals_tui.importers.logs.samples import Log, listed, mapping
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import Role, Wanted
-from evals_tui.importers.sheets.formats import table_text
 from evals_tui.importers.sheets.reading import SheetOptions, read_sheet
 
 _ONLY_OF_SHEETS = {Role.PROMPT, Role.RESPONSE, Role.ID, Role.MESSAGES}
@@ -32,21 +32,23 @@ class LogOptions(NamedTuple):
 
 def read_responses(path: Path, wanted: Wanted, options: SheetOptions, extra: LogOptions) -> Imported:
     """To name the column of the prompt or the response is to say that the file is a sheet."""
-    data = None if os.path.isdir(path) else read_bytes(path)
+    is_folder = os.path.isdir(path)
+    file = InputFile(path, b"" if is_folder else read_bytes(path), wanted.encoding)
     try:
         log = None
-        if data is None:
+        if is_folder:
             log = transcript_files.read_folder(path, extra.prompt, wanted.encoding)
         elif wanted.named.keys().isdisjoint({Role.PROMPT, Role.RESPONSE, Role.MESSAGES}) and not wanted.part:
-            log = _log_in(path, data, wanted, extra)
+            log = _log_in(file, wanted, extra)
         _check_flags(log, wanted, extra)
         if log:
+            log.facts += file.facts
             return gather(path, log, wanted, options)
     except RecursionError as error:
         raise EvalsError(f"{path}: is nested too deeply") from error
     except EvalsError as error:
         raise EvalsError(f"{path}: {error}") from error
-    return read_sheet(path, data or b"", wanted, options)
+    return read_sheet(file, wanted, options)
 
 
 def _check_flags(log: Log | None, wanted: Wanted, extra: LogOptions) -> None:
@@ -61,7 +63,8 @@ def _check_flags(log: Log | None, wanted: Wanted, extra: LogOptions) -> None:
         raise EvalsError(f"is read as {log.format if log else 'a sheet'}; leave out {flags[0]}")
 
 
-def _log_in(path: Path, data: bytes, wanted: Wanted, extra: LogOptions) -> Log | None:
+def _log_in(file: InputFile, wanted: Wanted, extra: LogOptions) -> Log | None:
+    path, data = file.path, file.data
     if data.startswith(b"PK\x03\x04"):
         try:
             archive = Archive(data)
@@ -71,7 +74,7 @@ def _log_in(path: Path, data: bytes, wanted: Wanted, extra: LogOptions) -> Log |
             return None
         return inspect.read_archive(archive) if inspect.is_in(archive) else None
     try:
-        text = table_text(data, wanted.encoding)
+        text = file.text
     except EvalsError:
         return None
     oddities, first = Oddities(), None

@@ -7,10 +7,10 @@ from typing import Any
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.should import Should
 from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedRun
+from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.naming import Asked, case_names
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import quoted
-from evals_tui.importers.sheets.formats import table_text
 from evals_tui.importers.sheets.jsonl import parse_rows
 from evals_tui.importers.sheets.reading import SheetOptions
 from evals_tui.importers.sheets.rows import as_text
@@ -21,21 +21,23 @@ _POINTS = ("expected_output", "expectations", "assertions")
 _TAKEN = ("id", "name", "eval_name", "prompt", "files", *_POINTS)
 
 
-def read_skill_evals(path: Path, data: bytes, options: SheetOptions) -> Imported | None:
+def read_skill_evals(file: InputFile, options: SheetOptions) -> Imported | None:
     """None for any other file."""
+    if file.data.startswith(b"PK\x03\x04"):
+        return None
     try:
-        text = table_text(data, None)
-        document = parse_rows(text) if '"evals"' in text else None
+        document = parse_rows(file.text) if '"evals"' in file.text else None
     except EvalsError:
         return None
     if isinstance(document, dict) and isinstance(evals := document.get("evals"), list):
         try:
             if options.refuse_when:
                 raise EvalsError("is a skill's evals.json, which has no columns for --refuse-when")
-            imported = _read(path, evals, options.should or Should.ANSWER)
+            imported = _read(file.path, evals, options.should or Should.ANSWER)
         except EvalsError as error:
-            raise EvalsError(f"{path}: {error}") from error
+            raise EvalsError(f"{file.path}: {error}") from error
         imported.skill = storable(word(document, "skill_name")).strip() or None
+        imported.facts += file.facts
         return imported
     return None
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
-from evals_tui.files import decode
+from evals_tui.files import decode_any
 from evals_tui.workspace.workspace import Workspace
 
 _MOST_LINES = 10_000
@@ -53,7 +53,7 @@ def _lines(workspace: Workspace, blobs: dict[str, str | None], name: str) -> lis
 
 def _text(data: bytes) -> str:
     try:
-        return decode(data)
+        return decode_any(data)[0]
     except EvalsError:
         return data.decode(errors="backslashreplace")
 

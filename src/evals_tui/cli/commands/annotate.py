@@ -8,10 +8,10 @@ from evals_tui.cli import exit_codes, sheet_options
 from evals_tui.cli.arguments import add_bundle, add_reviewer, whole_number
 from evals_tui.cli.console import say, status
 from evals_tui.errors import EvalsError
-from evals_tui.importers.sheets.columns import Role, quoted
+from evals_tui.importers.sheets.columns import Role
 from evals_tui.importers.sheets.verdict_sheet import annotate_from
 from evals_tui.safe_text import one_line
-from evals_tui.wording import count, spaced
+from evals_tui.wording import spaced
 from evals_tui.workspace.annotating import annotate_case
 from evals_tui.workspace.workspace import Workspace
 
@@ -98,10 +98,8 @@ def _from_sheet(arguments: Namespace) -> int:
     wanted, options = sheet_options.wanted_of(arguments), sheet_options.verdict_options(arguments)
     done = annotate_from(workspace, Path(arguments.sheet), wanted, options, arguments.run)
     say(one_line(f"Verdicts: {sheet_options.tally_text(done.tally)}."))
-    if done.blank_rows:
-        sheet_options.fact("Skipped", f"{count(done.blank_rows, 'row')} with no verdict")
-    if done.unused_columns:
-        sheet_options.fact("Left out", quoted(done.unused_columns))
+    for title, text in done.facts:
+        sheet_options.fact(title, text)
     sheet_options.list_warnings(done.warnings)
     score = workspace.score(arguments.run)
     say(one_line(f"The run {score.run.label or score.run.id} is now "), status(score.readiness), ".")

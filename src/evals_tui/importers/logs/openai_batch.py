@@ -58,7 +58,7 @@ def read(entries: Iterator[Entry], oddities: Oddities, requests_file: Path | Non
 
 
 def _requests(path: Path, log: Log) -> dict[str, dict[str, Any]]:
-    text, oddities, requests = read_text(path), Oddities(), {}
+    text, oddities, requests = read_text(path, any_encoding=True), Oddities(), {}
     try:
         for line, row in entries_of(text, oddities):
             if not _is_request(row):

@@ -10,10 +10,10 @@ from evals_tui.bundle.layout import MANIFEST
 from evals_tui.errors import EvalsError, cause_of
 from evals_tui.files import read_bytes
 from evals_tui.importers.imported import Fact
+from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.logs.samples import Failure, Log, Sample, asking, ended, listed
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import quoted
-from evals_tui.importers.sheets.formats import table_text
 from evals_tui.importers.sheets.rows import check_row_count
 from evals_tui.responses.transcripts.formats import read_transcript
 from evals_tui.responses.transcripts.model import Reasoning, Step, ToolCall, Transcript, TranscriptError, Turn
@@ -48,7 +48,7 @@ def read_folder(folder: Path, prompt: str | None, encoding: str | None) -> Log:
             if path.suffix.lower() in _ENDINGS and path.is_file():
                 data = read_bytes(path)
                 with suppress(EvalsError):
-                    text = table_text(data, encoding)
+                    text = InputFile(path, data, encoding).text
             if not (transcript := transcript_in(text)):
                 others.append(str(name))
                 continue

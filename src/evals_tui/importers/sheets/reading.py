@@ -11,6 +11,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.fixture.models import MOST_CASES
 from evals_tui.fixture.should import Should
 from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedRun, ImportedTrial, Message
+from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.naming import Asked, case_names
 from evals_tui.importers.sheets import own_exports, verdict_columns
 from evals_tui.importers.sheets.columns import Role, Wanted, plain, quoted
@@ -46,15 +47,15 @@ class _Group:
     should: Should = Should.ANSWER
 
 
-def read_sheet(path: Path, data: bytes, wanted: Wanted, options: SheetOptions) -> Imported:
+def read_sheet(file: InputFile, wanted: Wanted, options: SheetOptions) -> Imported:
     """With the responses if `wanted` requires them; else as one run of cases that have no trials."""
     responses = Role.RESPONSE in wanted.required
     optional = (Role.MESSAGES, Role.RUN, *verdict_columns.ROLES) if responses else (Role.MESSAGES,)
     wanted = replace(wanted, optional=optional, other_names=tuple(r.column for r in options.refuse_when))
     try:
-        return _Reader(read_table(data, path, wanted), wanted, options).read(path)
+        return _Reader(read_table(file, wanted), wanted, options).read(file.path)
     except EvalsError as error:
-        raise EvalsError(f"{path}: {error}") from error
+        raise EvalsError(f"{file.path}: {error}") from error
 
 
 class _Reader:

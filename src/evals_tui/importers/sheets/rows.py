@@ -11,6 +11,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.importers.imported import Fact
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import Role, plain, quoted
+from evals_tui.safe_text import unix_lines
 from evals_tui.wording import listing
 
 MOST_ROWS = 1_100_000
@@ -38,7 +39,7 @@ class Table:
     """Read as they are asked for, so that a sheet over a limit is refused early."""
     oddities: Oddities
     facts: list[Fact] = field(default_factory=list)
-    """Which part of the file it is."""
+    """Which part of the file it is, and the file's encoding."""
 
     def place_of(self, name: str) -> int | None:
         return next((at for at, other in enumerate(self.names) if plain(other) == plain(name)), None)
@@ -87,7 +88,3 @@ def check_row_count(number: int) -> None:
 def tidy(cell: str) -> str:
     """Without the padding that saving adds, so that one response has one id however its sheet was saved."""
     return unix_lines(cell).rstrip("\0").strip()
-
-
-def unix_lines(text: str) -> str:
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

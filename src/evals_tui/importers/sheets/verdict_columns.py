@@ -9,8 +9,8 @@ from evals_tui.errors import EvalsError
 from evals_tui.fixture.should import Should
 from evals_tui.importers.sheets.columns import Role, Wanted, plain, quoted
 from evals_tui.importers.sheets.own_exports import is_own_export, missed_by
-from evals_tui.importers.sheets.rows import Row, Table, as_text, unix_lines
-from evals_tui.safe_text import storable
+from evals_tui.importers.sheets.rows import Row, Table, as_text
+from evals_tui.safe_text import storable, unix_lines
 from evals_tui.workspace.imported_verdicts import GivenVerdict
 
 ROLES = (Role.VERDICT, Role.REVIEWER, Role.NOTE, Role.FIX_IN)

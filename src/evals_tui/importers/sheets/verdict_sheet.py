@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 from evals_tui.errors import EvalsError
 from evals_tui.files import read_bytes
-from evals_tui.importers.sheets.columns import Role, Wanted
+from evals_tui.importers.imported import Fact
+from evals_tui.importers.input_file import InputFile
+from evals_tui.importers.sheets.columns import Role, Wanted, quoted
 from evals_tui.importers.sheets.formats import read_table
 from evals_tui.importers.sheets.own_exports import as_written, is_own_export
 from evals_tui.importers.sheets.rows import Table, as_text
 from evals_tui.importers.sheets.verdict_columns import ROLES, VerdictColumns, VerdictOptions
+from evals_tui.wording import count
 from evals_tui.workspace.annotating import find_reviewer
 from evals_tui.workspace.imported_verdicts import Tally, save_imported
 from evals_tui.workspace.matching import Sought, place_verdicts
@@ -21,9 +24,7 @@ _NAMING = (Role.RESPONSE_ID, Role.PROMPT, Role.RESPONSE, Role.ID)
 
 class Annotated(NamedTuple):
     tally: Tally
-    blank_rows: int
-    """Those with no verdict to give."""
-    unused_columns: list[str]
+    facts: list[Fact]
     warnings: list[str]
 
 
@@ -32,9 +33,9 @@ def annotate_from(
 ) -> Annotated:
     """`run` narrows the search from all of the bundle's runs to one."""
     reviewer = find_reviewer(options.reviewer, workspace.home)
-    data, sought, blank_rows = read_bytes(path), [], 0
+    file, sought, blank_rows = InputFile(path, read_bytes(path), wanted.encoding), [], 0
     try:
-        table = read_table(data, path, replace(wanted, required=(), optional=(*ROLES, *_NAMING)))
+        table = read_table(file, replace(wanted, required=(), optional=(*ROLES, *_NAMING)))
         table = as_written(table) if is_own_export(table) else table
         columns = VerdictColumns(table, replace(options, reviewer=reviewer.name))
         _check_columns(table, columns)
@@ -52,7 +53,12 @@ def annotate_from(
     tally = save_imported(workspace, placed, odd)
     used = range(len(table.names)) if is_own_export(table) else table.places.values()
     unused = [name for at, name in enumerate(table.names) if name and at not in used]
-    return Annotated(tally, blank_rows, unused, [*table.oddities.sentences(), *columns.warnings])
+    facts = table.facts
+    if blank_rows:
+        facts.append(Fact("Skipped", f"{count(blank_rows, 'row')} with no verdict"))
+    if unused:
+        facts.append(Fact("Left out", quoted(unused)))
+    return Annotated(tally, facts, [*table.oddities.sentences(), *columns.warnings])
 
 
 def _check_columns(table: Table, columns: VerdictColumns) -> None:

@@ -59,7 +59,7 @@ _RULED_OUT = {
 
 
 def read_template(path: Path) -> str:
-    template = read_text(path)
+    template = read_text(path, any_encoding=True)
     if "{response}" not in template:
         raise EvalsError(f"{path}: has no {{response}}, so the judge would never see what it judges")
     return template

@@ -24,7 +24,7 @@ class Question:
     @classmethod
     def read(cls, options: Namespace, stdin: bytes, folder: Path) -> Self:
         """Relative paths among the options start in `folder`."""
-        system = options.system_file and read_text(folder / options.system_file, fallback="cp1252").strip()
+        system = options.system_file and read_text(folder / options.system_file, any_encoding=True).strip()
         tools = read_tools(folder / options.tools) if options.tools else None
         if len(stdin) > FILE_LIMIT:
             raise EvalsError(f"the prompt is larger than the limit of {FILE_LIMIT // MIB} MiB")

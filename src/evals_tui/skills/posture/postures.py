@@ -93,7 +93,7 @@ def posture_of(skill: Skill) -> SkillPosture:
     text, path = "", skill.folder / SKILL_FILE
     findings: list[Finding] = []
     try:
-        text = read_text(regular(path), fallback="latin-1")
+        text = read_text(regular(path), any_encoding=True)
     except EvalsError as error:
         findings += about_file(Code.UNREADABLE_SKILL, SKILL_FILE, causes(error, path))
     posture = _posture(skill, text)

@@ -1,0 +1,47 @@
+"""A file that is being imported, and its text."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from evals_tui.errors import EvalsError
+from evals_tui.files import decode, decode_any
+from evals_tui.importers.imported import Fact
+from evals_tui.run.masking import Masker
+from evals_tui.safe_text import unix_lines
+
+
+@dataclass
+class InputFile:
+    path: Path
+    data: bytes
+    encoding: str | None = None
+    """The one that the user names. Without it, the encoding is detected."""
+    facts: list[Fact] = field(default_factory=list, init=False)
+    """Once the text is read: which encoding was taken, if that isn't UTF-8."""
+
+    @cached_property
+    def text(self) -> str:
+        """With Unix line ends, and without the marks that some programs put around a text."""
+        named = self.encoding
+        text, encoding = (decode(self.data, named), named) if named else decode_any(self.data)
+        text = unix_lines(text).lstrip("\ufeff").rstrip("\x1a\0")
+        if text.startswith("```"):
+            # As copied from a chat. The fence's line stays, so that lines keep their numbers.
+            text = "\n" + text.partition("\n")[2].rstrip().removesuffix("```")
+        if not text.strip():
+            raise EvalsError("is empty")
+        if not encoding.lower().startswith(("utf-8", "utf8")):
+            self.facts = [Fact("Encoding", encoding + _sample(text))]
+        return text
+
+
+def _sample(text: str) -> str:
+    """A line that would look wrong under the wrong encoding."""
+    if not (found := re.search(r"[^\0-\x7f]", text)):
+        return ""
+    number = text.count("\n", 0, found.start()) + 1
+    line = Masker().text(text.split("\n", number)[number - 1])
+    shown = re.search(r"[\0-\x7f]{0,30}[^\0-\x7f].{0,30}|$", line)
+    return f'; line {number} reads "{shown and shown[0]}". If that is wrong, give another with --encoding'
