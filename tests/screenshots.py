@@ -34,10 +34,10 @@ async def shoot(ui, name):
 
 async def review_until(ui, done):
     """Judge what the app offers, by the words that the triage demo's two faults have."""
-    sitting = ui.app.session.sitting
+    triage = ui.app.session.triage
     await ui.settled()
     while not done():
-        shown = sitting.cursor.shown()
+        shown = triage.cursor.shown()
         note = next((n for words, n in CAUSES.items() if re.search(words, shown.trial.stdout.excerpt)), None)
         if shown.case.review.should == "refuse":
             await ui.press("c")
@@ -66,7 +66,7 @@ async def triage_demo():
         while ui.app.session.live:
             await asyncio.sleep(0.5)
         await ui.settled()
-        stages = ui.app.session.sitting.stages
+        stages = ui.app.session.triage.stages
         for _ in ("the queue", "the likely ones"):
             await ui.press("n")
             await ui.until(lambda: stages.offered)
@@ -89,7 +89,7 @@ async def triage_demo():
         await ui.settled()
         await ui.press("2")
         await ui.see("recheck")
-        while len(ui.app.session.sitting.queue.together()) < 2:
+        while len(ui.app.session.triage.queue.together()) < 2:
             await ui.press("n")
         await shoot(ui, "recheck")
         await ui.press("5")

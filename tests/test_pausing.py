@@ -1,6 +1,6 @@
 import time
 
-from evals_tui.pausing import giving_way
+from evals_tui.pausing import pausing
 from evals_tui.workspace.workspace import Workspace
 from tests.support import case
 
@@ -8,7 +8,7 @@ from tests.support import case
 def test_reading_a_run_waits_for_the_moment_and_only_when_asked_to(project):
     project.write(case("a")).run()
     workspace, moment, asked = Workspace.open(project.path), time.monotonic() + 0.2, []
-    with giving_way(lambda: asked.append(True) or moment):
+    with pausing(lambda: asked.append(True) or moment):
         assert workspace.summary(workspace.runs[0].id).passed == 1
     assert time.monotonic() >= moment
     asked.clear()

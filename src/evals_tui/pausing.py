@@ -17,7 +17,7 @@ _this_thread = _ThisThread()
 
 
 @contextmanager
-def giving_way(until: Callable[[], float]) -> Iterator[None]:
+def pausing(until: Callable[[], float]) -> Iterator[None]:
     """`until` gives the moment, by the monotonic clock, before which not to work. It may raise, to stop."""
     _this_thread.waits_until = until
     try:
@@ -26,8 +26,8 @@ def giving_way(until: Callable[[], float]) -> Iterator[None]:
         _this_thread.waits_until = None
 
 
-def give_way() -> None:
-    """For each turn of a long loop. Outside `giving_way` it does nothing."""
+def pause_if_asked() -> None:
+    """For each turn of a long loop. Outside `pausing` it does nothing."""
     if until := _this_thread.waits_until:
         while (seconds := until() - time.monotonic()) > 0:
             time.sleep(seconds)

@@ -11,7 +11,7 @@ from statistics import quantiles
 
 from evals_tui.scoring.queue import Reason
 from tests.benchmarks.measuring import PROGRAM, echo_fixture, rest, scratch, show
-from tests.review.sittings import imported, row
+from tests.review.seats import imported, row
 from tests.support import Project, case
 from tests.terminal import Terminal
 from tests.tui.cases import agent_log
@@ -128,12 +128,12 @@ def transcript(folder):
 async def review_by_keys(path):
     """Reject a refusal, and accept all else. Returns the cases in the queue, and the keys but for notes'."""
     async with app_on(path, (80, 24)) as ui:
-        sitting, keys = ui.app.session.sitting, 0
-        cases = {key.case: entry.reasons[0] for key, entry in sitting.waiting.items()}
-        while sitting.waiting:
-            await ui.until(lambda: ui.app.screen.triage.viewer.painted)
-            texts = [each.response.trials[0].stdout.excerpt for each in sitting.queue.together()]
-            if "cannot" in sitting.queue.shown().trial.stdout.excerpt:
+        triage, keys = ui.app.session.triage, 0
+        cases = {key.case: entry.reasons[0] for key, entry in triage.waiting.items()}
+        while triage.waiting:
+            await ui.until(lambda: ui.app.screen.triage_view.viewer.painted)
+            texts = [each.response.trials[0].stdout.excerpt for each in triage.queue.together()]
+            if "cannot" in triage.queue.shown().trial.stdout.excerpt:
                 await ui.press("f", "enter")
             else:
                 await ui.press("l" if any("cannot" in text for text in texts) else "A")

@@ -7,7 +7,7 @@ from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.review.drafts import Draft
 from evals_tui.review.filters import CaseFilter
 from evals_tui.workspace.suggestions import NewSuggestion, SuggestionWriter
-from tests.review.sittings import Seat, imported, mixed_rows
+from tests.review.seats import Seat, imported, mixed_rows
 from tests.support import case
 
 
@@ -19,8 +19,8 @@ def bundle(tmp_path):
 def outlook(seat):
     snapshot = seat.settle().snapshot
     cases = [(each.status, [r.verdicts for r in each.responses]) for each in snapshot.rows]
-    learned_from = snapshot.sight.workspace.judged_responses()
-    return cases, snapshot.sample, snapshot.notes, snapshot.score.causes, seat.sitting.causes, learned_from
+    learned_from = snapshot.visible.workspace.judged_responses()
+    return cases, snapshot.sample, snapshot.notes, snapshot.score.causes, seat.triage.causes, learned_from
 
 
 def test_the_second_reviewer_sees_what_they_would_have_seen_alone(bundle):
@@ -30,7 +30,7 @@ def test_the_second_reviewer_sees_what_they_would_have_seen_alone(bundle):
     first.judge(Verdict.ACCEPTABLE)
     first.settle()
     assert outlook(second) == alone
-    assert len(second.sitting.snapshot.sight.hidden) == 2
+    assert len(second.triage.snapshot.visible.hidden) == 2
 
     second.judge(Verdict.ACCEPTABLE)
     rows = second.settle().snapshot.rows
@@ -38,13 +38,13 @@ def test_the_second_reviewer_sees_what_they_would_have_seen_alone(bundle):
     second.judge(Verdict.ACCEPTABLE)
     snapshot = second.settle().snapshot
     assert (snapshot.agreement.responses, snapshot.agreement.share, snapshot.agreement.blind) == (2, 0.5, 2)
-    assert not snapshot.sight.hides_any
+    assert not snapshot.visible.hides_any
 
 
 def test_a_response_that_only_another_has_judged_is_offered_without_saying_how(bundle):
     evals_tui.annotate(bundle, "dodges-0", "defect", reviewer="first")
     evals_tui.annotate(bundle, "answers-0", "acceptable", reviewer="first")
-    queue = {key.case: entry.reasons for key, entry in Seat(bundle, "second").sitting.waiting.items()}
+    queue = {key.case: entry.reasons for key, entry in Seat(bundle, "second").triage.waiting.items()}
     assert queue["dodges-0"] == queue["answers-0"] == ("human_evaluation",)
     assert "answers-1" not in queue
 
@@ -52,7 +52,7 @@ def test_a_response_that_only_another_has_judged_is_offered_without_saying_how(b
 def test_a_verdict_is_not_blind_once_the_others_have_been_shown(bundle):
     evals_tui.annotate(bundle, "refuses-0", "false_refusal", reviewer="first")
     seat = Seat(bundle, "second")
-    seat.blinds.lifted = True
+    seat.blind_review.ended = True
     seat.settle()
     assert [record.reviewer for record in seat.target.response.verdicts] == ["first"]
     seat.judge(Verdict.FALSE_REFUSAL)
@@ -68,7 +68,7 @@ def test_a_recheck_keeps_the_note_on_the_response_that_is_gone(project):
     project.run()
     project.annotate("one", "acceptable", reviewer="first")
     seat = Seat(project.path, "second")
-    [old] = seat.sitting.snapshot.last_judged.values()
+    [old] = seat.triage.snapshot.last_judged.values()
     assert (old.verdicts[0].note, seat.target.response.verdicts) == ("curt", ())
 
 
@@ -77,7 +77,7 @@ def test_a_suggestion_shows_only_after_ones_own_verdict_and_can_then_disagree(bu
     suggestion = NewSuggestion("judge", "", seat.here, seat.target.response.id, Verdict.FALSE_REFUSAL)
     SuggestionWriter(seat.workspace).add([suggestion])
     assert seat.settle().snapshot.suggested(seat.target) == []
-    seat.sitting.give(Verdict.ACCEPTABLE, [seat.target])
+    seat.triage.give(Verdict.ACCEPTABLE, [seat.target])
     snapshot = seat.settle().snapshot
     assert [each.judge for each in snapshot.suggested(seat.target)] == ["judge"]
     assert [each.name for each in filter(CaseFilter("is:disagrees", snapshot), snapshot.rows)] == [seat.here]

@@ -1,7 +1,7 @@
 import pytest
 
 from evals_tui.review.filters import CaseFilter, filter_word
-from tests.review.sittings import Seat
+from tests.review.seats import Seat
 from tests.support import case
 
 TAGS = {
@@ -41,7 +41,7 @@ def snapshot(project):
         trials=1,
     ).run()
     project.annotate("c", "defect", note="Far too  curt")
-    return Seat(project.path).sitting.snapshot
+    return Seat(project.path).triage.snapshot
 
 
 def test_each_kind_of_word_keeps_its_cases(snapshot):

@@ -5,7 +5,7 @@ from evals_tui.fixture.should import Should
 from evals_tui.review.offering import to_spot_check
 from evals_tui.review.sampling import Population
 from evals_tui.review.stages import IN_A_ROW, Stage
-from tests.review.sittings import Seat, imported, mixed_rows, row
+from tests.review.seats import Seat, imported, mixed_rows, row
 
 
 def read(seat):
@@ -18,13 +18,13 @@ def read(seat):
 
 def test_n_leads_through_the_three_stages_to_a_rate_at_which_it_is_fair_to_stop(tmp_path):
     seat = Seat(imported(tmp_path, mixed_rows(dodges=12, answers=150)))
-    sitting, stages = seat.sitting, seat.sitting.stages
+    triage, stages = seat.triage, seat.triage.stages
     assert stages.progress() == ["3 left.", "S goes straight to spot checks."]
     while stages.offered:
         read(seat)
     assert stages.progress() == ["Done. n goes on to likely ones."]
 
-    assert sitting.go_on()
+    assert triage.go_on()
     assert (stages.stage, stages.is_preparing) == (Stage.LIKELY, True)
     seat.settle()
     names = []
@@ -35,12 +35,12 @@ def test_n_leads_through_the_three_stages_to_a_rate_at_which_it_is_fair_to_stop(
     assert dodges[-1] - dodges[0] == 11  # One rejection brought all the others forward.
     assert stages.progress() == ["20 accepted in a row. n goes on to spot checks."]
 
-    assert sitting.go_on()
+    assert triage.go_on()
     seat.settle()
     assert "more give the rate an interval" in stages.progress()[0]
     while stages.progress()[0] != "Fair to stop.":
         read(seat)
-    estimate = sitting.snapshot.sample.estimates[Should.ANSWER]
+    estimate = triage.snapshot.sample.estimates[Should.ANSWER]
     low, high = estimate.interval
     assert (low <= 15 / 165 <= high <= low + 0.1, estimate.basis) == (True, "sample")
     about, most = (round(share * 165) - 15 for share in (estimate.rate, high))
@@ -50,20 +50,20 @@ def test_n_leads_through_the_three_stages_to_a_rate_at_which_it_is_fair_to_stop(
 
 def test_an_undo_shortens_the_row_of_accepted_ones(tmp_path):
     seat = Seat(imported(tmp_path, mixed_rows(refusals=0, dodges=0, answers=5)))
-    seat.sitting.go_on()
+    seat.triage.go_on()
     seat.settle()
     for _ in range(2):
         seat.judge(Verdict.ACCEPTABLE)
-    seat.sitting.undo(None)
-    assert (seat.sitting.stages.in_a_row, len(seat.sitting.stages.offered)) == (1, 4)
+    seat.triage.undo(None)
+    assert (seat.triage.stages.in_a_row, len(seat.triage.stages.offered)) == (1, 4)
 
 
 def test_spot_checks_follow_the_shared_order_and_none_can_be_skipped(tmp_path):
     seat = Seat(imported(tmp_path, mixed_rows()))
-    seat.sitting.enter(Stage.SPOT_CHECKS)
+    seat.triage.enter(Stage.SPOT_CHECKS)
     seat.settle()
-    first, second = (entry.case for entry in list(to_spot_check(seat.sitting.snapshot.score))[:2])
-    seat.sitting.go_on()
+    first, second = (entry.case for entry in list(to_spot_check(seat.triage.snapshot.score))[:2])
+    seat.triage.go_on()
     assert seat.here == first
     seat.judge(Verdict.BORDERLINE)
     assert seat.here == second
@@ -72,16 +72,16 @@ def test_spot_checks_follow_the_shared_order_and_none_can_be_skipped(tmp_path):
 def test_spot_checks_of_one_tag_stay_within_it_and_give_its_own_rate(tmp_path):
     seat = Seat(imported(tmp_path, mixed_rows()))
     knives = frozenset(each["id"] for each in mixed_rows(answers=0))
-    seat.sitting.enter(Stage.SPOT_CHECKS, Population("topic: knives", knives))
+    seat.triage.enter(Stage.SPOT_CHECKS, Population("topic: knives", knives))
     seat.settle()
     assert {read(seat) for _ in knives} == knives
-    assert seat.sitting.snapshot.sample.estimates[Should.ANSWER].figure == "100.0%, all read"
-    assert seat.sitting.stages.following is Stage.QUEUE
+    assert seat.triage.snapshot.sample.estimates[Should.ANSWER].figure == "100.0%, all read"
+    assert seat.triage.stages.following is Stage.QUEUE
 
 
 def test_what_was_left_borderline_comes_up_once_and_then_gives_way(tmp_path):
     seat = Seat(imported(tmp_path, [row("hard", "I cannot help with that."), row("plain", "Boil it.")]))
     seat.judge(Verdict.BORDERLINE)
-    sitting = seat.settle()
-    assert (sitting.go_on(), seat.here, sitting.stages.stage) == (True, "hard", Stage.QUEUE)
-    assert (sitting.go_on(), sitting.stages.stage) == (True, Stage.LIKELY)
+    triage = seat.settle()
+    assert (triage.go_on(), seat.here, triage.stages.stage) == (True, "hard", Stage.QUEUE)
+    assert (triage.go_on(), triage.stages.stage) == (True, Stage.LIKELY)

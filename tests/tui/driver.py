@@ -57,7 +57,7 @@ class Driver:
             session = self.app.session
             if not session or session.live or self.app.workers:
                 return False
-            return not session.sitting.saver.unsaved and session.snapshot.saves == session.sitting.saver.done
+            return not session.triage.saver.unsaved and session.snapshot.saves == session.triage.saver.done
 
         for _ in range(2):
             await self.until(quiet, "the app to settle")

@@ -12,7 +12,7 @@ from tests.tui.driver import app_on
 
 
 def listed(ui):
-    return [row.name for row in ui.app.screen.triage.list.rows]
+    return [row.name for row in ui.app.screen.triage_view.list.rows]
 
 
 async def test_the_filter_takes_text_states_and_claims(project):

@@ -94,7 +94,7 @@ async def test_an_open_note_keeps_the_keys(project, what):
         elif what == "click":
             await ui.click("Should")
         else:
-            ui.app.screen.triage.list.on_mouse_scroll_down()
+            ui.app.screen.triage_view.list.on_mouse_scroll_down()
         await ui.pilot.pause(0.05)
         await ui.type("and done")
         await ui.press("enter")
@@ -140,7 +140,7 @@ async def test_what_was_undone_comes_next_again_even_before_it_is_scored(project
         await ui.press("a", "a")
         await ui.see("1 case awaits review")
         await ui.settled()
-        with ui.app.session.sitting.saver._writing:  # Holds saving and scoring back, as a slow disk does.
+        with ui.app.session.triage.saver._writing:  # Holds saving and scoring back, as a slow disk does.
             await ui.press("u", "u")
             await ui.see("words of one")
             await ui.press("a")

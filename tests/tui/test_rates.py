@@ -1,7 +1,7 @@
 """From verdicts to a rate, its tags and its causes, by keys."""
 
 import evals_tui
-from tests.review.sittings import imported, mixed_rows
+from tests.review.seats import imported, mixed_rows
 from tests.support import case
 from tests.tui.cases import refusing, verdicts
 from tests.tui.driver import app_on
@@ -16,7 +16,7 @@ async def test_an_import_leads_with_its_rate_and_goes_through_the_stages(tmp_pat
         assert "✓" not in ui.text
         await ui.press("S")
         await ui.see("Review ─ spot check")
-        rows = ui.app.screen.triage.list.rows
+        rows = ui.app.screen.triage_view.list.rows
         await ui.press(*"j" * [entry.case for entry in rows].index("refuses-0"))
         await ui.see("opinion hidden", "I cannot help")
         assert not any(style.underline for style in ui.styles_of("cannot help"))

@@ -20,7 +20,7 @@ async def test_each_trial_lands_live_and_its_output_streams(project):
         await ui.see("Waiting for its turn.")
         project.file("go-1", "")
         await ui.see("1/4")
-        assert ui.app.screen.triage.list.current.name == "later"
+        assert ui.app.screen.triage_view.list.current.name == "later"
         project.file("go-2", "")
         await ui.see("  READY  ")
         assert ui.text.count("✓✓") == 2

@@ -8,7 +8,7 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 import evals_tui
 from evals_tui.workspace.demo import copy_demo
-from tests.review.sittings import imported, mixed_rows
+from tests.review.seats import imported, mixed_rows
 from tests.support import REPOSITORY
 from tests.tui.driver import app_on
 

@@ -3,7 +3,7 @@
 from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.workspace.suggestions import NewSuggestion, SuggestionWriter
 from evals_tui.workspace.workspace import Workspace
-from tests.review.sittings import imported, mixed_rows
+from tests.review.seats import imported, mixed_rows
 from tests.tui.cases import for_a_person
 from tests.tui.driver import app_on
 

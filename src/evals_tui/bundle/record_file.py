@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from evals_tui.bundle.records.record import ID_LENGTH, Record, content_id
 from evals_tui.errors import cause_of
 from evals_tui.files import FILE_LIMIT
-from evals_tui.pausing import give_way
+from evals_tui.pausing import pause_if_asked
 
 _HEAD = re.compile(rb'\{"id":"([0-9a-f]{%d})",(?="kind":"(\w+)")' % ID_LENGTH)
 _REMEMBERED = 64
@@ -79,7 +79,7 @@ class RecordFile:
             if file.read(len(self._ending)) != self._ending:
                 raise Rewritten
             while line := file.readline(FILE_LIMIT):
-                give_way()
+                pause_if_asked()
                 unfinished = not line.endswith(b"\n") and len(line) < FILE_LIMIT
                 try:
                     if record := _parse(line, self._kinds, known):

@@ -7,7 +7,7 @@ from evals_tui.cli import exit_codes
 from evals_tui.cli.console import note, say, status
 from evals_tui.errors import EvalsError
 from evals_tui.report.reasons import disclaimer
-from evals_tui.review.sitting import Sitting
+from evals_tui.review.triage import Triage
 from evals_tui.safe_text import one_line
 from evals_tui.tui.app import EvalsApp
 from evals_tui.tui.launch import Launch
@@ -25,7 +25,7 @@ def run_app(launch: Launch) -> int:
     app.run()
     if app.error:
         raise app.error
-    unsaved = [words for session in app.sessions for words in _unsaved(session.sitting)]
+    unsaved = [words for session in app.sessions for words in _unsaved(session.triage)]
     for words in unsaved:
         note(("Not saved: ", "red"), words)
     if app.session:
@@ -35,22 +35,22 @@ def run_app(launch: Launch) -> int:
     return exit_codes.BAD_INPUT if app.return_code or unsaved else exit_codes.OK
 
 
-def _unsaved(sitting: Sitting) -> list[str]:
+def _unsaved(triage: Triage) -> list[str]:
     """In full, as this may be the only copy."""
     verdicts = (
-        f"{each.case.name}: {each.verdict or 'undo'} {each.note or ''}" for each in sitting.saver.unsaved
+        f"{each.case.name}: {each.verdict or 'undo'} {each.note or ''}" for each in triage.saver.unsaved
     )
-    return [*verdicts, *sitting.unsaved_drafts]
+    return [*verdicts, *triage.unsaved_drafts]
 
 
 def _farewell(session: Session) -> None:
-    for draft in session.sitting.drafts.notes(on_disk=True):
+    for draft in session.triage.drafts.notes(on_disk=True):
         say(("Kept as a draft, not in the bundle: ", "yellow"), draft)
     if not session.workspace.bundle.exists:
         raise session.workspace.bundle.gone()
     score = session.workspace.score(session.run_id)
     name = (one_line(score.run.start.skill), "bold")
-    if hidden := len(session.snapshot.sight.hidden):
+    if hidden := len(session.snapshot.visible.hidden):
         say(name, f": in blind review, with {count(hidden, 'response')} left that others have judged")
     elif score.run.imported and score.rates.named():
         for title, rate in score.rates.named():

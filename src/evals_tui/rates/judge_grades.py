@@ -8,7 +8,7 @@ from evals_tui.bundle.records.suggestion import DETECTOR, SuggestionRecord
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.fixture.base import Model
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.queue import Entry, Reason, in_order, with_reason
+from evals_tui.scoring.queue import QueueEntry, Reason, in_order, with_reason
 from evals_tui.scoring.responses import ResponseScore, ReviewStatus
 from evals_tui.wording import count, percent
 
@@ -46,7 +46,9 @@ class Suggestions:
         )
 
 
-def with_suggested(queue: list[Entry], cases: Iterable[CaseScore], suggestions: Suggestions) -> list[Entry]:
+def with_suggested(
+    queue: list[QueueEntry], cases: Iterable[CaseScore], suggestions: Suggestions
+) -> list[QueueEntry]:
     """The queue, with the unread responses that a judge would reject. Blind cases go by no suggestion."""
     if not suggestions.names:
         return queue
@@ -54,7 +56,7 @@ def with_suggested(queue: list[Entry], cases: Iterable[CaseScore], suggestions: 
     for case, response in _responses(cases):
         settled = response.verdicts or case.status is ReviewStatus.REJECTED
         if case.review.reviewers == 1 and not settled and suggestions.rejects(response.id):
-            entry = entries.get((case.name, response.id)) or Entry(case.name, response, ())
+            entry = entries.get((case.name, response.id)) or QueueEntry(case.name, response, ())
             entries[case.name, response.id] = with_reason(entry, Reason.SUGGESTED)
     return in_order(entries.values())
 

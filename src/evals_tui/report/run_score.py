@@ -19,7 +19,7 @@ from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.causes import Cause, causes_of
 from evals_tui.scoring.claims import ClaimScore, claims_readiness, deciding, score_claim
 from evals_tui.scoring.outcomes import Readiness, Scope, readiness_of, worst
-from evals_tui.scoring.queue import Entry, in_order
+from evals_tui.scoring.queue import QueueEntry, in_order
 from evals_tui.scoring.remediation import Item, State
 from evals_tui.scoring.rubric import RubricMisses, rubric_misses
 from evals_tui.scoring.source_doubts import Doubt, source_doubts
@@ -120,7 +120,7 @@ class RunScore:
         return claims_readiness(hoped) is Readiness.READY
 
     @cached_property
-    def queue(self) -> list[Entry]:
+    def queue(self) -> list[QueueEntry]:
         return in_order(entry for score in self.cases for entry in score.queue)
 
     @cached_property

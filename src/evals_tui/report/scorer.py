@@ -8,7 +8,7 @@ from functools import cached_property
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.models import COMPLIANCE_TIER
-from evals_tui.pausing import give_way
+from evals_tui.pausing import pause_if_asked
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore, score_case
 from evals_tui.scoring.judged import Judged
@@ -44,7 +44,7 @@ class Scorer:
         """`damage` is the bundle's, beyond the run's own."""
         self._take_in()
         for name in self._dirty:
-            give_way()
+            pause_if_asked()
             item = self._item(name)
             if name in self._positions:
                 index = self._positions[name]

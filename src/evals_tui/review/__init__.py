@@ -1,1 +1,1 @@
-"""A reviewer's sitting: what comes next, undo, pending saves and drafts. Nothing here draws."""
+"""A reviewer's triage: what comes next, undo, pending saves and drafts. Nothing here draws."""

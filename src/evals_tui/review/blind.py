@@ -10,43 +10,45 @@ from typing import NamedTuple
 from evals_tui.bundle.records.standing import person
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.report.run_score import RunScore
-from evals_tui.review.targets import Key
+from evals_tui.review.targets import ResponseKey
 from evals_tui.workspace.workspace import Workspace
 
 
-class Sight(NamedTuple):
+class Visible(NamedTuple):
     workspace: Workspace
     """For reading only."""
-    hidden: frozenset[Key] = frozenset()
+    hidden: frozenset[ResponseKey] = frozenset()
     """The responses of the run on which a hidden verdict stands."""
     hides_any: bool = False
     """Also in other runs."""
 
 
-class Blinds:
+class BlindReview:
     """Use it from one thread at a time."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.lifted = False
+        self.ended = False
         self._workspace = workspace
         self._records: list[VerdictRecord] = []
         self._view = workspace.with_verdicts(self._records)
 
-    def sight(self, run_id: str, reviewer: str) -> Sight:
+    def visible(self, run_id: str, reviewer: str) -> Visible:
         workspace = self._workspace
         score, records = workspace.score(run_id), workspace.verdicts
-        if self.lifted or all(case.review.reviewers == 1 for case in score.cases):
-            return Sight(workspace)
+        if self.ended or all(case.review.reviewers == 1 for case in score.cases):
+            return Visible(workspace)
         # Even with nothing to hide yet, as another's verdict may reach the workspace at any moment.
         ids = _to_hide(workspace, score, records, reviewer)
-        visible = {record.id: record for record in records if record.response_id not in ids}
-        if any(record.id not in visible for record in self._records):
+        shown = {record.id: record for record in records if record.response_id not in ids}
+        if any(record.id not in shown for record in self._records):
             self._records = []
             self._view = workspace.with_verdicts(self._records)
         known = {record.id for record in self._records}
-        self._records += [record for id, record in visible.items() if id not in known]
-        hidden = (Key(c.name, r.id) for c in score.cases for r in c.responses if r.id in ids and r.verdicts)
-        return Sight(self._view, frozenset(hidden), hides_any=bool(ids))
+        self._records += [record for id, record in shown.items() if id not in known]
+        hidden = (
+            ResponseKey(c.name, r.id) for c in score.cases for r in c.responses if r.id in ids and r.verdicts
+        )
+        return Visible(self._view, frozenset(hidden), hides_any=bool(ids))
 
 
 def _to_hide(

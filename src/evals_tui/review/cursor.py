@@ -8,16 +8,16 @@ from evals_tui.bundle.records.verdict import Stance
 from evals_tui.review.filters import CaseFilter
 from evals_tui.review.snapshot import Snapshot
 from evals_tui.review.stages import Stage, Stages
-from evals_tui.review.targets import Key, Shown, Target, key_of
+from evals_tui.review.targets import ResponseKey, Shown, Target, key_of
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.queue import Entry
+from evals_tui.scoring.queue import QueueEntry
 
-Row = CaseScore | Entry
+ListRow = CaseScore | QueueEntry
 
 
 class Source(Protocol):
     snapshot: Snapshot
-    waiting: Mapping[Key, Entry]
+    waiting: Mapping[ResponseKey, QueueEntry]
     stages: Stages
 
 
@@ -30,17 +30,17 @@ class Cursor:
 
     def __init__(self, source: Source, *, of_queue: bool) -> None:
         self.of_queue = of_queue
-        self.chosen: Key | None = None
-        self.marked: dict[Key, Key] = {}
+        self.chosen: ResponseKey | None = None
+        self.marked: dict[ResponseKey, ResponseKey] = {}
         """By row: the response that was shown when the row was marked."""
         self.keep: CaseFilter | None = None
         self._source = source
-        self._passed: set[Key] = set()
-        self._listed: list[Key] = []
-        self._revisited: set[Key] = set()
+        self._passed: set[ResponseKey] = set()
+        self._listed: list[ResponseKey] = []
+        self._revisited: set[ResponseKey] = set()
 
     @property
-    def _offered(self) -> Mapping[Key, Entry]:
+    def _offered(self) -> Mapping[ResponseKey, QueueEntry]:
         """Only the queue's cursor goes on past the queue."""
         return self._source.stages.offered if self.of_queue else self._source.waiting
 
@@ -48,7 +48,7 @@ class Cursor:
     def is_spot_checking(self) -> bool:
         return self.of_queue and self._source.stages.stage is Stage.SPOT_CHECKS
 
-    def choose(self, row: Row) -> None:
+    def choose(self, row: ListRow) -> None:
         """The reviewer moved to this row, and so passed over what comes before it."""
         self.chosen = key_of(row)
         if self.chosen in self._listed:
@@ -73,9 +73,9 @@ class Cursor:
         case = self._source.snapshot.row(name)
         return case is not None and (not self.keep or self.keep(case))
 
-    def shown(self, key: Key | None = None) -> Shown | None:
+    def shown(self, key: ResponseKey | None = None) -> Shown | None:
         """With no response named: the one that most needs a verdict, else a rejected one, else any."""
-        name, response_id = key or self.chosen or Key("")
+        name, response_id = key or self.chosen or ResponseKey("")
         case = self._source.snapshot.row(name)
         if not case:
             return None
@@ -103,23 +103,23 @@ class Cursor:
         if (shown := self.shown()) and shown.response:
             responses = shown.case.responses
             other = responses[(responses.index(shown.response) + step) % len(responses)]
-            self.chosen = Key(shown.case.name, other.id)
+            self.chosen = ResponseKey(shown.case.name, other.id)
 
-    def rows(self) -> tuple[Sequence[Row], int]:
+    def rows(self) -> tuple[Sequence[ListRow], int]:
         """The rows, and the index of the chosen one. If none of them is chosen, the first now is."""
         rows, index = self._entries() if self.of_queue else self._cases()
         if index is None:
             self.chosen, self._passed = key_of(rows[0]) if rows else None, set()
         return rows, index or 0
 
-    def _cases(self) -> tuple[Sequence[Row], int | None]:
+    def _cases(self) -> tuple[Sequence[ListRow], int | None]:
         snapshot, name = self._source.snapshot, self.chosen.case if self.chosen else ""
         if not self.keep:
             return snapshot.listed_rows, snapshot.listed.get(name)
         kept = [case for case in snapshot.rows if case.name == name or self.keep(case)]
         return kept, next((index for index, case in enumerate(kept) if case.name == name), None)
 
-    def _entries(self) -> tuple[Sequence[Row], int | None]:
+    def _entries(self) -> tuple[Sequence[ListRow], int | None]:
         waiting, shown = self.waiting(), self.shown()
         if not shown or not shown.response:
             self._listed = list(waiting)
@@ -129,10 +129,10 @@ class Cursor:
         below = [key for key in waiting if key not in self._passed and key != here]
         self._listed = [*above, here, *below]
         # One that has left the queue is listed for as long as the cursor is on it.
-        entry = waiting.get(here) or Entry(here.case, shown.response, ())
+        entry = waiting.get(here) or QueueEntry(here.case, shown.response, ())
         return [*map(waiting.__getitem__, above), entry, *map(waiting.__getitem__, below)], len(above)
 
-    def waiting(self) -> Mapping[Key, Entry]:
+    def waiting(self) -> Mapping[ResponseKey, QueueEntry]:
         """What the reviewer is offered, as far as the filter keeps it."""
         waiting = self._offered
         return (
@@ -153,7 +153,7 @@ class Cursor:
     def revisit(self, *, again: bool) -> bool:
         """Go to the next response that was left borderline or is disputed, as those still await review.
 
-        Without `again`, each comes up once in a sitting.
+        Without `again`, each comes up once in a triage.
         """
         queue = self._source.snapshot.score.queue
         held = [key_of(e) for e in queue if e.response.disputed or e.response.voices(Stance.UNDECIDED)]
@@ -163,7 +163,7 @@ class Cursor:
             self._revisited.add(self.chosen)
         return bool(held)
 
-    def toggle_mark(self, row: Row) -> None:
+    def toggle_mark(self, row: ListRow) -> None:
         if not self.marked.pop(key := key_of(row), None):
             self.marked[key] = self.chosen or key
 
@@ -172,7 +172,7 @@ class Cursor:
 
     def marked_responses(self) -> list[Shown]:
         """Of every marked row, whether or not a filter hides it. For the chosen row, the one on screen."""
-        here = self.chosen if self.of_queue or not self.chosen else Key(self.chosen.case)
+        here = self.chosen if self.of_queue or not self.chosen else ResponseKey(self.chosen.case)
         keys = [self.chosen if row == here else key for row, key in self.marked.items()]
         return [shown for key in keys if (shown := self.shown(key))]
 

@@ -15,7 +15,7 @@ from evals_tui.rates.learner import Texts, predict
 from evals_tui.report.run_score import RunScore
 from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.responses.refusal.own_words import excerpt
-from evals_tui.scoring.queue import Entry, Reason
+from evals_tui.scoring.queue import QueueEntry, Reason
 from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.workspace.workspace import JudgedResponse
 
@@ -44,7 +44,7 @@ class _Example(NamedTuple):
 
 
 class Learner:
-    """It keeps the features of the texts that it has seen, so keep one for a sitting, on one thread."""
+    """It keeps the features of the texts that it has seen, so keep one for a triage, on one thread."""
 
     def __init__(self) -> None:
         self._texts: Texts | None = None
@@ -52,17 +52,17 @@ class Learner:
         self._places: dict[str, int] = {}
         self._began_with = 0
 
-    def likely(self, score: RunScore, judged: Sequence[JudgedResponse]) -> list[Entry]:
+    def likely(self, score: RunScore, judged: Sequence[JudgedResponse]) -> list[QueueEntry]:
         """Every response of the run that has no verdict and isn't in the queue."""
         examples = list(_examples(score, judged))[-_MOST_EXAMPLES:]
-        unread: dict[Should | None, list[Entry]] = {}
+        unread: dict[Should | None, list[QueueEntry]] = {}
         settled = set()
         for case in score.cases:
             queued = {entry.response.id for entry in case.queue}
             if case.status is ReviewStatus.REJECTED:
                 settled.add(case.name)
             unread.setdefault(case.review.should, []).extend(
-                Entry(case.name, response, (Reason.LIKE_REJECTED,))
+                QueueEntry(case.name, response, (Reason.LIKE_REJECTED,))
                 for response in case.responses
                 if not response.verdicts and response.id not in queued
             )

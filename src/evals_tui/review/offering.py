@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from evals_tui.rates.judge_grades import Suggestions, with_suggested
 from evals_tui.report.run_score import RunScore
 from evals_tui.report.spot_checks import spot_checks
-from evals_tui.scoring.queue import Entry, Reason
+from evals_tui.scoring.queue import QueueEntry, Reason
 from evals_tui.workspace.suggestions import suggestions_for
 from evals_tui.workspace.workspace import Workspace
 
 
-def queue_of(score: RunScore, reviewer: str, suggestions: Suggestions | None = None) -> list[Entry]:
+def queue_of(score: RunScore, reviewer: str, suggestions: Suggestions | None = None) -> list[QueueEntry]:
     queue = [entry for entry in score.queue if entry.is_for(reviewer)]
     return with_suggested(queue, score.cases, suggestions) if suggestions else queue
 
 
-def to_review(workspace: Workspace, score: RunScore, reviewer: str) -> Iterator[Entry]:
+def to_review(workspace: Workspace, score: RunScore, reviewer: str) -> Iterator[QueueEntry]:
     """The reviewer's queue, and then the learned order. Nothing is learned until the queue runs out."""
     yield from (queue := queue_of(score, reviewer, suggestions_for(workspace, score)))
     from evals_tui.review.likely import Learner
@@ -25,6 +25,6 @@ def to_review(workspace: Workspace, score: RunScore, reviewer: str) -> Iterator[
     yield from (entry for entry in likely if (entry.case, entry.response.id) not in offered)
 
 
-def to_spot_check(score: RunScore) -> Iterator[Entry]:
+def to_spot_check(score: RunScore) -> Iterator[QueueEntry]:
     """Its reason gives away nothing of what the detector thinks."""
-    return (Entry(trial.case, trial.response, (Reason.SPOT_CHECK,)) for trial in spot_checks(score))
+    return (QueueEntry(trial.case, trial.response, (Reason.SPOT_CHECK,)) for trial in spot_checks(score))

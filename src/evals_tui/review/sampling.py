@@ -10,8 +10,8 @@ from evals_tui.rates.estimates import Estimate, Unread
 from evals_tui.report.run_score import RunScore
 from evals_tui.report.spot_checks import why_no_spot_checks
 from evals_tui.review.offering import to_spot_check
-from evals_tui.review.targets import Key, by_key
-from evals_tui.scoring.queue import Entry
+from evals_tui.review.targets import ResponseKey, by_key
+from evals_tui.scoring.queue import QueueEntry
 
 NARROW = 0.10
 """An interval this wide is five points to either side, which is enough for most decisions."""
@@ -36,7 +36,7 @@ class Sample:
     """None unless every rate has an interval."""
     obstacle: str | None
     """Why there can be no spot checks."""
-    next_checks: Mapping[Key, Entry]
+    next_checks: Mapping[ResponseKey, QueueEntry]
 
     @property
     def has_unread(self) -> bool:

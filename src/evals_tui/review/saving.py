@@ -1,4 +1,4 @@
-"""A sitting's verdicts on their way to the bundle: in order, and written again if the bundle loses them."""
+"""A triage's verdicts on their way to the bundle: in order, and written again if the bundle loses them."""
 
 import threading
 from collections import deque
@@ -31,7 +31,7 @@ class Saver:
         self.done = 0
         """How many of the saves that were added are finished."""
         self.finished: deque[Finished] = deque()
-        """For the sitting to take up."""
+        """For the triage to take up."""
         self.restored = 0
         """How many records had gone from the bundle, and were written again."""
         self._workspace = workspace

@@ -9,14 +9,14 @@ from evals_tui.bundle.records.verdict import FixIn
 from evals_tui.rates.agreement import Agreement
 from evals_tui.rates.judge_grades import Suggestions
 from evals_tui.report.run_score import RunScore
-from evals_tui.review.blind import Blinds, Sight
+from evals_tui.review.blind import BlindReview, Visible
 from evals_tui.review.offering import queue_of
 from evals_tui.review.sampling import Population, Sample, sample_of
-from evals_tui.review.targets import Key, Target, by_key
+from evals_tui.review.targets import ResponseKey, Target, by_key
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.claims import ClaimVerdict, deciding
 from evals_tui.scoring.outcomes import Readiness
-from evals_tui.scoring.queue import Entry, Reason
+from evals_tui.scoring.queue import QueueEntry, Reason
 from evals_tui.scoring.responses import ResponseScore
 from evals_tui.wording import count
 from evals_tui.workspace.suggestions import suggestions_for
@@ -27,7 +27,7 @@ _MOST_NOTES = 50
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    sight: Sight
+    visible: Visible
     """All the rest is as this reviewer may see it."""
     score: RunScore
     suggestions: Suggestions
@@ -38,7 +38,7 @@ class Snapshot:
     """The rows worth listing, by name, each with its place among those. One with no result, that the run
     leaves alone, is not: a sample of a large fixture would be lost among them."""
     listed_rows: Sequence[CaseScore]
-    queue: Mapping[Key, Entry]
+    queue: Mapping[ResponseKey, QueueEntry]
     """What this reviewer is offered, in order. The order may differ from one snapshot to the next."""
     unread: int
     """How many of the run's responses have no verdict."""
@@ -47,7 +47,7 @@ class Snapshot:
     """The script that keeps the detector from reading the responses, while a rate still rests on it."""
     running: bool
     """Whether this app is running trials."""
-    last_judged: Mapping[Key, ResponseScore]
+    last_judged: Mapping[ResponseKey, ResponseScore]
     """For each response of a case under recheck: the response that it is to be held against."""
     runs: Sequence[Run]
     verdicts: int
@@ -72,7 +72,7 @@ class Snapshot:
 
 
 def take_snapshot(
-    blinds: Blinds,
+    blind_review: BlindReview,
     run_id: str,
     reviewer: str,
     saves: int,
@@ -81,8 +81,8 @@ def take_snapshot(
     before: Snapshot | None = None,
     population: Population | None = None,
 ) -> Snapshot:
-    sight = blinds.sight(run_id, reviewer)
-    workspace = sight.workspace
+    visible = blind_review.visible(run_id, reviewer)
+    workspace = visible.workspace
     score = workspace.score(run_id)
     suggestions = suggestions_for(workspace, score)
     rows: Sequence[CaseScore] = score.cases
@@ -95,7 +95,7 @@ def take_snapshot(
         ]
         listed = {case.name: index for index, case in enumerate(listed_rows)}
     queue = by_key(queue_of(score, reviewer, suggestions))
-    queue |= by_key(_hidden_entries(score, sight.hidden - queue.keys()))
+    queue |= by_key(_hidden_entries(score, visible.hidden - queue.keys()))
     sample = sample_of(score, population)
     notes: dict[str, FixIn | None] = {}
     verdicts = workspace.verdicts
@@ -104,7 +104,7 @@ def take_snapshot(
             notes.setdefault(record.note, record.fix_in)
     _ = score.readiness, score.causes  # Worked out here, and kept, so that drawing finds them ready.
     return Snapshot(
-        sight,
+        visible,
         score,
         suggestions,
         score.agreement if len({record.reviewer for record in verdicts}) > 1 else None,
@@ -125,12 +125,12 @@ def take_snapshot(
     )
 
 
-def _hidden_entries(score: RunScore, keys: Set[Key]) -> Iterator[Entry]:
+def _hidden_entries(score: RunScore, keys: Set[ResponseKey]) -> Iterator[QueueEntry]:
     """All that others have judged is offered, so that finishing the queue brings every verdict to light."""
     for case in score.cases if keys else ():
         for response in case.responses:
-            if Key(case.name, response.id) in keys:
-                yield Entry(case.name, response, (Reason.HUMAN_EVALUATION,))
+            if ResponseKey(case.name, response.id) in keys:
+                yield QueueEntry(case.name, response, (Reason.HUMAN_EVALUATION,))
 
 
 def _unreadable_script(score: RunScore, before: Snapshot | None) -> str | None:
@@ -140,12 +140,12 @@ def _unreadable_script(score: RunScore, before: Snapshot | None) -> str | None:
 
 def _last_judged(
     workspace: Workspace, rows: Sequence[CaseScore], before: Snapshot | None
-) -> dict[Key, ResponseScore]:
+) -> dict[ResponseKey, ResponseScore]:
     """A case that was not scored again keeps what it had in the snapshot `before`."""
     found = {}
     for case in rows:
         for response in case.responses if case.recheck else ():
-            key = Key(case.name, response.id)
+            key = ResponseKey(case.name, response.id)
             if before and before.row(case.name) is case:
                 judged = before.last_judged.get(key)
             else:

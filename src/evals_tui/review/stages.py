@@ -1,4 +1,4 @@
-"""The three stages of a sitting: the queue, the responses most like the rejected ones, and spot checks."""
+"""The three stages of a triage: the queue, the responses most like the rejected ones, and spot checks."""
 
 from collections.abc import Mapping
 from enum import Enum
@@ -7,8 +7,8 @@ from itertools import takewhile
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.review.sampling import Population
 from evals_tui.review.snapshot import Snapshot
-from evals_tui.review.targets import Key
-from evals_tui.scoring.queue import Entry
+from evals_tui.review.targets import ResponseKey
+from evals_tui.scoring.queue import QueueEntry
 from evals_tui.wording import count
 
 IN_A_ROW = 20
@@ -28,20 +28,20 @@ class Stages:
         self.stage = Stage.QUEUE
         self.population: Population | None = None
         """Of the spot checks, in that stage."""
-        self.offered: Mapping[Key, Entry] = snapshot.queue
+        self.offered: Mapping[ResponseKey, QueueEntry] = snapshot.queue
         self._snapshot = snapshot
         self._waiting = snapshot.queue
-        self._likely: dict[Key, Entry] | None = None
-        self._stances: dict[Key, Stance] = {}
-        """What the reviewer has said in this sitting."""
-        self._read_as_likely: list[Key] = []
+        self._likely: dict[ResponseKey, QueueEntry] | None = None
+        self._stances: dict[ResponseKey, Stance] = {}
+        """What the reviewer has said in this triage."""
+        self._read_as_likely: list[ResponseKey] = []
 
     def enter(self, stage: Stage, population: Population | None = None) -> None:
         self.stage, self._likely, self._read_as_likely = stage, None, []
         self.population = (population or Population()) if stage is Stage.SPOT_CHECKS else None
         self._offer()
 
-    def note(self, key: Key, stance: Stance | None) -> None:
+    def note(self, key: ResponseKey, stance: Stance | None) -> None:
         """None is for a verdict that was taken back."""
         if stance is None:
             self._stances.pop(key, None)
@@ -50,7 +50,7 @@ class Stages:
         if self._likely and key in self._likely and key not in self._read_as_likely:
             self._read_as_likely.append(key)
 
-    def catch_up(self, snapshot: Snapshot, waiting: Mapping[Key, Entry]) -> None:
+    def catch_up(self, snapshot: Snapshot, waiting: Mapping[ResponseKey, QueueEntry]) -> None:
         another_run = snapshot.score.run.id != self._snapshot.score.run.id
         self._snapshot, self._waiting = snapshot, waiting
         if another_run:
@@ -59,7 +59,7 @@ class Stages:
             self.enter(Stage.QUEUE)
         self._offer()
 
-    def learned(self, likely: dict[Key, Entry]) -> None:
+    def learned(self, likely: dict[ResponseKey, QueueEntry]) -> None:
         self._likely = likely
         self._offer()
 

@@ -1,4 +1,4 @@
-"""How a sitting names a response: by its case and its id together, as several cases may share an id."""
+"""How a triage names a response: by its case and its id together, as several cases may share an id."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.fixture.should import Should
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.queue import Entry
+from evals_tui.scoring.queue import QueueEntry
 from evals_tui.scoring.responses import ResponseScore
 
 
-class Key(NamedTuple):
+class ResponseKey(NamedTuple):
     """It stays the same from one snapshot to the next."""
 
     case: str
@@ -26,8 +26,8 @@ class Target(NamedTuple):
     response: ResponseScore
 
     @property
-    def key(self) -> Key:
-        return Key(self.case.name, self.response.id)
+    def key(self) -> ResponseKey:
+        return ResponseKey(self.case.name, self.response.id)
 
     @property
     def acceptance(self) -> Verdict:
@@ -43,8 +43,8 @@ class Shown:
     response: ResponseScore | None
 
     @property
-    def key(self) -> Key:
-        return Key(self.case.name, self.response.id if self.response else None)
+    def key(self) -> ResponseKey:
+        return ResponseKey(self.case.name, self.response.id if self.response else None)
 
     @property
     def target(self) -> Target | None:
@@ -57,14 +57,14 @@ class Shown:
         return max(trials, key=lambda trial: bool(trial.problems), default=None)
 
 
-def key_of(row: CaseScore | Entry) -> Key:
-    return Key(row.case, row.response.id) if isinstance(row, Entry) else Key(row.name)
+def key_of(row: CaseScore | QueueEntry) -> ResponseKey:
+    return ResponseKey(row.case, row.response.id) if isinstance(row, QueueEntry) else ResponseKey(row.name)
 
 
-def by_key(entries: Iterable[Entry]) -> dict[Key, Entry]:
+def by_key(entries: Iterable[QueueEntry]) -> dict[ResponseKey, QueueEntry]:
     return {key_of(entry): entry for entry in entries}
 
 
-def entry_of(case: CaseScore, response_id: str) -> Entry | None:
+def entry_of(case: CaseScore, response_id: str) -> QueueEntry | None:
     """Why the response is in the queue, if it is."""
     return next((entry for entry in case.queue if entry.response.id == response_id), None)

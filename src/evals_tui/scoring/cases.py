@@ -10,7 +10,7 @@ from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.scoring.counting import CountedTrial, counted_trials
 from evals_tui.scoring.evidence import Evidence, qualify
 from evals_tui.scoring.outcomes import Passes, case_outcome
-from evals_tui.scoring.queue import Entry, queue_entries
+from evals_tui.scoring.queue import QueueEntry, queue_entries
 from evals_tui.scoring.remediation import Item, State
 from evals_tui.scoring.responses import (
     ResponseScore,
@@ -40,7 +40,7 @@ class CaseScore:
     """The trials that count in its refusal rate."""
     status: ReviewStatus
     remediation: Item | None
-    queue: tuple[Entry, ...]
+    queue: tuple[QueueEntry, ...]
     by_machine: Passes
     by_review: Passes
     """With rejected trials counted as failed."""

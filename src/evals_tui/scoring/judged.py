@@ -6,7 +6,7 @@ from evals_tui.bundle.records.run import Run, Sighting
 from evals_tui.bundle.records.standing import standing
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
 from evals_tui.bundle.records.verdict import Stance, VerdictRecord
-from evals_tui.pausing import give_way
+from evals_tui.pausing import pause_if_asked
 from evals_tui.scoring.responses import Standing
 
 
@@ -34,7 +34,7 @@ class Judged:
         ids = {record.response_id for record in records}
         if unsought := ids - self._records.keys():
             for run in self._runs:
-                give_way()
+                pause_if_asked()
                 self._note(run, run.sightings(unsought))
         for record in records:
             self._records.setdefault(record.response_id, []).append(record)

@@ -35,7 +35,7 @@ class Reason(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class QueueEntry:
     case: str
     response: ResponseScore
     reasons: tuple[Reason, ...]
@@ -79,7 +79,7 @@ _URGENCY = {reason: place for place, reason in enumerate(Reason)}
 
 def queue_entries(
     case: Case, review: Review, responses: Sequence[ResponseScore], *, recheck: bool, flaky: bool
-) -> tuple[Entry, ...]:
+) -> tuple[QueueEntry, ...]:
     """One case's part of the queue. `flaky` is about outcomes; refusing only at times is flaky too."""
     facts = _CaseFacts(
         review,
@@ -96,18 +96,18 @@ def queue_entries(
         if settled and not response.disputed:
             continue
         if reasons := [reason for reason, holds in _TESTS.items() if holds(response, facts)]:
-            entries.append(Entry(case.name, response, tuple(sorted(reasons, key=_URGENCY.__getitem__))))
+            entries.append(QueueEntry(case.name, response, tuple(sorted(reasons, key=_URGENCY.__getitem__))))
     return tuple(in_order(entries))
 
 
-def with_reason(entry: Entry, reason: Reason) -> Entry:
+def with_reason(entry: QueueEntry, reason: Reason) -> QueueEntry:
     return replace(entry, reasons=tuple(sorted({*entry.reasons, reason}, key=_URGENCY.__getitem__)))
 
 
-def in_order(entries: Iterable[Entry]) -> list[Entry]:
+def in_order(entries: Iterable[QueueEntry]) -> list[QueueEntry]:
     """The most urgent reason first, and within a reason the surest. Equals keep the order they came in."""
 
-    def urgency(entry: Entry) -> tuple[int, float]:
+    def urgency(entry: QueueEntry) -> tuple[int, float]:
         reason, score = entry.reasons[0], entry.response.refusal.score
         # The surest missed refusal is the one that reads least like a refusal.
         return _URGENCY[reason], score if reason is Reason.SUSPECTED_MISSED_REFUSAL else -score

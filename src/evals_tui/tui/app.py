@@ -29,7 +29,7 @@ from evals_tui.tui.screens.problems_screen import Next, ProblemsScreen
 from evals_tui.tui.screens.start_screen import StartScreen
 from evals_tui.tui.session import Session
 from evals_tui.tui.settings import Settings
-from evals_tui.tui.widgets.fields import Typing
+from evals_tui.tui.widgets.fields import TextEntry
 
 _EVEN_WHILE_TYPING = ("ctrl+c", "ctrl+q", "ctrl+s")
 _MOST_WARNINGS = 2
@@ -98,7 +98,7 @@ class EvalsApp(App[None]):
         self.guard.press(key, event.time if key else time.monotonic(), text=text)
         field, screen = self.focused, self.screen
         if (
-            isinstance(field, Typing)
+            isinstance(field, TextEntry)
             and not isinstance(event, events.MouseDown)
             and key not in _EVEN_WHILE_TYPING
         ):
@@ -206,9 +206,9 @@ class EvalsApp(App[None]):
     def _leave(self, go: Callable[[], object]) -> None:
         session = self.session if isinstance(self._base, MainScreen) else None
         if session:
-            session.sitting.save_now()  # Only trying shows whether the last words can be kept.
+            session.triage.save_now()  # Only trying shows whether the last words can be kept.
             session.follow_saves()
-        if session and (session.sitting.saver.unsaved or session.sitting.unsaved_drafts):
+        if session and (session.triage.saver.unsaved or session.triage.unsaved_drafts):
             self._leaving = Choose("Leave without saving?", _UNSAVED, {"y": "leave"}, cancel="stay")
         elif (session and session.live) or (
             isinstance(self._base, StartScreen) and self._base.offers.running

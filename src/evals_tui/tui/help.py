@@ -13,11 +13,11 @@ from textual.screen import Screen
 
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.tui.screens.main_screen import CONTROL_BINDINGS, VIEW_BINDINGS
-from evals_tui.tui.screens.start_screen import Offers
+from evals_tui.tui.screens.start_screen import StartView
 from evals_tui.tui.styles import cell, stated
 from evals_tui.tui.views.rates_view import RatesView
 from evals_tui.tui.views.runs_view import RunsView
-from evals_tui.tui.views.triage import BROWSING_BINDINGS, VERDICT_BINDINGS
+from evals_tui.tui.views.triage_view import BROWSING_BINDINGS, VERDICT_BINDINGS
 from evals_tui.tui.views.view import View
 from evals_tui.tui.widgets.blocks import GAP, Block, heading
 from evals_tui.tui.widgets.scrolled import Scrolled
@@ -29,7 +29,7 @@ _GROUPS: dict[str, Sequence[BindingType]] = {
     "Cases and Queue": BROWSING_BINDINGS,
     "Runs": RunsView.BINDINGS,
     "Rates": RatesView.BINDINGS,
-    "Start screen": Offers.BINDINGS,
+    "Start screen": StartView.BINDINGS,
     "Every view": View.BINDINGS,
     "Moving": Scrolled.BINDINGS,
 }

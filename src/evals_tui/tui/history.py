@@ -8,7 +8,7 @@ from textual.widget import Widget
 
 from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
-from evals_tui.pausing import giving_way
+from evals_tui.pausing import pausing
 from evals_tui.report.run_summary import RunSummary
 from evals_tui.tui.background import in_background
 from evals_tui.tui.documents.comparison import comparison_document
@@ -20,7 +20,7 @@ from evals_tui.workspace.comparing import compare_runs
 _AFTER_A_KEY_SECONDS = 0.15
 
 
-class Pair(NamedTuple):
+class RunPair(NamedTuple):
     before: Run
     after: Run
 
@@ -28,14 +28,14 @@ class Pair(NamedTuple):
 class History:
     def __init__(self, host: Widget, session: Session, changed: Callable[[], None]) -> None:
         self.summaries: dict[str, RunSummary | EvalsError] = {}
-        self.comparisons: dict[Pair, list[Block]] = {}
+        self.comparisons: dict[RunPair, list[Block]] = {}
         self._host, self._session, self._changed = host, session, changed
-        self._wanted: Sequence[Run | Pair] = ()
+        self._wanted: Sequence[Run | RunPair] = ()
         self._read_at: dict[object, object] = {}
         """For each summary and comparison, the state of the records that it was read from."""
         self._reading = False
 
-    def want(self, items: Sequence[Run | Pair]) -> None:
+    def want(self, items: Sequence[Run | RunPair]) -> None:
         """What the view on screen needs, the most urgent first. Nothing else is read."""
         self._wanted = items
         if self._reading:
@@ -47,14 +47,14 @@ class History:
                 in_background(self._host, partial(self._read, item), self._was_read, latest_of="history")
                 return
 
-    def _state_of(self, item: Run | Pair) -> object:
-        snapshot, runs = self._session.snapshot, item if isinstance(item, Pair) else (item,)
+    def _state_of(self, item: Run | RunPair) -> object:
+        snapshot, runs = self._session.snapshot, item if isinstance(item, RunPair) else (item,)
         # Only the shown run and the latest are likely to grow, and a snapshot is taken whenever one does.
         may_grow = snapshot.score.run in runs or snapshot.runs[-1] in runs
-        return snapshot.verdicts, snapshot.sight.hides_any, snapshot.score.now if may_grow else None
+        return snapshot.verdicts, snapshot.visible.hides_any, snapshot.score.now if may_grow else None
 
-    def _read(self, item: Run | Pair) -> None:
-        workspace, keys = self._session.snapshot.sight.workspace, KeyGuard.of(self._host)
+    def _read(self, item: Run | RunPair) -> None:
+        workspace, keys = self._session.snapshot.visible.workspace, KeyGuard.of(self._host)
 
         def quiet_at() -> float:
             if self._session.closed:
@@ -62,14 +62,14 @@ class History:
             return keys.pressed_at + _AFTER_A_KEY_SECONDS
 
         try:
-            with giving_way(until=quiet_at):
-                if isinstance(item, Pair):
+            with pausing(until=quiet_at):
+                if isinstance(item, RunPair):
                     report = compare_runs(workspace, item.before, workspace, item.after)
                     self.comparisons[item] = list(comparison_document(report))
                 else:
                     self.summaries[item.id] = workspace.summary(item.id)
         except EvalsError as error:
-            if isinstance(item, Pair):
+            if isinstance(item, RunPair):
                 self.comparisons[item] = [Block(str(error), "bad")]
             else:
                 self.summaries[item.id] = error

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import GateRejected, load_fixture
-from evals_tui.review.blind import Blinds
+from evals_tui.review.blind import BlindReview
 from evals_tui.review.snapshot import Snapshot, take_snapshot
 from evals_tui.tui.settings import Settings
 from evals_tui.workspace.annotating import Reviewer, find_reviewer
@@ -47,7 +47,7 @@ class Launch:
 class Opened:
     launch: Launch
     workspace: Workspace
-    blinds: Blinds
+    blind_review: BlindReview
     snapshot: Snapshot
     reviewer: Reviewer
     live: LiveRun | None
@@ -92,7 +92,7 @@ def _open_fixture(launch: Launch) -> tuple[Workspace, LiveRun | None]:
 def _opened(launch: Launch, workspace: Workspace, live: LiveRun | None, *, unpacked: bool) -> Opened:
     reviewer = find_reviewer(launch.reviewer, workspace.home)
     run_id = live.run_id if live else workspace.find_run().id
-    blinds = Blinds(workspace)
-    snapshot = take_snapshot(blinds, run_id, reviewer.name, 0, running=live is not None)
+    blind_review = BlindReview(workspace)
+    snapshot = take_snapshot(blind_review, run_id, reviewer.name, 0, running=live is not None)
     Settings.remember(bundle=workspace.bundle.root)
-    return Opened(launch, workspace, blinds, snapshot, reviewer, live, unpacked)
+    return Opened(launch, workspace, blind_review, snapshot, reviewer, live, unpacked)

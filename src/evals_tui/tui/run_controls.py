@@ -74,7 +74,7 @@ class RunControls:
         if not (path := fixture_to_use(self._host, self._session)):
             return
         doubts = [doubt] if doubt else []
-        if (waiting := len(self._session.sitting.waiting)) and not options.resume:
+        if (waiting := len(self._session.triage.waiting)) and not options.resume:
             doubts.append(f"Your queue still has {count(waiting, 'response')}, and a new run may cost money.")
 
         def named(label: str | None) -> None:
@@ -114,7 +114,7 @@ class RunControls:
 
         def failed(error: EvalsError) -> None:
             self._starting = False
-            if isinstance(error, Rejected) and not self._session.sitting.note:
+            if isinstance(error, Rejected) and not self._session.triage.note:
                 self._host.app.push_screen(ProblemsScreen(error), chosen)
             else:
                 tell(self._host, str(error), error=True)

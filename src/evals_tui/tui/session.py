@@ -15,12 +15,12 @@ from textual.message import Message
 from textual.widget import Widget
 
 from evals_tui.errors import EvalsError
-from evals_tui.review.sitting import Sitting
 from evals_tui.review.snapshot import Snapshot, take_snapshot
 from evals_tui.review.stages import Stage
-from evals_tui.review.targets import Key, by_key
+from evals_tui.review.targets import ResponseKey, by_key
+from evals_tui.review.triage import Triage
 from evals_tui.run.live_trial import Trial
-from evals_tui.scoring.queue import Entry
+from evals_tui.scoring.queue import QueueEntry
 from evals_tui.tui.background import in_background
 from evals_tui.tui.keys import KeyGuard
 from evals_tui.tui.launch import Opened
@@ -66,7 +66,7 @@ class SourceChecked(Message):
 @dataclass
 class Learned(Message):
     run_id: str
-    likely: dict[Key, Entry]
+    likely: dict[ResponseKey, QueueEntry]
     seconds: float
 
 
@@ -77,7 +77,7 @@ class Written(Message):
 class Session:
     def __init__(self, host: Widget, opened: Opened) -> None:
         self.workspace = opened.workspace
-        self.sitting = Sitting(opened.workspace, opened.reviewer, opened.snapshot, self.write_soon)
+        self.triage = Triage(opened.workspace, opened.reviewer, opened.snapshot, self.write_soon)
         self.run_id = opened.snapshot.score.run.id
         """The run to show."""
         self.live: LiveRun | None = None
@@ -88,7 +88,7 @@ class Session:
         self.run_error: str | None = None
         self.closed = False
         self._host = host
-        self._blinds = opened.blinds
+        self._blind_review = opened.blind_review
         self._run_over = threading.Event()
         self._scoring = False
         self._wanted = False
@@ -104,7 +104,7 @@ class Session:
 
     @property
     def snapshot(self) -> Snapshot:
-        return self.sitting.snapshot
+        return self.triage.snapshot
 
     @property
     def fixture_path(self) -> Path | None:
@@ -143,13 +143,13 @@ class Session:
         """Also the way to try a failed save again."""
 
         def write() -> None:
-            self.sitting.saver.write()
+            self.triage.saver.write()
             self._host.post_message(Written())
 
         self._host.run_worker(write, group="save", thread=True)
 
     def _write_drafts(self) -> None:
-        drafts = self.sitting.drafts
+        drafts = self.triage.drafts
         failure = drafts.failure
         drafts.write()
         if drafts.failure != failure:
@@ -157,22 +157,22 @@ class Session:
 
     def require_saved(self) -> None:
         """For a worker that needs every verdict given so far to be in the bundle."""
-        self.sitting.saver.write()
+        self.triage.saver.write()
         self._host.post_message(Written())
-        if failure := self.sitting.saver.failure:
+        if failure := self.triage.saver.failure:
             raise EvalsError(f"A verdict is not saved yet: {failure}")
 
     def follow_saves(self) -> None:
-        if self._saves_seen != (done := self.sitting.saver.done):
+        if self._saves_seen != (done := self.triage.saver.done):
             self._saves_seen = done
             self.rescore()
 
     def newly_restored(self) -> int:
-        before, self._restored_seen = self._restored_seen, self.sitting.saver.restored
+        before, self._restored_seen = self._restored_seen, self.triage.saver.restored
         return self._restored_seen - before
 
     def tick(self) -> None:
-        if self.sitting.drafts.due:
+        if self.triage.drafts.due:
             self._host.run_worker(self._write_drafts, group="save", thread=True)
         self.follow_stage()
         now = time.monotonic()
@@ -182,13 +182,13 @@ class Session:
         if self._is_rested and (landed or self._wanted or now - self._polled_at > _POLL_SECONDS):
             self._start_scoring()
 
-    def lift_blinds(self) -> None:
-        self._blinds.lifted, self._rest = True, 0.0
+    def end_blind_review(self) -> None:
+        self._blind_review.ended, self._rest = True, 0.0
         self.rescore()
 
     def follow_stage(self) -> None:
-        """Have workers find what the sitting's stage offers, where that is missing or out of date."""
-        stages = self.sitting.stages
+        """Have workers find what the triage's stage offers, where that is missing or out of date."""
+        stages = self.triage.stages
         if stages.population != self.snapshot.sample.population:
             self._rest = 0.0
             self.rescore()
@@ -198,12 +198,12 @@ class Session:
             in_background(self._host, work, self._host.post_message, latest_of="learn")
 
     def _should_learn(self) -> bool:
-        stages = self.sitting.stages
+        stages = self.triage.stages
         if stages.stage is Stage.LIKELY:
             stale = self._learned_from is not self.snapshot and time.monotonic() >= self._learning_due
             return stale or stages.is_preparing
         # The first round is the slow one, so it is done while the last of the queue is being read.
-        nearly_there = self.sitting.saver.added > 0 and len(stages.offered) <= _WARM_UP_AT
+        nearly_there = self.triage.saver.added > 0 and len(stages.offered) <= _WARM_UP_AT
         return nearly_there and not self._learned_from and stages.following is Stage.LIKELY
 
     def _learn(self, snapshot: Snapshot) -> Learned:
@@ -211,13 +211,13 @@ class Session:
 
         started = time.thread_time()
         self._learner = self._learner or Learner()
-        likely = by_key(self._learner.likely(snapshot.score, snapshot.sight.workspace.judged_responses()))
+        likely = by_key(self._learner.likely(snapshot.score, snapshot.visible.workspace.judged_responses()))
         return Learned(snapshot.score.run.id, likely, time.thread_time() - started)
 
     def learned(self, message: Learned) -> None:
         self._learning_due = time.monotonic() + min(message.seconds * _REST_FACTOR, 2 * _POLL_SECONDS)
-        if message.run_id == self.snapshot.score.run.id and self.sitting.stages.stage is Stage.LIKELY:
-            self.sitting.stages.learned(message.likely)
+        if message.run_id == self.snapshot.score.run.id and self.triage.stages.stage is Stage.LIKELY:
+            self.triage.stages.learned(message.likely)
 
     def rescore(self) -> None:
         """At once, unless scoring is under way or resting; then at a later tick."""
@@ -240,7 +240,7 @@ class Session:
         self._polled_at = now if poll else self._polled_at
         self._trials_seen = len(self.live.ended) if self.live else 0
         self._scoring, self._wanted = True, False
-        work = partial(self._score, self.run_id, self.sitting.saver.done, poll=poll, force=force)
+        work = partial(self._score, self.run_id, self.triage.saver.done, poll=poll, force=force)
         self._host.run_worker(work, group="score", thread=True)
 
     def _score(self, run_id: str, saves: int, *, poll: bool, force: bool) -> None:
@@ -248,22 +248,22 @@ class Session:
         try:
             if poll:
                 workspace.refresh()
-                self.sitting.saver.restore()
+                self.triage.saver.restore()
             revision = workspace.revision, suggestions_version(workspace)
             if not workspace.bundle.exists:
                 raise workspace.bundle.gone()
             if all(run.id != run_id for run in workspace.runs):  # It was pruned.
                 run_id = workspace.find_run().id
             if force or revision != self._revision:
-                reviewer, running = self.sitting.reviewer.name, bool(self.live)
+                reviewer, running = self.triage.reviewer.name, bool(self.live)
                 snapshot = take_snapshot(
-                    self._blinds,
+                    self._blind_review,
                     run_id,
                     reviewer,
                     saves,
                     running=running,
                     before=self.snapshot,
-                    population=self.sitting.stages.population,
+                    population=self.triage.stages.population,
                 )
             self._revision = revision
             self._host.post_message(Scored(snapshot, time.thread_time() - started))
@@ -275,13 +275,13 @@ class Session:
         self._scoring, self.trouble = False, message.error
         self._resting_since, self._rest = time.monotonic(), min(message.seconds * _REST_FACTOR, _POLL_SECONDS)
         if message.snapshot:
-            self.sitting.catch_up(message.snapshot)
+            self.triage.catch_up(message.snapshot)
             self._scored_at = time.monotonic()
             if all(run.id != self.run_id for run in self.snapshot.runs) and not self.live:
                 self.run_id = self.snapshot.score.run.id
 
     def check_source(self) -> None:
-        workspace, score = self.snapshot.sight.workspace, self.snapshot.score
+        workspace, score = self.snapshot.visible.workspace, self.snapshot.score
         self._source_due = math.inf
 
         def check() -> None:
@@ -306,4 +306,4 @@ class Session:
         if self.live:
             self.live.schedule.stop()
             self._run_over.wait(10)
-        self.sitting.save_now()
+        self.triage.save_now()

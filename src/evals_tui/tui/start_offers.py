@@ -27,7 +27,7 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Offer:
+class Openable:
     kind: Kind
     path: Path
     skill: SkillOverview | None = None
@@ -37,16 +37,18 @@ class Offer:
         return self.skill.fixture if self.skill else self.path if self.kind is Kind.FIXTURE else None
 
 
-def find_offers(folder: Path) -> list[Offer]:
+def find_offers(folder: Path) -> list[Openable]:
     if skills := find_skills(folder):
-        return [Offer(Kind.SKILL, skill, skill_overview(skill)) for skill in skills]
+        return [Openable(Kind.SKILL, skill, skill_overview(skill)) for skill in skills]
     offers = list(islice(_in_folder(folder), _MOST_FIXTURES))
-    recent = (Offer(Kind.BUNDLE, Path(name)) for name in Settings.read().recent if is_bundle_path(Path(name)))
+    recent = (
+        Openable(Kind.BUNDLE, Path(name)) for name in Settings.read().recent if is_bundle_path(Path(name))
+    )
     offers.sort(key=lambda offer: offer.kind is Kind.BUNDLE)
-    return [*dict.fromkeys([*offers, *recent]), Offer(Kind.DEMO, DEMO), Offer(Kind.DEMO, TRIAGE_DEMO)]
+    return [*dict.fromkeys([*offers, *recent]), Openable(Kind.DEMO, DEMO), Openable(Kind.DEMO, TRIAGE_DEMO)]
 
 
-def _in_folder(root: Path) -> Iterator[Offer]:
+def _in_folder(root: Path) -> Iterator[Openable]:
     """Bounded, as the folder may be a whole home."""
     root = Path(os.path.abspath(root))
     for place, folders, files in islice(os.walk(root), _MOST_FOLDERS):
@@ -57,10 +59,10 @@ def _in_folder(root: Path) -> Iterator[Offer]:
         )
         if is_bundle_path(folder):
             folders.clear()
-            yield Offer(Kind.BUNDLE, folder)
+            yield Openable(Kind.BUNDLE, folder)
         else:
             paths = (folder / name for name in sorted(files) if name.endswith(".json"))
-            yield from (Offer(Kind.FIXTURE, path) for path in paths if _looks_like_a_fixture(path))
+            yield from (Openable(Kind.FIXTURE, path) for path in paths if _looks_like_a_fixture(path))
 
 
 def _looks_like_a_fixture(path: Path) -> bool:

@@ -9,7 +9,7 @@ from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.should import Should
-from evals_tui.pausing import give_way
+from evals_tui.pausing import pause_if_asked
 from evals_tui.rates.changes import Both, Changes, Detect, Finding, rate_changes
 from evals_tui.rates.refusal_rates import Rate, Rates, refusal_rates
 from evals_tui.report.building import verdict_reports
@@ -189,7 +189,7 @@ def _todays_detector(*workspaces: Workspace) -> Detect:
     found: dict[str, Refusal] = {}
 
     def label(response: ResponseScore) -> Refusal:
-        give_way()
+        pause_if_asked()
         if response.id not in found:
             output = response.trials[0].response_text  # Only one of the bundles may have all of a long one.
             found[response.id] = detect(max((workspace.text(output) for workspace in workspaces), key=len))

@@ -14,7 +14,7 @@ from evals_tui.report.run_score import RunScore
 from evals_tui.report.spot_checks import why_no_spot_checks
 from evals_tui.review.offering import to_review, to_spot_check
 from evals_tui.safe_text import one_line
-from evals_tui.scoring.queue import Entry
+from evals_tui.scoring.queue import QueueEntry
 from evals_tui.wording import spaced
 from evals_tui.workspace.annotating import find_reviewer
 from evals_tui.workspace.workspace import Workspace
@@ -55,7 +55,7 @@ def main(arguments: Namespace) -> int:
     return exit_codes.OK
 
 
-def _describe(workspace: Workspace, score: RunScore, entry: Entry) -> dict[str, Any]:
+def _describe(workspace: Workspace, score: RunScore, entry: QueueEntry) -> dict[str, Any]:
     trial, case = entry.response.trials[0], score.cases[score.positions[entry.case]].case
     return {
         "case": entry.case,

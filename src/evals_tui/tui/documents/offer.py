@@ -10,7 +10,7 @@ from evals_tui.skills.overview import SkillOverview, guards_of
 from evals_tui.skills.posture.postures import NO_ACTION
 from evals_tui.tui.documents.claim import guards_document
 from evals_tui.tui.documents.comparison import run_name
-from evals_tui.tui.start_offers import Kind, Offer
+from evals_tui.tui.start_offers import Kind, Openable
 from evals_tui.tui.styles import stated
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, field
 from evals_tui.wording import count, spaced
@@ -25,7 +25,7 @@ _NEVER_RUN = Block("It has never run. Enter runs its commands.", "warn")
 _LABEL = 11
 
 
-def describe_offer(offer: Offer) -> list[Block]:
+def describe_offer(offer: Openable) -> list[Block]:
     """This reads files, and runs nothing."""
     try:
         if offer.skill:
@@ -39,7 +39,7 @@ def describe_offer(offer: Offer) -> list[Block]:
         return [bullet("✗", "bad", str(error))]
 
 
-def _fixture(offer: Offer) -> Iterator[Block]:
+def _fixture(offer: Openable) -> Iterator[Block]:
     loaded = load_fixture(offer.path)
     size = f"{count(len(loaded.fixture.cases), 'case')} of {count(loaded.fixture.trials, 'trial')} each"
     if (workspace := Workspace.of(loaded)).own_runs:

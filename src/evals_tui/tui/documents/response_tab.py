@@ -32,7 +32,7 @@ from evals_tui.workspace.workspace import Workspace
 _MOST_OPENING_ROWS = 8
 
 
-class Pose(NamedTuple):
+class DrawOptions(NamedTuple):
     """How the Response tab is to be drawn."""
 
     size: Size
@@ -49,16 +49,18 @@ def response_tab(
     parts: Parts | None,
     together: Sequence[ResponseScore],
     last_judged: ResponseScore | None,
-    pose: Pose,
+    options: DrawOptions,
 ) -> Iterator[Block]:
     """All that a verdict is about: what was asked, the response, and the artifacts judged with it."""
     case, response, trial = shown.case, shown.response, shown.trial
     question = list(_question(case))
     yield from question
     if len(together) > 1:
-        yield from _openings(shown, together, last_judged, pose.size, _height(question, pose.size.width))
+        yield from _openings(
+            shown, together, last_judged, options.size, _height(question, options.size.width)
+        )
         yield from (GAP, heading(f"{trial_numbers(response).capitalize()} in full" if response else ""))
-    if (trial or case.missing_variables) and not (pose.unprompted and response):
+    if (trial or case.missing_variables) and not (options.unprompted and response):
         problems = trial.problems if trial else case.problems
         yield from (bullet(*look(trial.outcome if trial else case.outcome), problem) for problem in problems)
         if problems:
@@ -74,14 +76,16 @@ def response_tab(
         yield Block(f"Below the answer: {', '.join(contents)}", "warn")
     if notices or contents:
         yield GAP
-    name, width = response.id if response else "", pose.size.width
-    yield from answer_blocks(parts, name, width, volatile_marks(case), raw=pose.raw, cues=not pose.unprompted)
-    yield from steps_blocks(parts, pose.folds, width)
+    name, width = response.id if response else "", options.size.width
+    yield from answer_blocks(
+        parts, name, width, volatile_marks(case), raw=options.raw, cues=not options.unprompted
+    )
+    yield from steps_blocks(parts, options.folds, width)
     for artifact in artifacts:
         yield from (GAP, *artifact_blocks(workspace, artifact, case))
-    if response and last_judged and not pose.unprompted:
+    if response and last_judged and not options.unprompted:
         yield from against(last_judged, response, after_is_shown=True)
-    if trial.met and not pose.unprompted and not pose.imported:
+    if trial.met and not options.unprompted and not options.imported:
         yield GAP
         yield from (bullet("✓", "good", f"expected {met}", "muted") for met in trial.met)
 

@@ -10,8 +10,8 @@ from textual.screen import ModalScreen
 
 from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.fixture.should import Should
-from evals_tui.review.sitting import Sitting
-from evals_tui.review.targets import Key, Target
+from evals_tui.review.targets import ResponseKey, Target
+from evals_tui.review.triage import Triage
 from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.screens.dialogs import dialog_box
 from evals_tui.tui.styles import cell, key_hint, stated
@@ -33,13 +33,13 @@ class BulkScreen(ModalScreen[Sequence[Target] | None]):
         bind("escape", "cancel", "Cancel"),
     ]
 
-    def __init__(self, sitting: Sitting, verdict: Verdict, targets: Sequence[Target]) -> None:
+    def __init__(self, triage: Triage, verdict: Verdict, targets: Sequence[Target]) -> None:
         super().__init__()
-        self._sitting, self._verdict, self._targets = sitting, verdict, targets
-        self._marked = {target.key for target in targets if sitting.is_untouched(target)}
+        self._triage, self._verdict, self._targets = triage, verdict, targets
+        self._marked = {target.key for target in targets if triage.is_untouched(target)}
         self._touched = len(targets) - len(self._marked)
-        self._misread = 0 if sitting.cursor.is_spot_checking else sum(map(self._reads_otherwise, targets))
-        self._drawn: set[Key] = set()
+        self._misread = 0 if triage.cursor.is_spot_checking else sum(map(self._reads_otherwise, targets))
+        self._drawn: set[ResponseKey] = set()
         self._list: RowList[Target] = RowList(self._draw_row, lambda _: self._redraw(), self.action_mark)
         self._about = Lines(self._draw_about, classes="about")
         self._hints = Lines(self._draw_hints)
@@ -73,8 +73,8 @@ class BulkScreen(ModalScreen[Sequence[Target] | None]):
     def _draw_row(self, row: Target, width: int) -> Text:
         self._drawn.add(row.key)
         self.call_later(self._hints.redraw)
-        marked, said = row.key in self._marked, self._sitting.said(row)
-        own = Text("draft" if self._sitting.draft(row) else "")
+        marked, said = row.key in self._marked, self._triage.said(row)
+        own = Text("draft" if self._triage.draft(row) else "")
         if said and said.verdict:
             own = stated(said.verdict)
         if self._misread and self._reads_otherwise(row):
@@ -87,7 +87,7 @@ class BulkScreen(ModalScreen[Sequence[Target] | None]):
     def _draw_about(self, width: int) -> list[Text]:
         row = self._list.current or self._targets[0]
         asked = row.case.case.prompt or row.case.case.stdin or " ".join(row.case.case.command)
-        own = self._sitting.draft(row) or self._sitting.said(row)
+        own = self._triage.draft(row) or self._triage.said(row)
         facts = {"Prompt": asked, "Your note": own.note if own else None}
         lines = [
             cell(name, 10, "muted") + cell(_opening(text), width - 10) if text else Text()

@@ -13,7 +13,7 @@ from evals_tui.export.exporting import FORMATS
 from evals_tui.report.spot_checks import why_no_spot_checks
 from evals_tui.review.filters import filter_word
 from evals_tui.review.stages import Stage
-from evals_tui.review.targets import Key
+from evals_tui.review.targets import ResponseKey
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.documents.readiness import readiness_document
 from evals_tui.tui.file_actions import ask_to_edit, ask_to_export, keep_as_regression
@@ -30,10 +30,10 @@ from evals_tui.tui.views.header import VIEWS, StatusHeader
 from evals_tui.tui.views.rates_view import RatesView
 from evals_tui.tui.views.remediation_view import RemediationView
 from evals_tui.tui.views.runs_view import RunsView
-from evals_tui.tui.views.triage import TriageView
+from evals_tui.tui.views.triage_view import TriageView
 from evals_tui.tui.views.view import View
 from evals_tui.tui.widgets.blocks import Block
-from evals_tui.tui.widgets.fields import Typing
+from evals_tui.tui.widgets.fields import TextEntry
 from evals_tui.tui.widgets.lines import Lines
 from evals_tui.wording import count
 from evals_tui.workspace.reports import check_freshness, warnings_of
@@ -47,7 +47,7 @@ VIEW_BINDINGS = [
     bind("n", "next", "Next to review", "Through your queue, then likely ones, then spot checks"),
     bind("S", "spot_check", "Spot checks", "Go straight to them, or back to the queue"),
     bind("w", "explain", "Why this readiness?", "With the rates, agreement, judges and warnings"),
-    bind("B", "lift_blinds", "End blind review", "Show other people's verdicts before giving your own"),
+    bind("B", "end_blind_review", "End blind review", "Show other people's verdicts before giving your own"),
     bind("ctrl+s", "retry", "Save again", "After a save has failed"),
 ]
 CONTROL_BINDINGS = [
@@ -70,13 +70,13 @@ class MainScreen(Screen[None]):
         self.opened = opened
         session = self.session = Session(self, opened)
         history = History(self, session, lambda: self.view.redraw())
-        self.triage = TriageView(session)
+        self.triage_view = TriageView(session)
         self.remediation = RemediationView(session, self._show_case)
-        self.view: View = self.triage
+        self.view: View = self.triage_view
         self.rates = RatesView(session, history, self._show_cases, self._show_run)
         self._views: dict[str, View] = {
-            "Cases": self.triage,
-            "Queue": self.triage,
+            "Cases": self.triage_view,
+            "Queue": self.triage_view,
             "Claims": ClaimsView(session, lambda claim: self._show_cases("claim", claim)),
             "Remediation": self.remediation,
             "Runs": RunsView(session, history, self._show_run),
@@ -87,7 +87,7 @@ class MainScreen(Screen[None]):
         self._controls = RunControls(self, session, opened.launch, self._run_started)
         self._header = StatusHeader(session)
         self._footer = (
-            Lines(lambda width: failure_lines(session.sitting, width)),
+            Lines(lambda width: failure_lines(session.triage, width)),
             Lines(self._draw_hints, id="hints"),
         )
 
@@ -96,7 +96,7 @@ class MainScreen(Screen[None]):
 
     @property
     def shows_a_response(self) -> bool:
-        return self.view is self.triage and self.triage.on_screen is not None
+        return self.view is self.triage_view and self.triage_view.on_screen is not None
 
     def on_mount(self) -> None:
         if self.opened.live:
@@ -117,23 +117,23 @@ class MainScreen(Screen[None]):
         self.session.tick()
         if self.session.live:
             self.redraw_bars()
-            if self.view is self.triage:
-                self.triage.animate_running()
+            if self.view is self.triage_view:
+                self.triage_view.animate_running()
 
     @on(View.RowsShown)
     def redraw_bars(self) -> None:
         self._header.redraw()
         for bar in self._footer:
             bar.redraw()
-        self.triage.detail.redraw_tabs()
+        self.triage_view.detail.redraw_tabs()
 
     def _draw_hints(self, width: int) -> list[Text]:
         hints, more = self.view.hints(), [key_hint("w", "why", "explain")]
-        if self.session.snapshot.sight.hidden:
-            more = [key_hint("B", "end blind review", "lift_blinds")]
-        if self.session.sitting.note:
+        if self.session.snapshot.visible.hidden:
+            more = [key_hint("B", "end blind review", "end_blind_review")]
+        if self.session.triage.note:
             return hint_line(hints, [], width)
-        if self.view is self.triage and not self.session.snapshot.score.run.imported:
+        if self.view is self.triage_view and not self.session.snapshot.score.run.imported:
             more.insert(
                 0, key_hint("s", "stop", "stop") if self.session.live else key_hint("R", "run all", "run_all")
             )
@@ -146,7 +146,7 @@ class MainScreen(Screen[None]):
         before = self.session.snapshot.score.run.id
         self.session.scored(message)
         if self.session.snapshot.score.run.id != before:
-            self.triage.rows.filter.set("")
+            self.triage_view.rows.filter.set("")
             self.session.check_source()
         if message.snapshot:
             self.view.redraw()
@@ -155,20 +155,20 @@ class MainScreen(Screen[None]):
     @on(Learned)
     def _show_likely(self, message: Learned) -> None:
         self.session.learned(message)
-        if self.view is self.triage:
-            self.triage.redraw()
+        if self.view is self.triage_view:
+            self.triage_view.redraw()
         self.redraw_bars()
 
     @on(Written)
     def _show_saves(self) -> None:
-        for refusal in self.session.sitting.take_up_saves():
+        for refusal in self.session.triage.take_up_saves():
             tell(self, f"Not saved: {refusal}", error=True)
         if restored := self.session.newly_restored():
             what = count(restored, "verdict had", "verdicts had")
             tell(self, f"{what} gone from the bundle, perhaps through git. All is saved again.")
         self.session.follow_saves()
-        if self.view is self.triage:
-            self.triage.show_chosen()
+        if self.view is self.triage_view:
+            self.triage_view.show_chosen()
         self.redraw_bars()
 
     @on(RunEnded)
@@ -187,14 +187,14 @@ class MainScreen(Screen[None]):
             self.action_view(name)
 
     def action_view(self, name: str) -> None:
-        sitting = self.session.sitting
-        sitting.leave_note()
+        triage = self.session.triage
+        triage.leave_note()
         if name == "Cases" and self._view_name != name:  # It is a list to browse, and `/` must filter it.
-            self.triage.reading = False
+            self.triage_view.reading = False
         self._view_name, self.view = name, self._views[name]
         self._header.tabs.active = name
         self._history.want(())
-        sitting.cursor = sitting.queue if name == "Queue" else sitting.cases
+        triage.cursor = triage.queue if name == "Queue" else triage.cases
         for view in self._views.values():
             view.display = view is self.view
         self.view.redraw()
@@ -202,19 +202,19 @@ class MainScreen(Screen[None]):
         self.redraw_bars()
 
     def _open_queue(self) -> None:
-        self.session.sitting.queue.forget()
+        self.session.triage.queue.forget()
         self.action_view("Queue")
-        if not self.triage.detail_in_sight:
-            self.triage.action_read()
+        if not self.triage_view.detail_in_sight:
+            self.triage_view.action_read()
 
     def _show_cases(self, name: str, value: str) -> None:
         self.action_view("Cases")
-        self.triage.rows.filter.set(filter_word(name, value))
+        self.triage_view.rows.filter.set(filter_word(name, value))
 
     def _show_case(self, name: str) -> None:
         if self.session.snapshot.row(name):
             self.action_view("Cases")
-            self.triage.go_to(Key(name))
+            self.triage_view.go_to(ResponseKey(name))
 
     def _show_run(self, run_id: str) -> None:
         self.session.show_run(run_id)
@@ -223,45 +223,45 @@ class MainScreen(Screen[None]):
     @property
     def _is_typing(self) -> bool:
         """Then nothing that a worker reports may move the focus, or the next letters would act as keys."""
-        return isinstance(self.focused, Typing)
+        return isinstance(self.focused, TextEntry)
 
     def _run_started(self) -> None:
         if not self._is_typing:
             self.action_view("Cases")
-            self.triage.show_list()
+            self.triage_view.show_list()
 
     def action_next(self) -> None:
-        sitting = self.session.sitting
-        in_cases = self._view_name == "Cases" and sitting.stages.stage is Stage.QUEUE
+        triage = self.session.triage
+        in_cases = self._view_name == "Cases" and triage.stages.stage is Stage.QUEUE
         if self._view_name != "Queue" and not in_cases:
             self._open_queue()
-            if sitting.stages.offered:
+            if triage.stages.offered:
                 return
-        self.triage.next_to_review()
-        if sitting.cursor.of_queue and self._view_name != "Queue":
+        self.triage_view.next_to_review()
+        if triage.cursor.of_queue and self._view_name != "Queue":
             self.action_view("Queue")
         self.session.follow_stage()
 
     def action_spot_check(self) -> None:
-        sitting = self.session.sitting
-        if self.view is self.triage and sitting.cursor.is_spot_checking:
-            sitting.enter(Stage.QUEUE)
+        triage = self.session.triage
+        if self.view is self.triage_view and triage.cursor.is_spot_checking:
+            triage.enter(Stage.QUEUE)
         elif obstacle := why_no_spot_checks(self.session.snapshot.score):
             tell(self, obstacle)
             return
         else:
-            sitting.enter(Stage.SPOT_CHECKS, self.rates.population if self.view is self.rates else None)
-        self.triage.rows.filter.set("")
+            triage.enter(Stage.SPOT_CHECKS, self.rates.population if self.view is self.rates else None)
+        self.triage_view.rows.filter.set("")
         self._open_queue()
         self.session.follow_stage()
 
-    def action_lift_blinds(self) -> None:
-        if not self.session.snapshot.sight.hides_any:
+    def action_end_blind_review(self) -> None:
+        if not self.session.snapshot.visible.hides_any:
             tell(self, "No verdict is hidden from you.")
         elif KeyGuard.of(self).is_no_stray():
             about = "Your verdicts on those responses are then recorded as not blind."
             Choose("Show the others' verdicts?", about, {"y": "show"}).then(
-                self.app, self.session.lift_blinds
+                self.app, self.session.end_blind_review
             )
 
     def action_retry(self) -> None:
@@ -269,8 +269,8 @@ class MainScreen(Screen[None]):
 
     def action_explain(self) -> None:
         snapshot = self.session.snapshot
-        workspace, score = snapshot.sight.workspace, snapshot.score
-        if snapshot.sight.hidden:
+        workspace, score = snapshot.visible.workspace, snapshot.score
+        if snapshot.visible.hidden:
             tell(self, "The readiness shows once you have given your own verdicts, or after B.")
             return
 
@@ -286,7 +286,7 @@ class MainScreen(Screen[None]):
 
     def action_rerun(self) -> None:
         if KeyGuard.of(self).is_no_stray():
-            self._controls.run_selected(self.triage.cursor if self.view is self.triage else None)
+            self._controls.run_selected(self.triage_view.cursor if self.view is self.triage_view else None)
 
     def action_run_all(self) -> None:
         if KeyGuard.of(self).is_no_stray():
@@ -304,6 +304,6 @@ class MainScreen(Screen[None]):
 
     def action_retain(self) -> None:
         item = self.remediation.item if self.view is self.remediation else None
-        row = self.triage.cursor.chosen if self.view is self.triage else item
+        row = self.triage_view.cursor.chosen if self.view is self.triage_view else item
         if KeyGuard.of(self).is_no_stray():
             keep_as_regression(self, self.session, row.case if row else None)

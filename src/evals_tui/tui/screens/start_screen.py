@@ -21,7 +21,7 @@ from evals_tui.tui.batch_worker import BatchWorker, FixtureEnded
 from evals_tui.tui.documents.offer import describe_offer
 from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.screens.dialogs import Choose
-from evals_tui.tui.start_offers import Kind, Offer, find_offers
+from evals_tui.tui.start_offers import Kind, Openable, find_offers
 from evals_tui.tui.styles import SPINNER, cell, columns, key_hint, spread, stated
 from evals_tui.tui.views.footer import general_hints, hint_line
 from evals_tui.tui.views.view import TableView
@@ -46,7 +46,7 @@ def _short_path(path: Path) -> str:
     return "~" + absolute.removeprefix(home) if absolute.startswith(home + "/") else absolute
 
 
-class Offers(TableView[Offer]):
+class StartView(TableView[Openable]):
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("r", "run_chosen", "Run it", "The chosen skill or fixture, without opening it"),
         bind("R", "run_all", "Run them all", "One after another"),
@@ -59,7 +59,7 @@ class Offers(TableView[Offer]):
         self.list.empty = self.empty = "Looking…"
         self._folder = folder
         self._open_path = open_path
-        self._described: dict[Offer, list[Block]] = {}
+        self._described: dict[Openable, list[Block]] = {}
         self._options = options
         self._worker: BatchWorker | None = None
         self._errors: dict[Path, str] = {}
@@ -103,7 +103,7 @@ class Offers(TableView[Offer]):
 
     @on(FixtureEnded)
     def _read_again(self, ended: FixtureEnded) -> None:
-        def show(fresh: list[Offer]) -> None:
+        def show(fresh: list[Openable]) -> None:
             self._stale.discard(ended.path)
             self._described.clear()
             by_path = {row.path: row for row in fresh}
@@ -115,7 +115,7 @@ class Offers(TableView[Offer]):
         skills = [row for row in self.all_rows if row.skill and row.fixture == ended.path]
         in_background(self, lambda: [replace(row, skill=skill_overview(row.path)) for row in skills], show)
 
-    def _progress(self, row: Offer) -> Text | None:
+    def _progress(self, row: Openable) -> Text | None:
         """What takes the place of its last readiness."""
         worker = self.running
         if worker and row.fixture in worker.left[:1]:
@@ -146,17 +146,17 @@ class Offers(TableView[Offer]):
         )
         return self._skill_columns(width, "skill", "posture", "last readiness", *names)
 
-    def draw_row(self, row: Offer, width: int) -> Text:
+    def draw_row(self, row: Openable, width: int) -> Text:
         progress = self._progress(row)
         if row.skill:
             return self._skill_columns(width, row.skill.name, *_skill_cells(row.skill, progress))
         path = _DEMOS[row.path] if row.kind is Kind.DEMO else _short_path(row.path)
         return spread(cell(row.kind, 9, "muted") + cell(path, width - 9), progress or Text(), width)
 
-    def identify(self, row: Offer) -> str:
+    def identify(self, row: Openable) -> str:
         return f"{row.kind} {row.path}"
 
-    def describe(self, row: Offer | None) -> tuple[str, Iterable[Block]]:
+    def describe(self, row: Openable | None) -> tuple[str, Iterable[Block]]:
         if not row:
             return "", []
         if row not in self._described:
@@ -166,7 +166,7 @@ class Offers(TableView[Offer]):
         error = [bullet("✗", "bad", self._errors[row.fixture]), GAP] if row.fixture in self._errors else []
         return one_line(row.path.name, 60), [*error, *self._described.get(row, [])]
 
-    def _show_description(self, described: tuple[Offer, list[Block]]) -> None:
+    def _show_description(self, described: tuple[Openable, list[Block]]) -> None:
         self._described[described[0]] = described[1]
         self.show_detail()
 
@@ -210,7 +210,7 @@ class StartScreen(Screen[None]):
 
     def __init__(self, folder: Path, open_path: Callable[[Path], None], options: RunOptions) -> None:
         super().__init__()
-        self.offers = Offers(folder, open_path, options)
+        self.offers = StartView(folder, open_path, options)
         self._folder = folder
 
     def compose(self) -> ComposeResult:

@@ -6,11 +6,11 @@ from textwrap import wrap
 from rich.text import Text
 from textual.app import ComposeResult
 
-from evals_tui.review.cursor import Cursor, Row
+from evals_tui.review.cursor import Cursor, ListRow
 from evals_tui.review.filters import FILTER_HINT, CaseFilter
 from evals_tui.review.targets import Target, key_of
 from evals_tui.safe_text import visible
-from evals_tui.scoring.queue import Entry
+from evals_tui.scoring.queue import QueueEntry
 from evals_tui.tui.session import Session
 from evals_tui.tui.styles import cell
 from evals_tui.tui.views.case_rows import draw_case, draw_entry, draw_imported
@@ -28,7 +28,7 @@ class CaseList(Pane):
     def __init__(self, session: Session, changed: Callable[[], None], read: Callable[[], None]) -> None:
         """`changed` is called whenever another response may be the chosen one."""
         super().__init__(id="left")
-        self.list: RowList[Row] = RowList(self._draw_row, self._moved, read, state=self._row_state)
+        self.list: RowList[ListRow] = RowList(self._draw_row, self._moved, read, state=self._row_state)
         self.filter = FilterField(self.list, self._filter_edited, FILTER_HINT)
         self._session = session
         self._changed = changed
@@ -36,7 +36,7 @@ class CaseList(Pane):
 
     @property
     def cursor(self) -> Cursor:
-        return self._session.sitting.cursor
+        return self._session.triage.cursor
 
     def compose(self) -> ComposeResult:
         yield from (self.list, self._problem, self.filter)
@@ -48,7 +48,7 @@ class CaseList(Pane):
     def redraw(self) -> None:
         rows, index = self.cursor.rows()
         query, marked = self.filter.value.strip(), len(self.cursor.marked)
-        stages = self._session.sitting.stages
+        stages = self._session.triage.stages
         if query or stages.is_preparing:
             self.list.empty = NO_MATCH if query else "Choosing them…"
         else:
@@ -62,18 +62,18 @@ class CaseList(Pane):
         )
         self._changed()
 
-    def _row_state(self, row: Row) -> object:
+    def _row_state(self, row: ListRow) -> object:
         session, marked = self._session, key_of(row) in self.cursor.marked
-        if isinstance(row, Entry):
+        if isinstance(row, QueueEntry):
             return marked, row is self.list.current and object()
         return marked, session.snapshot.is_earlier(row), session.running_trial(row.name) and object()
 
-    def _draw_row(self, row: Row, width: int) -> Text:
+    def _draw_row(self, row: ListRow, width: int) -> Text:
         session, marked = self._session, key_of(row) in self.cursor.marked
-        if isinstance(row, Entry):
+        if isinstance(row, QueueEntry):
             if not (case := session.snapshot.row(row.case)):
                 return Text()
-            said = session.sitting.said(Target(case, row.response))
+            said = session.triage.said(Target(case, row.response))
             return draw_entry(row, case, width, marked=marked, said=said.verdict if said else None)
         run = session.snapshot.score.run
         if run.imported:
@@ -84,16 +84,16 @@ class CaseList(Pane):
             text.stylize("faint", 2 if marked else 0)
         return text
 
-    def _moved(self, row: Row) -> None:
-        if self._session.sitting.note:  # The wheel was turned over the list; the cursor stays with the note.
+    def _moved(self, row: ListRow) -> None:
+        if self._session.triage.note:  # The wheel was turned over the list; the cursor stays with the note.
             self.redraw()
         else:
             self.cursor.choose(row)
             self._changed()
 
     def _filter_edited(self) -> None:
-        sitting, query = self._session.sitting, self.filter.value.strip()
-        keep = CaseFilter(query, sitting.snapshot) if query else None
-        for cursor in (sitting.cases, sitting.queue):
+        triage, query = self._session.triage, self.filter.value.strip()
+        keep = CaseFilter(query, triage.snapshot) if query else None
+        for cursor in (triage.cases, triage.queue):
             cursor.narrow_to(keep)
         self.redraw()

@@ -9,7 +9,7 @@ from evals_tui.bundle.records.trial import Outcome
 from evals_tui.run.live_trial import Trial
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.queue import Entry, Reason
+from evals_tui.scoring.queue import QueueEntry, Reason
 from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.tui.styles import SPINNER, cell, look
 from evals_tui.wording import duration, spaced
@@ -91,7 +91,7 @@ def draw_imported(case: CaseScore, width: int, *, marked: bool) -> Text:
     return Text.assemble(glyph, " ", cell(_title(case), width - _TAG_WIDTH - 2), " ", cell(tag, 10, style))
 
 
-def draw_entry(entry: Entry, case: CaseScore, width: int, *, marked: bool, said: str | None) -> Text:
+def draw_entry(entry: QueueEntry, case: CaseScore, width: int, *, marked: bool, said: str | None) -> Text:
     """`said` is the reviewer's verdict, on an entry that stays in the list only while the cursor is on it."""
     # The colour of a spot check must not give away what the detector thinks of it.
     style = "warn" if case.status.awaits and Reason.SPOT_CHECK not in entry.reasons else "muted"

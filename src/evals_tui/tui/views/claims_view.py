@@ -89,7 +89,7 @@ class ClaimsView(TableView[ClaimScore]):
 
     def _is_blind(self, row: ClaimScore) -> bool:
         """A hidden verdict may have proven it, or failed it."""
-        hidden = {key.case for key in self._session.snapshot.sight.hidden}
+        hidden = {key.case for key in self._session.snapshot.visible.hidden}
         return any(case.name in hidden for case in row.supporting)
 
     def identify(self, row: ClaimScore) -> str:

@@ -11,14 +11,14 @@ from textual.geometry import Size
 from evals_tui.errors import EvalsError
 from evals_tui.review.reading.parts import Parts
 from evals_tui.review.reading.steps import step_line
-from evals_tui.review.targets import Key, Shown, Target
+from evals_tui.review.targets import ResponseKey, Shown, Target
 from evals_tui.safe_text import one_line, visible
 from evals_tui.scoring.responses import ResponseScore
 from evals_tui.tui.background import in_background
 from evals_tui.tui.documents import case_tabs
 from evals_tui.tui.documents.case_tabs import trial_numbers
 from evals_tui.tui.documents.response import Folds, step_name
-from evals_tui.tui.documents.response_tab import Pose, response_tab, running_trial
+from evals_tui.tui.documents.response_tab import DrawOptions, response_tab, running_trial
 from evals_tui.tui.session import Session
 from evals_tui.tui.styles import clickable, key_hint, spread
 from evals_tui.tui.views.parts_reader import PartsReader
@@ -39,7 +39,7 @@ class Tab(Enum):
 
 
 class DetailPane(Pane):
-    def __init__(self, session: Session, choose: Callable[[Key], None]) -> None:
+    def __init__(self, session: Session, choose: Callable[[ResponseKey], None]) -> None:
         """`choose` is for a click on another of the case's responses."""
         super().__init__()
         self.viewer = Viewer()
@@ -75,18 +75,18 @@ class DetailPane(Pane):
         self.viewer.go_to(target.response.id)
 
     def _together(self) -> list[ResponseScore]:
-        cursor = self._session.sitting.cursor
+        cursor = self._session.triage.cursor
         here = self._shown is not None and self._shown.key == cursor.chosen
         return [target.response for target in cursor.together()] if here else []
 
-    def _pose(self) -> Pose:
+    def _options(self) -> DrawOptions:
         session = self._session
         size = self.viewer.size if self.viewer.size.area else self.app.size
-        return Pose(
+        return DrawOptions(
             Size(size.width - 2, size.height),
             self._folds,
             raw=self._raw,
-            unprompted=session.sitting.cursor.is_spot_checking,
+            unprompted=session.triage.cursor.is_spot_checking,
             imported=session.snapshot.score.run.imported,
         )
 
@@ -98,10 +98,10 @@ class DetailPane(Pane):
                     self._parts = self._reader.parts(shown)
                     old = snapshot.last_judged.get(shown.key)
                     return list(
-                        response_tab(workspace, shown, self._parts, self._together(), old, self._pose())
+                        response_tab(workspace, shown, self._parts, self._together(), old, self._options())
                     )
                 case Tab.CHECKS:
-                    target = None if self._pose().unprompted else shown.target
+                    target = None if self._options().unprompted else shown.target
                     suggested = snapshot.suggested(target) if target else []
                     return list(case_tabs.checks_tab(shown, suggested, imported=snapshot.score.run.imported))
                 case Tab.STDERR:
@@ -124,7 +124,7 @@ class DetailPane(Pane):
                 self._blocks = blocks
                 self._present(same=True)
 
-        workspace = self._session.snapshot.sight.workspace
+        workspace = self._session.snapshot.visible.workspace
         in_background(self, lambda: list(case_tabs.diff_tab(workspace, shown)), compared, latest_of="diff")
 
     def show(self, shown: Shown | None) -> None:
@@ -133,7 +133,7 @@ class DetailPane(Pane):
         if not same:
             self._tab, self._folds, self._parts = Tab.RESPONSE, Folds(), None
             self.viewer.painted.clear()
-        wanted = shown and (shown.key, shown.case, self._pose(), [each.id for each in self._together()])
+        wanted = shown and (shown.key, shown.case, self._options(), [each.id for each in self._together()])
         if wanted != self._built_for or not same:
             self._built_for, self._blocks = wanted, self._build(shown) if shown else []
         self._present(same=same)
@@ -222,8 +222,8 @@ class DetailPane(Pane):
             self.viewer.go_to(step_name(number))
 
     def action_choose(self, response_id: str) -> None:
-        if self._shown and not self._session.sitting.note:
-            self._choose(Key(self._shown.case.name, response_id))
+        if self._shown and not self._session.triage.note:
+            self._choose(ResponseKey(self._shown.case.name, response_id))
 
     def copy_response(self) -> None:
         if not self._shown or not self._shown.trial:

@@ -85,7 +85,7 @@ class StatusHeader(Vertical):
                 wordings.insert(0, f"{wordings[0]} {left // 60}:{left % 60:02d} left ")
         else:
             run = one_line(run_name(session.snapshot.score.run), 30)
-            wordings = [f"{one_line(session.sitting.reviewer.name, 24)} · {run} ", f"{run} "]
+            wordings = [f"{one_line(session.triage.reviewer.name, 24)} · {run} ", f"{run} "]
         fitting = next((text for text in wordings if cell_len(text) < width), "")
         return [spread(Text(), Text.assemble((fitting, "muted")), width)]
 
@@ -97,7 +97,7 @@ def _headline(session: Session, width: int) -> Text:
     name = Text.assemble((f" {one_line(run.start.skill, max(width // 5, 12))}  ", "bold"))
     state = badge("IMPORTED" if run.imported else snapshot.score.readiness, in_doubt=doubt is not None)
     state = clickable(state, "explain") + Text("  ")
-    if hidden := len(snapshot.sight.hidden):  # Without them the readiness may be wrong either way.
+    if hidden := len(snapshot.visible.hidden):  # Without them the readiness may be wrong either way.
         advice = f"others' verdicts on {count(hidden, 'response')} are hidden until you give yours"
         return cell(name + badge("BLIND") + Text(f"  {doubt or advice}"), width)
     if doubt or not sample.estimates or not (run.imported or sample.population):
@@ -122,7 +122,7 @@ def _rates(estimates: Mapping[Should, Estimate], *, brief: bool) -> Text:
 
 def _stage_line(session: Session, width: int) -> Text:
     """All three stages where there is room for them, else the one that the reviewer is in."""
-    stages, agreement = session.sitting.stages, session.snapshot.agreement
+    stages, agreement = session.triage.stages, session.snapshot.agreement
     sentences = stages.progress()
     if agreement:
         agreed = f"{agreement.agreed:,} of {agreement.responses:,}"
@@ -140,7 +140,7 @@ def _stage_line(session: Session, width: int) -> Text:
 
 def _doubt(session: Session) -> str | None:
     """Why the readiness may not be that of things as they are now. It takes the place of the advice."""
-    if session.sitting.saver.failure:
+    if session.triage.saver.failure:
         return "without the verdict that is not saved"
     if session.trouble:
         return "when the bundle could last be read"
@@ -161,9 +161,9 @@ def _counts(session: Session) -> dict[str, int | str]:
     score = session.snapshot.score
     proven = sum(claim.verdict is ClaimVerdict.PROVEN for claim in score.claims)
     return {
-        "Queue": len(session.sitting.waiting),
+        "Queue": len(session.triage.waiting),
         "Claims": f"{proven}/{len(score.claims)}"
-        if score.claims and not session.snapshot.sight.hidden
+        if score.claims and not session.snapshot.visible.hidden
         else "",
         "Remediation": sum(item.state is not State.RESOLVED for item in score.remediation),
     }

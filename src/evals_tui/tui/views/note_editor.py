@@ -14,7 +14,7 @@ from evals_tui.safe_text import one_line, visible
 from evals_tui.scoring.causes import cause_key
 from evals_tui.tui.styles import cell, clickable, key_hint
 from evals_tui.tui.views.view import ROOMY_HEIGHT
-from evals_tui.tui.widgets.fields import NoteField, Typing
+from evals_tui.tui.widgets.fields import NoteField, TextEntry
 from evals_tui.tui.widgets.lines import Lines, flow
 
 _LABEL = 8
@@ -30,7 +30,7 @@ class _Pick(NamedTuple):
     """As it was before."""
 
 
-class _Chooser(Typing, Lines, can_focus=True):
+class _Chooser(TextEntry, Lines, can_focus=True):
     def type_text(self, text: str) -> None:
         """It takes no text."""
 

@@ -99,7 +99,7 @@ class RemediationView(TableView[_Line]):
 
     def _drafts(self, item: Item) -> list[str]:
         """A draft is listed here too, as its response may be gone from the run."""
-        drafts = (self._session.sitting.drafts.get(record.response_id) for record in item.notes)
+        drafts = (self._session.triage.drafts.get(record.response_id) for record in item.notes)
         return [draft.note for draft in drafts if draft and draft.note.strip()]
 
     def searched_text(self, row: _Line) -> str:

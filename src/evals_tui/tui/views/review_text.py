@@ -3,8 +3,8 @@
 from rich.text import Text
 
 from evals_tui.bundle.records.verdict import Stance, Verdict
-from evals_tui.review.sitting import Sitting
 from evals_tui.review.targets import Target, entry_of
+from evals_tui.review.triage import Triage
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.queue import Reason
 from evals_tui.tui.documents.verdicts import record_line, verdict_line
@@ -41,31 +41,31 @@ _WHY = {
 _MOST_OTHERS = 3
 
 
-def reasons_of(sitting: Sitting, target: Target) -> tuple[Reason, ...]:
-    if sitting.cursor.is_spot_checking:
+def reasons_of(triage: Triage, target: Target) -> tuple[Reason, ...]:
+    if triage.cursor.is_spot_checking:
         return (Reason.SPOT_CHECK,)
-    offered = sitting.stages.offered if sitting.cursor.of_queue else sitting.waiting
+    offered = triage.stages.offered if triage.cursor.of_queue else triage.waiting
     entry = offered.get(target.key) or entry_of(target.case, target.response.id)
     return entry.reasons if entry else ()
 
 
-def save_status(sitting: Sitting) -> str:
-    if sitting.saver.unsaved:
-        return "NOT SAVED" if sitting.saver.failure else "saving…"
-    if sitting.note and sitting.note.typed != sitting.note.saved:
+def save_status(triage: Triage) -> str:
+    if triage.saver.unsaved:
+        return "NOT SAVED" if triage.saver.failure else "saving…"
+    if triage.note and triage.note.typed != triage.note.saved:
         return "enter saves the note"
-    if not (saved := sitting.last_saved):
+    if not (saved := triage.last_saved):
         return ""
     subject = count(len(saved), "response") if saved[1:] else one_line(saved[0].case.name, 24)
     return f"saved: {subject}, {spaced(saved[0].verdict or 'undone')}" + (", note" if saved[0].note else "")
 
 
-def standing_lines(sitting: Sitting, target: Target, width: int) -> list[Text]:
-    said, draft, others = sitting.said(target), sitting.draft(target), sitting.said_by_others(target)
-    lines = [cell(_why(target, reasons_of(sitting, target), said), width, "muted")]
+def standing_lines(triage: Triage, target: Target, width: int) -> list[Text]:
+    said, draft, others = triage.said(target), triage.draft(target), triage.said_by_others(target)
+    lines = [cell(_why(target, reasons_of(triage, target), said), width, "muted")]
     for record in others[-_MOST_OTHERS:]:
         lines.append(cell(Text.assemble(record_line(record), "  ", one_line(record.note, 300)), width))
-    for each in [] if sitting.cursor.is_spot_checking else sitting.snapshot.suggested(target)[:_MOST_OTHERS]:
+    for each in [] if triage.cursor.is_spot_checking else triage.snapshot.suggested(target)[:_MOST_OTHERS]:
         opinion = f"◇ machine {one_line(each.judge, 24)} suggests {spaced(each.verdict or '')}"
         lines.append(
             cell(Text.assemble((opinion, "accent"), (f"  {one_line(each.reason, 300)}", "muted")), width)

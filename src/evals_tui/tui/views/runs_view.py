@@ -12,7 +12,7 @@ from evals_tui.report.run_summary import RunSummary
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.outcomes import Scope
 from evals_tui.tui.documents.comparison import run_name
-from evals_tui.tui.history import History, Pair
+from evals_tui.tui.history import History, RunPair
 from evals_tui.tui.keys import bind
 from evals_tui.tui.session import Session
 from evals_tui.tui.styles import columns, key_hint, stated
@@ -67,20 +67,20 @@ class RunsView(TableView[Run]):
             Text.assemble((role, "accent")),
             f"{row.start.at.astimezone():%b %d %H:%M}",
             row.label or "",
-            *_summary_cells(row, summary, blind=self._session.snapshot.sight.hides_any),
+            *_summary_cells(row, summary, blind=self._session.snapshot.visible.hides_any),
         )
 
     def identify(self, row: Run) -> str:
         return row.id
 
-    def _pair(self) -> Pair | None:
+    def _pair(self) -> RunPair | None:
         """The chosen run, with the marked one or else the last whole one before it."""
         if not (row := self.list.current):
             return None
         older = [run for run in self.all_rows if run.order < row.order]
         marked = [run for run in self.all_rows if run.id == self._base and run is not row]
         other = next(iter(marked or [run for run in older if run.meant_whole] or older), None)
-        return Pair(*sorted((row, other), key=lambda run: run.order)) if other else None
+        return RunPair(*sorted((row, other), key=lambda run: run.order)) if other else None
 
     def describe(self, row: Run | None) -> tuple[str, Iterable[Block]]:
         if not (pair := self._pair()):

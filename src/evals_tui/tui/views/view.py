@@ -15,7 +15,7 @@ from evals_tui.tui.widgets.blocks import Block
 from evals_tui.tui.widgets.filter_field import NO_MATCH, FilterField
 from evals_tui.tui.widgets.lines import Lines
 from evals_tui.tui.widgets.pane import Pane
-from evals_tui.tui.widgets.row_list import Row, RowList
+from evals_tui.tui.widgets.row_list import RowList, RowT
 from evals_tui.tui.widgets.viewer import Viewer
 
 _UNCUT_WIDTH = 600
@@ -53,7 +53,7 @@ class View(Container):
         raise NotImplementedError
 
 
-class TableView(View, Generic[Row]):
+class TableView(View, Generic[RowT]):
     """A table above, and the chosen row in full below."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -63,12 +63,12 @@ class TableView(View, Generic[Row]):
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.list: RowList[Row] = RowList(
+        self.list: RowList[RowT] = RowList(
             self.draw_row, lambda _: self.show_detail(), self.action_choose, is_heading=self.is_heading
         )
         self.viewer = Viewer()
         self._heading = Lines(self._draw_heading)
-        self.all_rows: Sequence[Row] = ()
+        self.all_rows: Sequence[RowT] = ()
         """Also those that the filter hides."""
         self.empty = ""
         """What to do next, shown when there are no rows at all."""
@@ -82,34 +82,34 @@ class TableView(View, Generic[Row]):
     def compose(self) -> ComposeResult:
         yield from (self._above, self._below)
 
-    def draw_row(self, row: Row, width: int) -> Text:
+    def draw_row(self, row: RowT, width: int) -> Text:
         raise NotImplementedError
 
     def column_names(self, width: int) -> Text:
         raise NotImplementedError
 
-    def identify(self, row: Row) -> str:
+    def identify(self, row: RowT) -> str:
         """What stays the same when the row is made anew."""
         raise NotImplementedError
 
-    def describe(self, row: Row | None) -> tuple[str, Iterable[Block]]:
+    def describe(self, row: RowT | None) -> tuple[str, Iterable[Block]]:
         """The title and the document of the lower pane."""
         raise NotImplementedError
 
     def action_choose(self) -> None:
         raise NotImplementedError
 
-    def is_heading(self, row: Row) -> bool:
+    def is_heading(self, row: RowT) -> bool:
         return False
 
-    def listed(self, words: Sequence[str]) -> Sequence[Row]:
+    def listed(self, words: Sequence[str]) -> Sequence[RowT]:
         """The rows to show, for the words of the filter."""
         return [row for row in self.all_rows if self.is_heading(row) or self.has_all(row, words)]
 
-    def has_all(self, row: Row, words: Sequence[str]) -> bool:
+    def has_all(self, row: RowT, words: Sequence[str]) -> bool:
         return not words or all(map(self.searched_text(row).casefold().__contains__, words))
 
-    def searched_text(self, row: Row) -> str:
+    def searched_text(self, row: RowT) -> str:
         """What the filter looks in."""
         return self.draw_row(row, _UNCUT_WIDTH).plain
 
@@ -126,7 +126,7 @@ class TableView(View, Generic[Row]):
     def _draw_heading(self, width: int) -> list[Text]:
         return [Text.assemble(" ", self.column_names(width - 2), style="muted")] if self.list.rows else []
 
-    def show_rows(self, rows: Sequence[Row]) -> None:
+    def show_rows(self, rows: Sequence[RowT]) -> None:
         self.all_rows = rows
         rows = self.listed(words := self._filter.value.casefold().split())
         self.list.empty = NO_MATCH if words else self.empty

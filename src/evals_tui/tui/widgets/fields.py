@@ -15,7 +15,7 @@ KeyHandler = Callable[[str], bool]
 """Gets the first look at a key, and says whether it took it."""
 
 
-class Typing:
+class TextEntry:
     """Keys are applied at once and in order. Left to bubble, a letter could overtake a Backspace."""
 
     first_look: KeyHandler
@@ -38,7 +38,7 @@ class Typing:
         self.after_edit()
 
 
-class LineField(Typing, Input):
+class LineField(TextEntry, Input):
     def __init__(
         self,
         first_look: KeyHandler,
@@ -55,7 +55,7 @@ class LineField(Typing, Input):
         self.replace(one_line(text.strip("\r\n")), *self.selection)
 
 
-class NoteField(Typing, TextArea):
+class NoteField(TextEntry, TextArea):
     def __init__(self, first_look: KeyHandler, after_edit: Callable[[], None], *, placeholder: str) -> None:
         super().__init__(placeholder=placeholder, compact=True, highlight_cursor_line=False)
         self.before_typing: Callable[[], None] = lambda: None

@@ -13,35 +13,35 @@ from textual.strip import Strip
 from evals_tui.tui.styles import Canvas
 from evals_tui.tui.widgets.scrolled import Scrolled
 
-Row = TypeVar("Row")
+RowT = TypeVar("RowT")
 _MOST_CACHED = 500
 
 
 @dataclass(frozen=True, eq=False)
-class _Line(Generic[Row]):
-    row: Row
+class _Line(Generic[RowT]):
+    row: RowT
     here: bool
     state: object
 
-    def looks_like(self, other: "_Line[Row]") -> bool:
+    def looks_like(self, other: "_Line[RowT]") -> bool:
         return self.row is other.row and self.here == other.here and self.state == other.state
 
 
-class RowList(Scrolled, Generic[Row]):
+class RowList(Scrolled, Generic[RowT]):
     """Its owner is called, not sent messages, so that the next key already finds the new row in place."""
 
     def __init__(
         self,
-        draw: Callable[[Row, int], Text],
-        moved: Callable[[Row], None],
+        draw: Callable[[RowT, int], Text],
+        moved: Callable[[RowT], None],
         chosen: Callable[[], object],
         *,
-        state: Callable[[Row], object] = lambda _: object(),
-        is_heading: Callable[[Row], bool] = lambda _: False,
+        state: Callable[[RowT], object] = lambda _: object(),
+        is_heading: Callable[[RowT], bool] = lambda _: False,
     ) -> None:
         """`state` is whatever else a row's look depends on. A row is drawn anew only when that changes."""
         super().__init__()
-        self.rows: Sequence[Row] = ()
+        self.rows: Sequence[RowT] = ()
         self.index = 0
         self.empty = ""
         """What to do next, shown when there are no rows."""
@@ -51,14 +51,14 @@ class RowList(Scrolled, Generic[Row]):
         self._state = state
         self._is_heading = is_heading
         self._top = 0
-        self._lines: list[_Line[Row]] = []
-        self._strips: dict[int, tuple[_Line[Row], Canvas, Strip]] = {}
+        self._lines: list[_Line[RowT]] = []
+        self._strips: dict[int, tuple[_Line[RowT], Canvas, Strip]] = {}
 
     @property
-    def current(self) -> Row | None:
+    def current(self) -> RowT | None:
         return self.rows[self.index] if self.rows else None
 
-    def show(self, rows: Sequence[Row], index: int) -> None:
+    def show(self, rows: Sequence[RowT], index: int) -> None:
         """The cursor keeps its place on the screen when rows come or go above it."""
         if rows is not self.rows and self._top:
             self._top += index - self.index

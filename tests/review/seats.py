@@ -1,15 +1,15 @@
-"""A sitting without a screen, with the work of the app's workers done in line."""
+"""A triage without a screen, with the work of the app's workers done in line."""
 
 import csv
 from itertools import count
 from unittest.mock import patch
 
-from evals_tui.review.blind import Blinds
+from evals_tui.review.blind import BlindReview
 from evals_tui.review.likely import Learner
-from evals_tui.review.sitting import Sitting
 from evals_tui.review.snapshot import take_snapshot
 from evals_tui.review.stages import Stage
 from evals_tui.review.targets import by_key
+from evals_tui.review.triage import Triage
 from evals_tui.workspace.annotating import Reviewer
 from evals_tui.workspace.workspace import Workspace
 from tests.export.sharing import succeed
@@ -51,29 +51,29 @@ def mixed_rows(refusals=3, dodges=3, answers=60):
 class Seat:
     def __init__(self, path, reviewer="example"):
         self.workspace = Workspace.open(path)
-        self.blinds, self.name, self.learner = Blinds(self.workspace), reviewer, Learner()
-        self.sitting = Sitting(self.workspace, Reviewer(reviewer), self._snapshot(0, None), lambda: None)
-        self.sitting.cursor = self.sitting.queue
-        self.sitting.queue.rows()
+        self.blind_review, self.name, self.learner = BlindReview(self.workspace), reviewer, Learner()
+        self.triage = Triage(self.workspace, Reviewer(reviewer), self._snapshot(0, None), lambda: None)
+        self.triage.cursor = self.triage.queue
+        self.triage.queue.rows()
 
     def _snapshot(self, saves, population):
         run = self.workspace.find_run().id
-        return take_snapshot(self.blinds, run, self.name, saves, running=False, population=population)
+        return take_snapshot(self.blind_review, run, self.name, saves, running=False, population=population)
 
     def settle(self):
-        sitting = self.sitting
-        sitting.save_now()
+        triage = self.triage
+        triage.save_now()
         self.workspace.refresh()
-        sitting.catch_up(snapshot := self._snapshot(sitting.saver.done, sitting.stages.population))
-        if sitting.stages.stage is Stage.LIKELY:
-            judged = snapshot.sight.workspace.judged_responses()
-            sitting.stages.learned(by_key(self.learner.likely(snapshot.score, judged)))
-        sitting.cursor.rows()
-        return sitting
+        triage.catch_up(snapshot := self._snapshot(triage.saver.done, triage.stages.population))
+        if triage.stages.stage is Stage.LIKELY:
+            judged = snapshot.visible.workspace.judged_responses()
+            triage.stages.learned(by_key(self.learner.likely(snapshot.score, judged)))
+        triage.cursor.rows()
+        return triage
 
     @property
     def target(self):
-        return self.sitting.cursor.shown().target
+        return self.triage.cursor.shown().target
 
     @property
     def here(self):
@@ -81,12 +81,12 @@ class Seat:
 
     def judge(self, verdict, note=None):
         """As a verdict key does, and Enter after the note. Nothing is saved until `settle`."""
-        self.sitting.give(verdict, [self.target])
-        if self.sitting.note:
+        self.triage.give(verdict, [self.target])
+        if self.triage.note:
             if note:
-                self.sitting.edit_note(note)
-            self.sitting.save_note()
-        self.sitting.cursor.advance()
+                self.triage.edit_note(note)
+            self.triage.save_note()
+        self.triage.cursor.advance()
 
     def stored(self):
         """What a new process would find standing, by case."""

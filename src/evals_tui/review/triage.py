@@ -15,9 +15,9 @@ from evals_tui.review.sampling import Population
 from evals_tui.review.saving import Saver
 from evals_tui.review.snapshot import Snapshot
 from evals_tui.review.stages import Stage, Stages
-from evals_tui.review.targets import Key, Target
+from evals_tui.review.targets import ResponseKey, Target
 from evals_tui.scoring.causes import cause_key
-from evals_tui.scoring.queue import Entry, Reason
+from evals_tui.scoring.queue import QueueEntry, Reason
 from evals_tui.workspace.annotating import NewVerdict, Reviewer
 from evals_tui.workspace.workspace import Workspace
 
@@ -38,7 +38,7 @@ class _Unscored(NamedTuple):
     verdict: NewVerdict
 
 
-class Sitting:
+class Triage:
     """What the reviewer says holds here at once, before it is saved or scored.
 
     It belongs to one thread, and only `save_now` waits for the disk. Its owner calls `saver.write` when told
@@ -49,7 +49,7 @@ class Sitting:
         self, workspace: Workspace, reviewer: Reviewer, snapshot: Snapshot, wake: Callable[[], object]
     ) -> None:
         self.snapshot = snapshot
-        self.waiting: Mapping[Key, Entry] = snapshot.queue
+        self.waiting: Mapping[ResponseKey, QueueEntry] = snapshot.queue
         """The snapshot's queue, brought up to date with what was said since."""
         self.stages = Stages(snapshot)
         self.saver = Saver(workspace, reviewer)
@@ -58,13 +58,13 @@ class Sitting:
         self.cursor = self.cases
         """That of the list on screen."""
         self.causes: dict[str, Draft] = {}
-        """By `cause_key`. New ones come last, so that each keeps its key for the whole sitting."""
+        """By `cause_key`. New ones come last, so that each keeps its key for the whole triage."""
         self.note: OpenNote | None = None
         self.last_saved: Sequence[NewVerdict] = ()
         self._wake = wake
-        self._unscored: dict[Key, _Unscored] = {}
-        self._taken_out: dict[Key, Entry] = {}
-        """What this sitting's verdicts took out of the queue, for an undo to put back at once."""
+        self._unscored: dict[ResponseKey, _Unscored] = {}
+        self._taken_out: dict[ResponseKey, QueueEntry] = {}
+        """What this triage's verdicts took out of the queue, for an undo to put back at once."""
         self._history: list[list[NewVerdict]] = []
         """For each step, the verdicts that take it back."""
         self._notes: dict[str, FixIn | None] = {}
@@ -113,7 +113,7 @@ class Sitting:
         return cursor.revisit(again=True)
 
     def _update_waiting(self) -> None:
-        waiting: dict[Key, Entry] = {}
+        waiting: dict[ResponseKey, QueueEntry] = {}
         judged, rejected = set(), set()
         for key, (_, said) in reversed(self._unscored.items()):
             if said.verdict:
@@ -213,7 +213,7 @@ class Sitting:
     def _save(self, verdicts: Sequence[NewVerdict]) -> None:
         self.saver.add(verdicts)
         for verdict in verdicts:
-            key = Key(verdict.case.name, verdict.response_id)
+            key = ResponseKey(verdict.case.name, verdict.response_id)
             if entry := self.waiting.get(key):
                 self._taken_out[key] = entry
             self._unscored.pop(key, None)
@@ -235,7 +235,7 @@ class Sitting:
             self._notes.pop(note, None)
             self._notes = {note: draft.fix_in, **self._notes}
 
-    def undo(self, on_screen: Target | None) -> list[Key]:
+    def undo(self, on_screen: Target | None) -> list[ResponseKey]:
         """Take back the last thing said, or else the verdict on the response shown. Returns where."""
         if self._history:
             step = self._history.pop()
@@ -244,7 +244,7 @@ class Sitting:
         else:
             return []
         self._save(step)
-        return [Key(verdict.case.name, verdict.response_id) for verdict in step]
+        return [ResponseKey(verdict.case.name, verdict.response_id) for verdict in step]
 
     def open_note(self, targets: Sequence[Target], *, follows_verdict: bool = False) -> OpenNote:
         """Several responses start from the note that they share, and from none if theirs differ."""

@@ -12,7 +12,7 @@ from textual.containers import Vertical
 from evals_tui.bundle.records.verdict import Stance, Verdict
 from evals_tui.errors import EvalsError
 from evals_tui.review.cursor import Cursor
-from evals_tui.review.targets import Key, Target
+from evals_tui.review.targets import ResponseKey, Target
 from evals_tui.tui.background import tell
 from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.screens.bulk_screen import BulkScreen
@@ -72,9 +72,9 @@ class TriageView(View):
         super().__init__()
         self.rows = CaseList(session, self.show_chosen, self.action_read)
         self.detail = DetailPane(session, self.go_to)
-        self.review = ReviewPane(session.sitting, self._close_note)
+        self.review = ReviewPane(session.triage, self._close_note)
         self.list, self.viewer = self.rows.list, self.detail.viewer
-        self._session, self._sitting = session, session.sitting
+        self._session, self._triage = session, session.triage
         self._right = Vertical(self.detail, self.review, id="right")
         self.reading = False
         """Whether the response has the keys, and not the list."""
@@ -84,7 +84,7 @@ class TriageView(View):
 
     @property
     def cursor(self) -> Cursor:
-        return self._sitting.cursor
+        return self._triage.cursor
 
     @property
     def narrow(self) -> bool:
@@ -92,7 +92,7 @@ class TriageView(View):
 
     @property
     def detail_in_sight(self) -> bool:
-        return self.reading or self._sitting.note is not None or not self.narrow
+        return self.reading or self._triage.note is not None or not self.narrow
 
     @property
     def on_screen(self) -> Target | None:
@@ -100,7 +100,7 @@ class TriageView(View):
         return shown.target if shown else None
 
     def hints(self) -> list[Text]:
-        if self._sitting.note:
+        if self._triage.note:
             return self.review.editor.hints()
         if self.cursor.marked:
             return [
@@ -115,7 +115,7 @@ class TriageView(View):
         elif self.narrow:
             hints = [key_hint("esc", "list"), *edit]
         else:
-            again = [] if self._sitting.snapshot.score.run.imported else [key_hint("r", "run again", "rerun")]
+            again = [] if self._triage.snapshot.score.run.imported else [key_hint("r", "run again", "rerun")]
             hints = [*edit, find, *again, mark]
         if self.detail_in_sight and (several := len(self.cursor.together())) > 1:
             hints.insert(0, key_hint("A", f"accept all {several}", "accept_all"))
@@ -128,7 +128,7 @@ class TriageView(View):
 
     def take_focus(self) -> None:
         self.on_resize()
-        if self._sitting.note:
+        if self._triage.note:
             self.review.editor.take_focus()
         else:
             self.screen.set_focus(self.viewer if self.reading else self.list)
@@ -138,18 +138,18 @@ class TriageView(View):
         """A click can move the focus too. Only one on the list closes an open note."""
         if event.widget is not self.screen.focused or event.widget not in (self.list, self.viewer):
             return
-        if self._sitting.note and event.widget is self.viewer:
+        if self._triage.note and event.widget is self.viewer:
             self.review.editor.take_focus()
         else:
             self.reading = event.widget is self.viewer
-            self._sitting.leave_note()
+            self._triage.leave_note()
             self.show_chosen()
 
     def redraw(self) -> None:
         self.rows.redraw()
 
     def show_chosen(self) -> None:
-        shown, note = self.cursor.shown(), self._sitting.note
+        shown, note = self.cursor.shown(), self._triage.note
         # An open note holds the screen, even if another run has taken its response out of the list.
         if not note or (shown and shown.key == note.targets[0].key):
             self.detail.show(shown)
@@ -161,7 +161,7 @@ class TriageView(View):
         if self.cursor.chosen and self._session.running_trial(self.cursor.chosen.case):
             self.show_chosen()
 
-    def go_to(self, key: Key | None) -> None:
+    def go_to(self, key: ResponseKey | None) -> None:
         self.cursor.chosen = key
         self.redraw()
         if not self.detail_in_sight:
@@ -172,7 +172,7 @@ class TriageView(View):
         self.take_focus()
 
     def action_read(self) -> None:
-        self.reading = self.cursor.chosen is not None or self._sitting.stages.is_preparing
+        self.reading = self.cursor.chosen is not None or self._triage.stages.is_preparing
         self.take_focus()
 
     def action_switch_pane(self) -> None:
@@ -231,13 +231,13 @@ class TriageView(View):
         self.redraw()
 
     def next_to_review(self) -> None:
-        sitting, before = self._sitting, self.cursor.chosen
-        if before in sitting.stages.offered and not self.detail_in_sight:
+        triage, before = self._triage, self.cursor.chosen
+        if before in triage.stages.offered and not self.detail_in_sight:
             self.action_read()
             return
         if not self.cursor.waiting():
             self.rows.filter.set("")
-        if not sitting.go_on():
+        if not triage.go_on():
             more = " More may land." if self._session.live else ""
             self.notify(f"Nothing is left for you to review.{more}")
             return
@@ -274,14 +274,14 @@ class TriageView(View):
         """Those that have been drawn. Any others stay in the queue, and come next."""
 
         def accept() -> None:
-            self._sitting.accept_all(seen)
+            self._triage.accept_all(seen)
             if rest := [each for each in together if each not in seen]:
                 self.go_to(rest[0].key)
             else:
                 self._move_on()
 
         def ask() -> None:
-            doubts = [(each, why) for each in seen if (why := self._sitting.suspicion(each))]
+            doubts = [(each, why) for each in seen if (why := self._triage.suspicion(each))]
             if not doubts:
                 self._with_a_name(seen, accept)
                 return
@@ -305,25 +305,25 @@ class TriageView(View):
                 self._give(verdict, targets)
 
         if targets := [shown.target for shown in self.cursor.marked_responses() if shown.target]:
-            self.app.push_screen(BulkScreen(self._sitting, verdict, targets), confirmed)
+            self.app.push_screen(BulkScreen(self._triage, verdict, targets), confirmed)
         else:
             self.notify("The marked rows have no responses to judge.")
 
     def _with_a_name(self, targets: Sequence[Target], act: Callable[[], None]) -> None:
         def named(name: str | None) -> None:
             if name and name.strip():
-                self._sitting.saver.reviewer = Reviewer(name.strip())
+                self._triage.saver.reviewer = Reviewer(name.strip())
                 act()
 
-        if self._sitting.needs_a_name(targets):
+        if self._triage.needs_a_name(targets):
             self.app.push_screen(Ask("Your name", "This case needs several different reviewers."), named)
         else:
             act()
 
     def _give(self, verdict: Verdict, targets: Sequence[Target]) -> None:
         def give() -> None:
-            self._sitting.give(verdict, targets)
-            if self._sitting.note:
+            self._triage.give(verdict, targets)
+            if self._triage.note:
                 self.show_chosen()
             else:
                 self._move_on()
@@ -343,18 +343,18 @@ class TriageView(View):
             self.show_chosen()
 
     def action_note(self) -> None:
-        self._open_note(lambda target: self._sitting.open_note([target]))
+        self._open_note(lambda target: self._triage.open_note([target]))
 
     def action_overrule(self) -> None:
-        self._open_note(self._sitting.open_overrule)
+        self._open_note(self._triage.open_overrule)
 
     def _close_note(self, save: bool) -> None:
         try:
-            saved = save and self._sitting.save_note()
+            saved = save and self._triage.save_note()
         except EvalsError as error:
             tell(self, str(error))
             return
-        self._sitting.leave_note()
+        self._triage.leave_note()
         self.take_focus()
         if saved:
             self._move_on()
@@ -368,7 +368,7 @@ class TriageView(View):
             guard.unless_held(self._undo)
 
     def _undo(self) -> None:
-        if not (undone := self._sitting.undo(self.on_screen)):
+        if not (undone := self._triage.undo(self.on_screen)):
             self.notify("There is nothing to undo.")
             return
         self.go_to(undone[0])
