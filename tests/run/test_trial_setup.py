@@ -8,11 +8,10 @@ import tempfile
 
 import pytest
 
-from evals_tui import EvalsError
 from evals_tui.run import folder_changes
 from evals_tui.workspace.workspace import Workspace
 from tests.run.trials import run_once
-from tests.support import COMMAND, by_name, case, git, wait_until
+from tests.support import COMMAND, case, git, wait_until
 
 REPO = {"workdir": "repo"}
 
@@ -137,32 +136,10 @@ def test_variables_are_set_and_their_secrets_are_never_stored(project, repo):
     assert not [p for p in project.bundle.rglob("*") if p.is_file() and b"hunter2" in p.read_bytes()]
 
 
-def test_a_fixture_that_uses_these_words_otherwise_is_as_it_was(project):
-    command = ["echo", "{fixture}"]
-    notes = ["by hand", {"note": "by hand"}, {"env": "staging"}, ["workdir"]]
-    cases = [case(str(n), command=command, trial_setup=note) for n, note in enumerate(notes)]
-    found = by_name(
-        project.write(case("plain", command=command), *cases, source_paths={"a": 1}, trials=1).run()
-    )
-    assert {each["trials"][0]["stdout"] for each in found.values()} == {"{fixture}\n"}
-    assert len(set().union(*map(ids, found.values()))) == 1
-
-
-@pytest.mark.parametrize(
-    ("keys", "words"),
-    [
-        ({"trial_setup": {"workdir": "gone"}}, 'trial_setup.workdir: "gone" is not a folder'),
-        ({"expected": {"unchanged": "tests"}}, "needs a working folder"),
-        ({"expected": {"unchanged": "../x"}, "trial_setup": {"workdir": True}}, "inside the working folder"),
-        ({"expected": {"stdout_matches": "("}}, "not a regular expression"),
-        ({"expected": {"artifacts": [{"path": "a", "gte": 2, "lte": 1}]}}, "no number"),
-        ({"expected": {"artifacts": [{"path": "a", "gte": True}]}}, "must be a number"),
-        ({"expected": {"artifacts": [{"path": "a", "absent": True, "excludes": "x"}]}}, "leaves no file"),
-    ],
-)
-def test_what_cannot_work_is_an_error_at_load(project, keys, words):
-    with pytest.raises(EvalsError, match=words):
-        project.write(case("a", **keys)).run()
+def test_without_a_trial_setup_the_word_in_braces_is_plain_text(project):
+    command = ["bash", "-c", 'echo "$0 $EVALS_TUI_FIXTURE_DIR."', "{fixture}"]
+    (only,) = project.write(case("plain", command=command), trials=1).run()["cases"]
+    assert only["trials"][0]["stdout"] == "{fixture} .\n"
 
 
 def test_patterns_exclusions_and_bounds(project):

@@ -41,7 +41,7 @@ class StoredFixtures:
             raise BundleError("it has no cases")
         texts = list(map(to_json, document["cases"]))
         cases = [self._cases.get(text, case) for text, case in zip(texts, document["cases"], strict=True)]
-        fixture = Fixture.model_validate({**document, "cases": cases})
+        fixture = Fixture.as_stored({**document, "cases": cases})
         if not 0 < len({case.name for case in fixture.cases}) == len(fixture.cases):
             raise BundleError("its cases can't be told apart")
         self._cases.update(zip(texts, fixture.cases, strict=True))

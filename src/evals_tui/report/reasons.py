@@ -5,9 +5,9 @@ from datetime import datetime
 
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.fixture.admission import NotAdmitted
-from evals_tui.fixture.idle_keys import idle_keys
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import Fixture
+from evals_tui.fixture.spelling import idle_keys
 from evals_tui.report.next_step import next_step
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
