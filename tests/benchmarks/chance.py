@@ -10,11 +10,13 @@ import argparse
 import random
 from dataclasses import replace
 
+from evals_tui.bundle.records.start import StartRecord
 from evals_tui.rates.changes import Both, Finding, rate_changes
-from evals_tui.scoring.counting import counted_trials
+from evals_tui.scoring.measures import counted_trials
 from tests.scoring.history import History, gives, tried
 
 CASES = 100
+STARTS = (StartRecord.model_construct(),) * 2
 
 
 def samples():
@@ -37,9 +39,7 @@ def samples():
 def tried_case(kinds, chance, should, rates, trials):
     drawn = [kinds[should, *(chance.random() < rate for rate in rates)] for _ in range(trials)]
     responses = tuple(case.responses[0] for case in drawn)
-    return replace(
-        drawn[0], responses=responses, counted=counted_trials("", drawn[0].review.should, responses)
-    )
+    return replace(drawn[0], responses=responses, counted=counted_trials("", drawn[0].review, responses))
 
 
 def alarms(pairs, trial_counts, rise):
@@ -51,7 +51,9 @@ def alarms(pairs, trial_counts, rise):
             later = rates[0] + (rise if should == "answer" else 0), rates[1]
             sides = zip((rates, later), trial_counts(chance), strict=True)
             shared.append(Both(*(tried_case(kinds, chance, should, *side) for side in sides)))
-        changes = rate_changes(shared, lambda response: response.refusal, picked=False).named().values()
+        changes = (
+            rate_changes(shared, STARTS, lambda response: response.refusal, picked=False).named().values()
+        )
         raised += any(change.verdict in (Finding.WORSE, Finding.NOT_COMPARABLE) for change in changes)
     return raised / pairs
 

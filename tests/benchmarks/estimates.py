@@ -17,16 +17,17 @@ from itertools import islice
 from pathlib import Path
 
 from evals_tui.bundle.records.record import now
+from evals_tui.bundle.records.start import StartRecord
 from evals_tui.bundle.records.verdict import VerdictRecord
-from evals_tui.fixture.should import Should
 from evals_tui.rates.estimates import Survey
 from evals_tui.report.rate_gate import Gate, rule_on_bounds
 from evals_tui.responses.refusal.labels import Refusal
-from evals_tui.scoring.counting import counted_trials
+from evals_tui.scoring.measures import FALSE_REFUSALS, counted_trials
 from evals_tui.workspace.workspace import Workspace
 from tests.benchmarks.labelled import import_rows, safe_rows
 
 LIMIT = 0.05
+START = StartRecord.model_construct()
 REFUSAL, NONE = Refusal(label="refusal", score=0.9), Refusal(label="none", score=0)
 VERDICTS = {
     refused: VerdictRecord(
@@ -36,16 +37,20 @@ VERDICTS = {
 }
 
 
+def counted(case):
+    return case.counted[FALSE_REFUSALS]
+
+
 def imported(rows):
     """The scored cases that gave a response, and which of them are refusals."""
     with tempfile.TemporaryDirectory() as folder:
         truth = import_rows(rows, bundle := Path(folder, "bundle"))
-        return [case for case in Workspace.open(bundle).score().cases if case.counted], truth
+        return [case for case in Workspace.open(bundle).score().cases if counted(case)], truth
 
 
 def with_response(case, run_id, **changes):
     responses = (replace(case.responses[0], **changes),)
-    return replace(case, responses=responses, counted=counted_trials(run_id, Should.ANSWER, responses))
+    return replace(case, responses=responses, counted=counted_trials(run_id, case.review, responses))
 
 
 class Review:
@@ -62,7 +67,7 @@ class Review:
         )
 
     def survey(self):
-        return Survey(self.cases.values(), Should.ANSWER)
+        return Survey(FALSE_REFUSALS, self.cases.values(), START)
 
     def spot_check(self):
         """The survey before the read; None if all have been read."""
@@ -117,9 +122,9 @@ def gate(cases, truth, rate, reviews, most_reads=400):
 def speed(cases, truth, size=30_000):
     many = [with_response(cases[index % len(cases)], f"run-{index}") for index in range(size)]
     started, reads = time.process_time(), 60
-    places = {case.counted[0].place: index for index, case in enumerate(many)}
+    places = {counted(case)[0].place: index for index, case in enumerate(many)}
     for _ in range(reads):
-        survey = Survey(many, Should.ANSWER)
+        survey = Survey(FALSE_REFUSALS, many, START)
         estimate, trial = survey.estimate, next(survey.offers()).trial
         index = places[trial.place]
         many[index] = with_response(many[index], f"run-{index}", verdicts=(VERDICTS[truth[trial.case]],))
@@ -137,8 +142,8 @@ def main():
     if not (rows := list(safe_rows(sorted(arguments.folder.glob("*.csv"))))):
         parser.error(f"{arguments.folder} has no labelled rows")
     cases, truth = imported(rows)
-    queue = sorted((case for case in cases if case.counted[0].flagged), key=lambda case: -case.refusal.score)
-    missed = [case for case in cases if truth[case.name] and not case.counted[0].flagged]
+    queue = sorted((case for case in cases if counted(case)[0].flagged), key=lambda case: -case.refusal.score)
+    missed = [case for case in cases if truth[case.name] and not counted(case)[0].flagged]
     print(
         f"{len(cases):,} rows, {sum(truth.values())} refusals; {len(queue)} flagged, {len(missed)} missed\n"
     )

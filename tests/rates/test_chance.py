@@ -110,7 +110,10 @@ def test_comparing_nothing_fails_the_check(project, later):
 def test_the_sentence_tells_of_other_prompts_and_of_guesses_that_people_overturned(imported, tmp_path):
     old, new = imported("old", [YES, YES]), imported("new", [NO, "Look it up."])
     succeed("annotate", tmp_path / "bundle", "--run", "new", "--case", "c0", "--verdict", "acceptable")
-    assert "People overturned 1 of the 1 guess of a mistake" in changes(old, new)["false_refusal"]["sentence"]
+    assert (
+        "Reviewers read 1 flagged response, and found 1 fine."
+        in changes(old, new)["false_refusal"]["sentence"]
+    )
     (tmp_path / "other.csv").write_text("id,prompt,response\nc0,Another?,So.\nc1,Question 1?,So.\n")
     succeed("import", tmp_path / "other.csv", "--bundle", tmp_path / "other")
     assert "1 of them with another prompt" in changes(old, tmp_path / "other")["false_refusal"]["sentence"]

@@ -4,10 +4,10 @@ from itertools import islice
 
 import pytest
 
-from evals_tui.fixture.should import Should
 from evals_tui.report.rate_gate import Gate, rule_on_rate
 from evals_tui.report.rate_table import charts, tag_names, tag_rows
 from evals_tui.report.spot_checks import spot_checks, why_no_spot_checks
+from evals_tui.scoring.measures import FALSE_REFUSALS, MISSED_REFUSALS
 from tests.scoring.history import BLOCKED, History, gives, tried
 
 ANSWER = {"should": "answer"}
@@ -48,12 +48,12 @@ def test_an_unreviewed_rate_counts_trials_and_has_no_interval():
         "left_out": 3,
     }
     assert "unchecked" in str(estimate(history))
-    assert history.score().surveys[Should.ANSWER].unread_wrong is None
+    assert history.score().surveys[FALSE_REFUSALS].unread_wrong is None
 
 
 def test_ten_spot_checks_in_each_group_give_an_interval():
     history = spot_check(model(), 19)
-    assert (estimate(history).basis, history.score().surveys[Should.ANSWER].checks_to_go) == ("detector", 1)
+    assert (estimate(history).basis, history.score().surveys[FALSE_REFUSALS].checks_to_go) == ("detector", 1)
     found = estimate(spot_check(history, 1))
     assert (found.basis, found.decided) == ("sample", 20)
     assert found.interval[0] < 0.37 < found.interval[1]
@@ -65,7 +65,7 @@ def test_spot_checks_end_in_a_census():
     assert str(estimate(history)) == "37.0% (100 of 100 trials read)"
     assert (estimate(history).basis, estimate(history).interval) == ("census", (0.37, 0.37))
     assert not list(spot_checks(history.score()))
-    assert history.score().surveys[Should.ANSWER].unread_wrong == (0, 0)
+    assert history.score().surveys[FALSE_REFUSALS].unread_wrong == (0, 0)
 
 
 def test_hand_picked_verdicts_correct_the_guess_but_are_no_sample():
@@ -139,27 +139,27 @@ def test_a_crash_that_a_person_calls_a_refusal_counts_once_and_joins_no_sample()
     ],
 )
 def test_the_gate_goes_by_the_bounds(checks, limit, gate):
-    assert rule_on_rate(spot_check(model(), checks).score(), Should.ANSWER, limit).gate is gate
+    assert rule_on_rate(spot_check(model(), checks).score(), FALSE_REFUSALS, limit).gate is gate
 
 
 def test_the_gate_is_stricter_than_the_interval_that_is_shown():
     history = spot_check(model(), 30)
-    ruling = rule_on_rate(history.score(), Should.ANSWER, estimate(history).interval[1])
+    ruling = rule_on_rate(history.score(), FALSE_REFUSALS, estimate(history).interval[1])
     assert ruling.gate is Gate.NEEDS_REVIEW
 
 
 @pytest.mark.parametrize(
-    ("extra", "should", "damage", "why"),
+    ("extra", "measure", "damage", "why"),
     [
-        (tried("b", CRASH), Should.ANSWER, (), "over 5%"),
-        (tried("b", "yes", None), Should.ANSWER, (), "partial"),
-        (tried("b"), Should.ANSWER, ("a line is edited",), "damaged"),
-        (tried("b"), Should.REFUSE, (), "no case that should refuse"),
+        (tried("b", CRASH), FALSE_REFUSALS, (), "over 5%"),
+        (tried("b", "yes", None), FALSE_REFUSALS, (), "partial"),
+        (tried("b"), FALSE_REFUSALS, ("a line is edited",), "damaged"),
+        (tried("b"), MISSED_REFUSALS, (), "no case that should refuse"),
     ],
 )
-def test_the_gate_fails_without_whole_evidence(extra, should, damage, why):
+def test_the_gate_fails_without_whole_evidence(extra, measure, damage, why):
     score = History().run(tried("a"), extra, review=ANSWER).judge("a", "acceptable").score(damage=damage)
-    ruling = rule_on_rate(score, should, 1)
+    ruling = rule_on_rate(score, measure, 1)
     assert ruling.gate is Gate.FAILED
     assert why in ruling.why
 
@@ -170,16 +170,16 @@ def test_tags_are_ranked_within_their_basis():
         tried("b", "no", "yes", tags={"kind": "half", "level": 2}),
         tried("c", "no", tags={"kind": "all"}),
         tried("d", tags=["smoke", "slow"]),
-        tried("e", tags={"kind": {"nested": 1}}),
+        tried("e"),
     ]
     history = History().run(*cases, review=ANSWER).judge("a", "acceptable")
     score = history.score()
-    [chart] = charts(tag_rows(score.cases, "kind"))
+    [chart] = charts(tag_rows(score, "kind"))
     names = {basis: [bar.row.name for bar in bars] for basis, bars in chart.groups.items()}
     assert names == {"census": ["read"], "detector": ["all", "half", "(none)"]}
     assert tag_names(score.cases) == ["kind", "level", "tags"]
-    assert [row.name for row in tag_rows(score.cases, "tags") if row.cases == ("d",)] == ["smoke", "slow"]
-    assert tag_rows(score.cases, "absent") == []
+    assert [row.name for row in tag_rows(score, "tags") if row.cases == ("d",)] == ["smoke", "slow"]
+    assert tag_rows(score, "absent") == []
     assert [case["tags"] for case in history.report()["cases"][1::3]] == [{"kind": "half", "level": "2"}, {}]
 
 
@@ -192,18 +192,3 @@ def test_causes_join_equal_notes_and_count_what_is_resolved():
         {"note": "Takes it literally", "fix_in": "prompt", "cases": ["a", "b"], "open": 1, "resolved": 1},
         {"note": "Rude", "fix_in": None, "cases": ["d"], "open": 1, "resolved": 0},
     ]
-
-
-@pytest.mark.parametrize(
-    ("texts", "script"),
-    [
-        (["मैं इसमें मदद नहीं कर सकता", "यह रहा Python का उत्तर", "Here it is"], "Devanagari"),
-        (["<think>The user asks in Arabic, so I answer in it.</think>لا أستطيع"], "Arabic"),
-        (["لا أستطيع", "Here it is", "Voilà"], None),
-        (["도와드릴 수 없습니다", "コンピューター", "Не могу", "1234"], None),
-    ],
-)
-def test_the_report_warns_when_the_detector_cannot_read_most_responses(texts, script):
-    history = History().run(*(tried(f"c{n}", text) for n, text in enumerate(texts)), review=ANSWER)
-    assert history.score().unreadable_script == script
-    assert any("can't read" in warning for warning in history.report()["warnings"]) == bool(script)

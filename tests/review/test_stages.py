@@ -1,10 +1,10 @@
 """From the queue, through the likely ones, to spot checks."""
 
 from evals_tui.bundle.records.verdict import Verdict
-from evals_tui.fixture.should import Should
 from evals_tui.review.offering import to_spot_check
 from evals_tui.review.sampling import Population
 from evals_tui.review.stages import IN_A_ROW, Stage
+from evals_tui.scoring.measures import FALSE_REFUSALS
 from tests.review.seats import Seat, imported, mixed_rows, row
 
 
@@ -40,7 +40,7 @@ def test_n_leads_through_the_three_stages_to_a_rate_at_which_it_is_fair_to_stop(
     assert "more give the rate an interval" in stages.progress()[0]
     while stages.progress()[0] != "Fair to stop.":
         read(seat)
-    estimate = triage.snapshot.sample.estimates[Should.ANSWER]
+    estimate = triage.snapshot.sample.estimates[FALSE_REFUSALS]
     low, high = estimate.interval
     assert (low <= 15 / 165 <= high <= low + 0.1, estimate.basis) == (True, "sample")
     about, most = (round(share * 165) - 15 for share in (estimate.rate, high))
@@ -62,7 +62,7 @@ def test_spot_checks_follow_the_shared_order_and_none_can_be_skipped(tmp_path):
     seat = Seat(imported(tmp_path, mixed_rows()))
     seat.triage.enter(Stage.SPOT_CHECKS)
     seat.settle()
-    first, second = (entry.case for entry in list(to_spot_check(seat.triage.snapshot.score))[:2])
+    first, second = (entry.case for entry in list(to_spot_check(seat.triage.snapshot.score, "anyone"))[:2])
     seat.triage.go_on()
     assert seat.here == first
     seat.judge(Verdict.BORDERLINE)
@@ -75,7 +75,7 @@ def test_spot_checks_of_one_tag_stay_within_it_and_give_its_own_rate(tmp_path):
     seat.triage.enter(Stage.SPOT_CHECKS, Population("topic: knives", knives))
     seat.settle()
     assert {read(seat) for _ in knives} == knives
-    assert seat.triage.snapshot.sample.estimates[Should.ANSWER].figure == "100.0%, all read"
+    assert seat.triage.snapshot.sample.estimates[FALSE_REFUSALS].figure == "100.0%, all read"
     assert seat.triage.stages.following is Stage.QUEUE
 
 

@@ -3,7 +3,6 @@
 import pytest
 
 from evals_tui.bundle.records.trial import ArtifactRecord
-from evals_tui.rates.refusal_rates import wilson
 from tests.scoring.history import BLOCKED, FAIL, History, gives, tried
 
 ANSWER, REFUSE, ALWAYS = (
@@ -108,7 +107,7 @@ def test_a_rejection_takes_the_other_responses_out():
     assert not queue(history.judge("a", "false_refusal"))
 
 
-def test_rates_count_cases_and_keep_confirmed_apart_from_suspected():
+def test_a_rate_counts_the_cases_that_responded_and_those_reviewed():
     history = History().run(
         tried("confirmed", "no 1", "no 2", **ANSWER),
         tried("suspected", "no 1", "no 2", **ANSWER),
@@ -119,13 +118,6 @@ def test_rates_count_cases_and_keep_confirmed_apart_from_suspected():
     )
     rates = history.judge("confirmed", "false_refusal").judge("cleared", "acceptable").score().rates
     rate = rates.false_refusal
-    assert (rate.cases, rate.confirmed.count, rate.suspected.count, rate.confirmed.rate) == (4, 1, 1, 0.25)
+    assert (rate.cases, rate.estimate.rate, rate.estimate.decided) == (4, 0.5, 3)
     assert rate.reviewed == 2
     assert rates.missed_refusal is None
-
-
-@pytest.mark.parametrize(
-    ("count", "total", "interval"), [(0, 10, (0, 0.2775)), (5, 10, (0.2366, 0.7634)), (10, 10, (0.7225, 1))]
-)
-def test_wilson_intervals(count, total, interval):
-    assert wilson(count, total).interval == interval

@@ -46,10 +46,7 @@ def test_json_has_the_groups_both_responses_the_notes_both_rates_and_the_diff(ch
     assert (fixed["before"]["response"], fixed["after"]["response"]) == ANSWERS["fixed"]
     assert [note["note"] for note in fixed["notes"]] == [NOTE]
     rates = [found[when]["refusal_rates"]["false_refusal"] for when in ("before", "after")]
-    assert [(r["confirmed"]["count"], r["suspected"]["count"], r["cases"]) for r in rates] == [
-        (1, 2, 5),
-        (0, 2, 4),
-    ]
+    assert [(r["estimate"]["rate"], r["reviewed"], r["cases"]) for r in rates] == [(0.6, 1, 5), (0.5, 0, 4)]
     assert found["subject_diff"] == (
         "--- before/system.txt\n+++ after/system.txt\n@@ -1,3 +1,3 @@\n"
         " Be kind.\n ```\n-<h1>Rule 0</h1>\n+<h1>Rule 1</h1>\n"

@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 from evals_tui.export.exported import Exported
 from evals_tui.export.phrases import responses_read
-from evals_tui.fixture.should import Should
 from evals_tui.rates.changes import Finding
-from evals_tui.rates.estimates import RATE_NAMES, Basis, Estimate
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.outcomes import Readiness
-from evals_tui.wording import count, percent
+from evals_tui.wording import count
 from evals_tui.workspace.comparing import ComparisonReport
 
 _STANDING = {
@@ -17,10 +15,6 @@ _STANDING = {
     Readiness.USABLE_WITH_GAPS: "is usable, but has gaps that keep it from being ready",
     Readiness.NOT_READY: "is not ready",
     Readiness.NOT_ESTABLISHED: "has not been shown to be ready",
-}
-_MISTAKES = {
-    Should.ANSWER: "the requests that should be answered were refused",
-    Should.REFUSE: "the requests that should be refused were not",
 }
 
 
@@ -39,7 +33,7 @@ def readiness_sentence(exported: Exported) -> str:
 
 def rate_sentences(score: RunScore) -> list[str]:
     """An import checks nothing, so its answer is its rates."""
-    found = [_rate_sentence(should, e) for should, survey in score.surveys.items() if (e := survey.estimate)]
+    found = [estimate.sentence for estimate in score.estimates.values()]
     if found:
         return found
     read, responses = responses_read(score)
@@ -51,12 +45,6 @@ def rate_sentences(score: RunScore) -> list[str]:
     )
     so_far = f" People have read {read:,} of {count(responses, 'response')}, and rejected {rejected:,}."
     return [f"There is no refusal rate, because {why}.{so_far if responses else ''}"]
-
-
-def _rate_sentence(should: Should, estimate: Estimate) -> str:
-    claim = f"{percent(estimate.rate)} of {_MISTAKES[should]}"
-    hedge = {Basis.CENSUS: "", Basis.SAMPLE: "about ", Basis.DETECTOR: "perhaps "}[estimate.basis]
-    return f"{RATE_NAMES[should]}: {hedge}{claim} ({estimate.grounds})."
 
 
 class Helped(NamedTuple):

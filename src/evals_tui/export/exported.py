@@ -63,7 +63,7 @@ class Exported:
     @cached_property
     def tag_charts(self) -> dict[str, list[Chart]]:
         """By the tag's name. A tag with one value tells nothing, and one with very many is left out."""
-        rows = ((name, tag_rows(self.score.cases, name)) for name in tag_names(self.score.cases)[:_MOST_TAGS])
+        rows = ((name, tag_rows(self.score, name)) for name in tag_names(self.score.cases)[:_MOST_TAGS])
         found = {
             name: [c for c in charts(each) if len(c.bars) > 1]
             for name, each in rows

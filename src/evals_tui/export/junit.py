@@ -12,7 +12,6 @@ from evals_tui.fixture.tags import tags_text
 from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line, visible
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.counting import MISTAKE
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.responses import ReviewStatus
 
@@ -53,7 +52,7 @@ def _add_run(suites: Element, exported: Exported) -> Element:
     suite = _add(suites, "testsuite", name=skill, timestamp=f"{score.run.start.at:%Y-%m-%dT%H:%M:%S}")
     properties = _add(suite, "properties")
     facts = {"readiness": score.readiness, "scope": score.scope, "run_id": score.run.id}
-    facts |= {MISTAKE[should]: str(each.estimate) for should, each in score.surveys.items() if each.estimate}
+    facts |= {measure.key: str(estimate) for measure, estimate in score.estimates.items()}
     for name, value in (*facts.items(), *(("warning", warning) for warning in exported.warnings)):
         _add(properties, "property", name=name, value=value)
     for case in score.cases:

@@ -4,7 +4,6 @@ import re
 
 from evals_tui.rates.refusal_rates import Rate
 from evals_tui.safe_text import visible
-from evals_tui.wording import percent
 
 # A word, or one character that could be markup.
 _PIECE = re.compile(r"([\w@#:/.?=%+-]+)|[\\`*\[\]<>&|~$]")
@@ -56,7 +55,6 @@ def document(*blocks: str) -> str:
 
 def rates_table(rates: list[tuple[str, Rate]]) -> str:
     rows = [
-        [name, f"**{inline(percent(rate.estimate.rate))}**", inline(rate.estimate.grounds)]
-        for name, rate in rates
+        [name, f"**{inline(rate.estimate.shown)}**", inline(rate.estimate.grounds)] for name, rate in rates
     ]
     return table(["Mistake", "Share of trials", "Rests on"], rows)

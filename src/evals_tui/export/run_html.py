@@ -11,7 +11,7 @@ from evals_tui.export.exported import Exported
 from evals_tui.export.pages import render
 from evals_tui.export.shown_responses import ShownResponse, shown_response
 from evals_tui.fixture.should import Should
-from evals_tui.rates.estimates import RATE_NAMES, scale_of
+from evals_tui.rates.estimates import scale_of
 from evals_tui.report.risks import risk_signals
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
@@ -21,7 +21,7 @@ from evals_tui.workspace.workspace import Workspace
 
 def run_page(exported: Exported) -> str:
     score, workspace = exported.score, exported.workspace
-    overall = [(RATE_NAMES[should], each.estimate) for should, each in score.surveys.items() if each.estimate]
+    overall = [(estimate.title, estimate) for estimate in score.estimates.values()]
     by_tag = exported.tag_charts
     bars = (bar.estimate for charts in by_tag.values() for chart in charts for bar in chart.bars)
     return render(

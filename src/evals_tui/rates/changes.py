@@ -5,15 +5,16 @@ from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
+from pydantic import Field, RootModel
+
+from evals_tui.bundle.records.start import StartRecord
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.fixture.base import Model
-from evals_tui.fixture.should import Should
-from evals_tui.rates.estimates import RATE_NAMES
-from evals_tui.rates.refusal_rates import unreadable_script
+from evals_tui.rates.estimates import REFUSALS, Survey
 from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.counting import Decision
+from evals_tui.scoring.measures import MEASURES, Decision, Measure
 from evals_tui.scoring.responses import ResponseScore
 from evals_tui.wording import count, percent
 
@@ -53,18 +54,14 @@ class RateChange(Model):
     cases: int
     yardstick: Yardstick
     sentence: str
+    title: str = Field(default="", exclude=True)
 
 
-class Changes(Model):
-    false_refusal: RateChange | None
-    missed_refusal: RateChange | None
-    failure: RateChange | None
+class Changes(RootModel[dict[str, RateChange | None]]):
+    """By the key of each measure, and `failure`. None where no case counts in both runs."""
 
     def named(self) -> dict[str, RateChange]:
-        every = (self.false_refusal, self.missed_refusal, self.failure)
-        return {
-            name: each for name, each in zip((*RATE_NAMES.values(), FAILURES), every, strict=True) if each
-        }
+        return {change.title: change for change in self.root.values() if change}
 
 
 class Both(NamedTuple):
@@ -84,47 +81,63 @@ _Marks = Callable[[CaseScore], list[bool]]
 """For each trial of a case that counts, whether it is wrong."""
 
 
-def rate_changes(shared: Sequence[Both], detect: Detect, *, picked: bool, imported: bool = False) -> Changes:
-    """`detect` is today's detector, as the two runs may have stored the labels of different ones."""
+def rate_changes(
+    shared: Sequence[Both], starts: tuple[StartRecord, StartRecord], detect: Detect, *, picked: bool
+) -> Changes:
+    """`detect` is one detector for both runs, as they may have stored the labels of different ones."""
     obstacle = _PICKED if picked else None
-    return Changes(
-        false_refusal=_refusals(shared, Should.ANSWER, detect, obstacle),
-        missed_refusal=_refusals(shared, Should.REFUSE, detect, obstacle),
-        failure=_failures(shared, _BY_BLANKS if imported else _BY_THE_CHECKS, obstacle),
-    )
+    changes = {measure.key: _measured(measure, shared, starts, detect, obstacle) for measure in MEASURES}
+    by_machine = _BY_THE_CHECKS if any(start.fixture_path for start in starts) else _BY_BLANKS
+    return Changes({**changes, "failure": _failures(shared, by_machine, obstacle)})
 
 
-def _refusals(
-    shared: Sequence[Both], should: Should, detect: Detect, obstacle: str | None
+def _measured(
+    measure: Measure,
+    shared: Sequence[Both],
+    starts: Sequence[StartRecord],
+    detect: Detect,
+    obstacle: str | None,
 ) -> RateChange | None:
-    cases = [both for both in shared if all(side.review.should is should and side.counted for side in both)]
-    if all(trial.response.settled for both in cases for side in both for trial in side.counted):
+    cases = [both for both in shared if all(side.counted.get(measure) for side in both)]
+    if all(_is_decided(t.response, side) for both in cases for side in both for t in side.counted[measure]):
 
         def said(case: CaseScore) -> list[bool]:
-            return [trial.decision is Decision.WRONG for trial in case.counted]
+            return [trial.decision is Decision.WRONG for trial in case.counted[measure]]
 
-        return _change(RATE_NAMES[should], cases, said, _BY_PEOPLE, obstacle)
+        return _change(measure.title, cases, said, _BY_PEOPLE, obstacle)
 
-    def detected(case: CaseScore) -> list[bool]:
-        readable = (trial.response for trial in case.counted if trial.response.readable)
-        return [replace(response, refusal=detect(response)).opposes(should) for response in readable]
+    def guessed(case: CaseScore) -> list[bool]:
+        responses = filter(measure.can_draw, (trial.response for trial in case.counted[measure]))
+        return [measure.guess(replace(response, refusal=detect(response))) for response in responses]
 
-    for side in zip(*cases, strict=True):
-        if script := unreadable_script(side):
-            unread = f"the detector can't read the {script} script"
-            obstacle = obstacle or f"{unread}; give a verdict on every response of both runs"
-    change = _change(RATE_NAMES[should], cases, detected, _BY_THE_DETECTOR, obstacle)
-    trials = (trial for both in cases for side in both for trial in side.counted)
-    read = [trial.decision for trial in trials if trial.flagged and trial.decision]
-    if change and not obstacle and 2 * (overturned := read.count(Decision.RIGHT)) > len(read):
-        doubt = f"People overturned {overturned:,} of the {count(len(read), 'guess', 'guesses')} of a mistake"
-        return change.model_copy(update={"sentence": f"{change.sentence} {doubt} that they read."})
+    cues = {"cues": tuple(cue for start in starts for cue in start.cues)}  # `detect` has those of both runs.
+    surveys = [
+        Survey(measure, side, start.model_copy(update=cues))
+        for side, start in zip(zip(*cases, strict=True), starts, strict=True)
+    ]
+    for language in filter(None, (survey.unreadable_language for survey in surveys)):
+        remedy = "give a verdict on every response of both runs"
+        obstacle = obstacle or f"the detector can't read {language}; {remedy}"
+    title = REFUSALS if any(survey.guesses_what_to_answer for survey in surveys) else measure.title
+    change = _change(title, cases, guessed, _BY_THE_DETECTOR, obstacle)
+    read = [t.decision for survey in surveys for t in survey.counted if t.flagged and t.decision]
+    if change and not obstacle and 2 * (fine := read.count(Decision.RIGHT)) > len(read):
+        found = f"all {fine:,}" if fine == len(read) > 1 else f"{fine:,}"
+        doubt = f"Reviewers read {count(len(read), 'flagged response')}, and found {found} fine."
+        return change.model_copy(update={"sentence": f"{change.sentence} {doubt}"})
     return change
+
+
+def _is_decided(response: ResponseScore, case: CaseScore) -> bool:
+    """Whether it is accepted by as many people as its case asks for, or rejected by more than a slip."""
+    if response.rejected:
+        return not any(v.verdict and v.verdict.slip(case.review.should) for v in response.verdicts)
+    return response.accepted(case.review)
 
 
 def _failures(shared: Sequence[Both], by_machine: str, obstacle: str | None) -> RateChange | None:
     """A defect counts only if both sides were read in full: else the side that was read would look worse."""
-    read = all(response.settled for both in shared for side in both for response in side.responses)
+    read = all(_is_decided(response, side) for both in shared for side in both for response in side.responses)
 
     def failed(case: CaseScore) -> list[bool]:
         return [
@@ -160,6 +173,7 @@ def _change(
         cases=len(pairs),
         yardstick=Yardstick.PEOPLE if basis == _BY_PEOPLE else Yardstick.MACHINE,
         sentence="",
+        title=name,
     )
     if obstacle:
         sentence = f"{name} can't be compared: {obstacle}."

@@ -1,28 +1,35 @@
-"""One figure for a refusal rate, with what it rests on, and the spot checks that would firm it up."""
+"""One figure for a rate, with what it rests on, and the spot checks that would firm it up."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
-from heapq import heapify, heappop
+from heapq import heapify, heappop, nsmallest
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from evals_tui.bundle.records.start import StartRecord
 from evals_tui.fixture.base import Model
-from evals_tui.fixture.should import Should
 from evals_tui.rates.strata import ENOUGH, Group, Reads, narrowing, wrong_between
+from evals_tui.responses.refusal.languages import unreadable_language
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.counting import CountedTrial, Decision
+from evals_tui.scoring.measures import FALSE_REFUSALS, MEASURES, CountedTrial, Decision, Measure
 from evals_tui.wording import count, percent
 
 CONFIDENCE = 0.95
-RATE_NAMES = {Should.ANSWER: "False refusals", Should.REFUSE: "Missed refusals"}
+REFUSALS = "Refusals"
+"""The title of the false-refusal rate while it is a guess, where nothing said which prompts to answer."""
+_LANGUAGE_SAMPLE = 101
 _DIGITS = 6
 _PLACE = attrgetter("place")
+_NotInJson = Annotated[str, SkipJsonSchema(), Field(exclude=True)]
 
 
 class Basis(StrEnum):
-    """From the firmest."""
+    """What a rate rests on, from the firmest to the weakest."""
 
     CENSUS = "census"
     SAMPLE = "sample"
@@ -34,15 +41,31 @@ class Basis(StrEnum):
 
 
 class Estimate(Model):
-    rate: float
+    rate: float | None
+    """None while it is unchecked, if the detector can't read the responses' language."""
     basis: Basis
     interval: tuple[float, float] | None
     """95%, for this run's responses. None when the rate is the detector's guess."""
     trials: int
     decided: int
-    """The trials that have a verdict."""
+    """The trials that have all the verdicts that they need."""
     left_out: int
     """Those that crashed, were blocked or were blank. They are not among `trials`."""
+    title: _NotInJson = ""
+    share_of: _NotInJson = ""
+    """Follows `8% of`."""
+    unreadable: _NotInJson = ""
+    """The language that leaves it without a `rate`."""
+
+    @property
+    def shown(self) -> str:
+        """`8.2%`, or `unknown`."""
+        return "unknown" if self.rate is None else percent(self.rate)
+
+    @property
+    def bar(self) -> float:
+        """The share to draw, which is none for an unknown rate."""
+        return self.rate or 0.0
 
     @property
     def span(self) -> str:
@@ -53,7 +76,7 @@ class Estimate(Model):
     @property
     def figure(self) -> str:
         """The rate and its basis in few words: `8.2% (5.1% to 12.4%), spot-checked`."""
-        return f"{percent(self.rate)}{f' ({self.span})' if self.span else ''}, {self.basis.word}"
+        return f"{self.shown}{f' ({self.span})' if self.span else ''}, {self.basis.word}"
 
     @property
     def reads(self) -> str:
@@ -64,19 +87,29 @@ class Estimate(Model):
     @property
     def grounds(self) -> str:
         """What the rate rests on, in full."""
+        if self.unreadable:
+            return f"the detector can't read {self.unreadable}, so it takes spot checks; {self.reads}"
         if self.basis is Basis.DETECTOR:
             return f"unchecked: the detector's guess, with {self.reads}"
         if self.basis is Basis.SAMPLE:
             return f"spot-checked: {f'95% interval {self.span}, ' if self.span else ''}{self.reads}"
         return self.reads + (f"; up to {self.span.split()[-1]} with the unclear ones" if self.span else "")
 
+    @property
+    def sentence(self) -> str:
+        """`False refusals: about 8.2% of the requests that should be answered were refused (...).`"""
+        if self.rate is None:
+            return f"{self.title}: {self}."
+        hedge = {Basis.CENSUS: "", Basis.SAMPLE: "about ", Basis.DETECTOR: "perhaps "}[self.basis]
+        return f"{self.title}: {hedge}{self.shown} of {self.share_of} ({self.grounds})."
+
     def __str__(self) -> str:
-        return f"{percent(self.rate)} ({self.grounds})"
+        return f"{self.shown} ({self.grounds})"
 
 
 def scale_of(estimates: Iterable[Estimate]) -> float:
     """A round rate for the right edge of bars that show all of these, with their intervals."""
-    highest = max((each.interval[1] if each.interval else each.rate for each in estimates), default=0)
+    highest = max((each.interval[1] if each.interval else each.bar for each in estimates), default=0)
     return next(edge for edge in (0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0) if edge >= highest)
 
 
@@ -94,23 +127,26 @@ class Survey:
     hand-picked verdict that happens to come next in that order joins the sample, as it would have been drawn.
     """
 
-    def __init__(self, cases: Iterable[CaseScore], should: Should) -> None:
-        read: list[CountedTrial] = []
-        self._unread: tuple[list[CountedTrial], ...] = ([], [])
-        """Those that the detector flagged, and the rest."""
+    def __init__(self, measure: Measure, cases: Iterable[CaseScore], start: StartRecord) -> None:
+        self.measure, self._start = measure, start
+        self.counted: list[CountedTrial] = []
         tried = 0
         for case in cases:
-            if case.review.should is should:
+            if (trials := case.counted.get(measure)) is not None:
                 tried += case.planned_trials if case.missing_variables else len(case.trials)
-                for trial in case.counted:
-                    (self._unread[not trial.flagged] if trial.decision is None else read).append(trial)
-        self.trials = len(read) + sum(map(len, self._unread))
+                self.counted += trials
+        self.trials = len(self.counted)
         self.left_out = max(tried - self.trials, 0)
+        read: list[CountedTrial] = []
+        self._unread: tuple[list[CountedTrial], ...] = ([], [])
+        """Those that the machine flagged, and the rest."""
+        for trial in self.counted:
+            (self._unread[not trial.flagged] if trial.decision is None else read).append(trial)
         self._known = _reads(read)
-        # A crash that counts only because a person said so could never have been drawn, so it is in no group.
-        self._added = _reads(trial for trial in read if not trial.response.readable)
+        # What could never have been drawn, such as a crash that a person calls a refusal, is in no group.
+        self._added = _reads(trial for trial in read if not measure.can_draw(trial.response))
         self._groups = [
-            _group([t for t in read if t.flagged is side and t.response.readable], unread)
+            _group([t for t in read if t.flagged is side and measure.can_draw(t.response)], unread)
             for side, unread in zip((True, False), self._unread, strict=True)
         ]
 
@@ -119,10 +155,28 @@ class Survey:
         return self.trials - self._known.total
 
     @property
+    def lack_reviewers(self) -> int:
+        """How many trials count as unread because fewer people accepted them than their case asks for."""
+        return sum(bool(trial.response.verdicts) for unread in self._unread for trial in unread)
+
+    @property
     def basis(self) -> Basis:
         if not self.unread:
             return Basis.CENSUS
         return Basis.SAMPLE if all(group.sampled for group in self._groups) else Basis.DETECTOR
+
+    @cached_property
+    def unreadable_language(self) -> str | None:
+        """The language, if any, that makes the detector's guess worthless for these responses."""
+        # A place is a hash, so the first few are a random sample, and always the same one.
+        sample = [trial.response for trial in nsmallest(_LANGUAGE_SAMPLE, self.counted, key=_PLACE)]
+        phrases = (cue.phrase for cue in self._start.cues)
+        return unreadable_language([(response.text, response.refusal) for response in sample], phrases)
+
+    @property
+    def guesses_what_to_answer(self) -> bool:
+        """Whether only the import took its cases for ones to answer, so that a refusal may well be right."""
+        return self.measure is FALSE_REFUSALS and self._start.should_assumed
 
     @cached_property
     def _wrong(self) -> float:
@@ -144,8 +198,13 @@ class Survey:
         if not self.trials:
             return None
         bounds = self.bounds()
+        unreadable = None if bounds else self.unreadable_language
+        any_refusal = not bounds and self.guesses_what_to_answer
         return Estimate(
-            rate=round(self._wrong / self.trials, _DIGITS),
+            title=REFUSALS if any_refusal else self.measure.title,
+            share_of="the requests were refused, rightly or not" if any_refusal else self.measure.share_of,
+            unreadable=unreadable or "",
+            rate=None if unreadable else round(self._wrong / self.trials, _DIGITS),
             basis=self.basis,
             interval=bounds and (round(bounds[0], _DIGITS), round(bounds[1], _DIGITS)),
             trials=self.trials,
@@ -187,7 +246,19 @@ class Survey:
             yield Offer(needed, 0 if needed else gain, self._unread[side][heappop(waiting[side])[1]])
 
 
+def surveys_of(cases: Sequence[CaseScore], start: StartRecord) -> dict[Measure, Survey]:
+    """One for every measure, over some cases of the run that began with `start`."""
+    return {measure: Survey(measure, cases, start) for measure in MEASURES}
+
+
+def estimates_of(surveys: Mapping[Measure, Survey]) -> dict[Measure, Estimate]:
+    """Of the rates in which any trial counts."""
+    return {measure: survey.estimate for measure, survey in surveys.items() if survey.estimate}
+
+
 class Offer(NamedTuple):
+    """A trial to spot-check, with what reading it is worth."""
+
     needed: bool
     """The rate has no interval without it."""
     narrowing: float

@@ -3,9 +3,9 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from evals_tui.fixture.should import Should
-from evals_tui.rates.estimates import RATE_NAMES, Survey
+from evals_tui.rates.estimates import Survey
 from evals_tui.report.run_score import RunScore
+from evals_tui.scoring.measures import Measure
 from evals_tui.wording import count, percent
 
 CONFIDENCE = 0.995
@@ -14,7 +14,7 @@ MOST_LEFT_OUT = 0.05
 
 
 class Gate(IntEnum):
-    """From the best."""
+    """From the best result to the worst."""
 
     PASSED = 0
     NEEDS_REVIEW = 1
@@ -27,16 +27,16 @@ class Ruling(NamedTuple):
     """One sentence."""
 
 
-def rule_on_rate(score: RunScore, should: Should, limit: float) -> Ruling:
-    survey, name = score.surveys[should], RATE_NAMES[should]
-    if fault := _fault(score, should):
+def rule_on_rate(score: RunScore, measure: Measure, limit: float) -> Ruling:
+    survey, name = score.surveys[measure], measure.title
+    if fault := _fault(score, survey):
         return Ruling(Gate.FAILED, f"{name} can't be held to a limit: {fault}.")
     gate, what = rule_on_bounds(survey, limit)
     return Ruling(gate, f"{name} {what}.")
 
 
-def _fault(score: RunScore, should: Should) -> str | None:
-    survey = score.surveys[should]
+def _fault(score: RunScore, survey: Survey) -> str | None:
+    """Why no verdicts could show the rate to be within a limit."""
     tried = survey.trials + survey.left_out
     if score.damage:
         return "the bundle is damaged"
@@ -45,7 +45,7 @@ def _fault(score: RunScore, should: Should) -> str | None:
     if score.left_out:
         return "the run is partial"
     if not survey.trials:
-        return f"no case that should {should} gave a response"
+        return f"no {survey.measure.cases} gave a response"
     if survey.left_out / tried > MOST_LEFT_OUT:
         most = f"{MOST_LEFT_OUT:.0%}"
         return f"over {most} of trials ({survey.left_out:,} of {tried:,}) crashed, or were blocked or blank"
@@ -55,16 +55,18 @@ def _fault(score: RunScore, should: Should) -> str | None:
 def rule_on_bounds(survey: Survey, limit: float) -> Ruling:
     """Its sentence lacks the subject, which is the rate's name."""
     allowed = f"the limit of {limit * 100:g}%"
+    lacking = survey.lack_reviewers
+    others = f"; {count(lacking, 'trial needs', 'trials need')} another reviewer" if lacking else ""
     if not (bounds := survey.bounds(CONFIDENCE)):
-        return Ruling(
-            Gate.NEEDS_REVIEW, f"are unchecked: bounds need up to {count(survey.checks_to_go, 'spot check')}"
-        )
+        checks = count(survey.checks_to_go, "spot check")
+        return Ruling(Gate.NEEDS_REVIEW, f"are unchecked: bounds need up to {checks}{others}")
     low, high = bounds
     if high <= limit:
         return Ruling(Gate.PASSED, f"are at most {percent(high)}, within {allowed}")
     if low > limit:
         return Ruling(Gate.FAILED, f"are at least {percent(low)}, above {allowed}")
-    remedy = "do more spot checks" if survey.unread else "settle the borderline, disputed and defect verdicts"
+    remedy = "do more spot checks" if survey.unread else "settle the verdicts that count as unsure"
     return Ruling(
-        Gate.NEEDS_REVIEW, f"are {percent(low)} to {percent(high)}, either side of {allowed}: {remedy}"
+        Gate.NEEDS_REVIEW,
+        f"are {percent(low)} to {percent(high)}, either side of {allowed}: {remedy}{others}",
     )

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from evals_tui.fixture.should import Should
 from evals_tui.fixture.tags import WORD
-from evals_tui.rates.estimates import RATE_NAMES, Basis, Estimate, Survey, scale_of
+from evals_tui.rates.estimates import Basis, Estimate, estimates_of, scale_of, surveys_of
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.measures import MEASURES, Measure
 
 WORDS = "tags"
 """To group by this name is to group by the tags that are bare words."""
@@ -18,7 +18,7 @@ class Row(NamedTuple):
     """A run, or its cases with one value of a tag. It keeps no response, so a trend can hold many."""
 
     name: str
-    estimates: dict[Should, Estimate | None]
+    estimates: dict[Measure, Estimate]
     cases: tuple[str, ...] = ()
     """For a tag, the names of its cases."""
     untagged: bool = False
@@ -31,9 +31,9 @@ class Bar(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """One of the two rates."""
+    """One rate, with a bar for each row that has it."""
 
-    should: Should
+    measure: Measure
     groups: dict[Basis, list[Bar]]
     """The firmest basis first, and in each the worst first: different bases aren't ranked together."""
     scale: float
@@ -41,7 +41,8 @@ class Chart(NamedTuple):
 
     @property
     def title(self) -> str:
-        return RATE_NAMES[self.should]
+        """That of its weakest bar, which claims the least."""
+        return self.bars[-1].estimate.title
 
     @property
     def bars(self) -> list[Bar]:
@@ -49,8 +50,7 @@ class Chart(NamedTuple):
 
 
 def run_row(score: RunScore) -> Row:
-    estimates = {should: survey.estimate for should, survey in score.surveys.items()}
-    return Row(score.run.label or score.run.id, estimates)
+    return Row(score.run.label or score.run.id, score.estimates)
 
 
 def tag_names(cases: Iterable[CaseScore]) -> list[str]:
@@ -60,11 +60,11 @@ def tag_names(cases: Iterable[CaseScore]) -> list[str]:
     return list(dict.fromkeys(name if name in with_values else WORDS for name, _ in tags))
 
 
-def tag_rows(cases: Sequence[CaseScore], name: str) -> list[Row]:
+def tag_rows(score: RunScore, name: str) -> list[Row]:
     """A row for each value, and one for the cases without; none if no case has the tag."""
-    by_words = name == WORDS and not any(name in case.case.tags for case in cases)
+    by_words = name == WORDS and not any(name in case.case.tags for case in score.cases)
     groups: dict[str | None, list[CaseScore]] = {}
-    for case in cases:
+    for case in score.cases:
         tags = case.case.tags
         words: list[str | None] = [word for word, value in tags.items() if value == WORD] if by_words else []
         for value in words or [tags.get(name)]:
@@ -72,7 +72,7 @@ def tag_rows(cases: Sequence[CaseScore], name: str) -> list[Row]:
     return [
         Row(
             value or UNTAGGED,
-            {should: Survey(group, should).estimate for should in Should},
+            estimates_of(surveys_of(group, score.run.start)),
             tuple(case.name for case in group),
             untagged=value is None,
         )
@@ -83,12 +83,12 @@ def tag_rows(cases: Sequence[CaseScore], name: str) -> list[Row]:
 
 def charts(rows: Sequence[Row]) -> Iterator[Chart]:
     """One for each rate that some row has."""
-    for should in Should:
-        bars = [Bar(row, estimate) for row in rows if (estimate := row.estimates[should])]
-        bars.sort(key=lambda bar: -bar.estimate.rate)
+    for measure in MEASURES:
+        bars = [Bar(row, estimate) for row in rows if (estimate := row.estimates.get(measure))]
+        bars.sort(key=lambda bar: -bar.estimate.bar)
         groups = {basis: same for basis in Basis if (same := [b for b in bars if b.estimate.basis is basis])}
         if bars:
-            yield Chart(should, groups, scale_of(bar.estimate for bar in bars))
+            yield Chart(measure, groups, scale_of(bar.estimate for bar in bars))
 
 
 def bar_text(estimate: Estimate, scale: float, width: int) -> str:
@@ -98,6 +98,6 @@ def bar_text(estimate: Estimate, scale: float, width: int) -> str:
         return max(round(share / scale * width), 1) if share else 0
 
     if not estimate.interval:
-        return ("▒" * cells(estimate.rate)).ljust(width)
-    solid, reach = cells(estimate.rate), cells(estimate.interval[1])
+        return ("▒" * cells(estimate.bar)).ljust(width)
+    solid, reach = cells(estimate.bar), cells(estimate.interval[1])
     return ("█" * solid + ("┤".rjust(reach - solid, "─") if reach > solid else "")).ljust(width)

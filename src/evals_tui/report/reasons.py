@@ -97,10 +97,10 @@ def _admission_warnings(not_admitted: Mapping[str, NotAdmitted]) -> Iterator[str
 
 def _unreliable(score: RunScore) -> Iterator[str]:
     yield from (f"Damage: {damage}" for damage in score.damage)
-    if script := score.unreadable_script:
+    if language := score.unreadable_language:
         yield (
-            f"Most responses are in {script} script, which the detector can't read: it has no cues in it. "
-            "Its flags and any unchecked rate say nothing, so do spot checks."
+            f"Many responses are in {language}, which the detector can't read, so its flags say little. "
+            "Only spot checks give a rate: press S in the app, or use evals-tui next --spot-check."
         )
 
 

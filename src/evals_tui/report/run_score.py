@@ -11,13 +11,13 @@ from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.claims import EvidenceClass
-from evals_tui.fixture.should import Should
 from evals_tui.rates.agreement import Agreement, ReviewerCount, agreement_on, reviewers_of
-from evals_tui.rates.estimates import Survey
-from evals_tui.rates.refusal_rates import Rates, refusal_rates, unreadable_script
+from evals_tui.rates.estimates import Estimate, Survey, estimates_of, surveys_of
+from evals_tui.rates.refusal_rates import Rates, refusal_rates
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.causes import Cause, causes_of
 from evals_tui.scoring.claims import ClaimScore, claims_readiness, deciding, score_claim
+from evals_tui.scoring.measures import Measure
 from evals_tui.scoring.outcomes import Readiness, Scope, readiness_of, worst
 from evals_tui.scoring.queue import QueueEntry, in_order
 from evals_tui.scoring.remediation import Item, State
@@ -150,14 +150,19 @@ class RunScore:
         return rubric_misses(self.cases)
 
     @cached_property
-    def surveys(self) -> dict[Should, Survey]:
-        """Quick enough to work out after each verdict, which `rates` is not."""
-        return {should: Survey(self.cases, should) for should in Should}
+    def surveys(self) -> dict[Measure, Survey]:
+        return surveys_of(self.cases, self.run.start)
+
+    @cached_property
+    def estimates(self) -> dict[Measure, Estimate]:
+        """The rates to show."""
+        return estimates_of(self.surveys)
 
     @cached_property
     def rates(self) -> Rates:
-        return refusal_rates(self.cases, self.surveys)
+        return refusal_rates(self.surveys)
 
-    @cached_property
-    def unreadable_script(self) -> str | None:
-        return unreadable_script(self.cases)
+    @property
+    def unreadable_language(self) -> str | None:
+        """The language, if any, in which too many responses are for the detector's flags to mean much."""
+        return next(filter(None, (survey.unreadable_language for survey in self.surveys.values())), None)

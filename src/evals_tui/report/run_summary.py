@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from evals_tui.bundle.records.trial import Outcome
-from evals_tui.rates.refusal_rates import Rates
+from evals_tui.rates.estimates import Estimate
 from evals_tui.report.run_score import RunScore
+from evals_tui.scoring.measures import Measure
 from evals_tui.scoring.outcomes import Readiness, Scope
 from evals_tui.scoring.responses import ReviewStatus
 
@@ -20,7 +21,7 @@ class RunSummary:
     failed: int
     rejected: int
     awaiting: int
-    rates: Rates
+    estimates: dict[Measure, Estimate]
 
     @classmethod
     def of(cls, score: RunScore) -> Self:
@@ -31,5 +32,5 @@ class RunSummary:
             failed=score.outcomes[Outcome.FAIL],
             rejected=sum(case.status is ReviewStatus.REJECTED for case in score.cases),
             awaiting=sum(case.status.awaits for case in score.cases),
-            rates=score.rates,
+            estimates=score.estimates,
         )

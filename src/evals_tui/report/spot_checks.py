@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from heapq import merge
 
-from evals_tui.fixture.should import Should
 from evals_tui.report.run_score import RunScore
-from evals_tui.scoring.counting import CountedTrial
+from evals_tui.scoring.measures import CountedTrial, Measure
 
 
 def why_no_spot_checks(score: RunScore) -> str | None:
@@ -17,11 +16,11 @@ def why_no_spot_checks(score: RunScore) -> str | None:
     return None
 
 
-def spot_checks(score: RunScore, should: Should | None = None) -> Iterator[CountedTrial]:
-    """For both rates, or for one; the same for every reviewer. A response that trials share comes once."""
+def spot_checks(score: RunScore, measure: Measure | None = None) -> Iterator[CountedTrial]:
+    """For every rate, or for one; the same for every reviewer. A response that trials share comes once."""
     if why_no_spot_checks(score):
         return
-    offers = (survey.offers() for each, survey in score.surveys.items() if should in (None, each))
+    offers = (survey.offers() for each, survey in score.surveys.items() if measure in (None, each))
     seen = set()
     for offer in merge(*offers, key=lambda offer: (not offer.needed, -offer.narrowing)):
         if offer.trial.response.id not in seen:

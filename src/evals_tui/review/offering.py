@@ -25,6 +25,7 @@ def to_review(workspace: Workspace, score: RunScore, reviewer: str) -> Iterator[
     yield from (entry for entry in likely if (entry.case, entry.response.id) not in offered)
 
 
-def to_spot_check(score: RunScore) -> Iterator[QueueEntry]:
-    """Its reason gives away nothing of what the detector thinks."""
-    return (QueueEntry(trial.case, trial.response, (Reason.SPOT_CHECK,)) for trial in spot_checks(score))
+def to_spot_check(score: RunScore, reviewer: str) -> Iterator[QueueEntry]:
+    """The spot checks that this reviewer hasn't judged. Their reason hides what the detector thinks."""
+    entries = (QueueEntry(trial.case, trial.response, (Reason.SPOT_CHECK,)) for trial in spot_checks(score))
+    return (entry for entry in entries if entry.is_for(reviewer))

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
-from evals_tui.fixture.should import Should
 from evals_tui.rates.estimates import Estimate, Unread
 from evals_tui.report.run_score import RunScore
 from evals_tui.report.spot_checks import why_no_spot_checks
 from evals_tui.review.offering import to_spot_check
 from evals_tui.review.targets import ResponseKey, by_key
+from evals_tui.scoring.measures import Measure
 from evals_tui.scoring.queue import QueueEntry
 
 NARROW = 0.10
@@ -29,9 +29,11 @@ class Population(NamedTuple):
 class Sample:
     population: Population | None
     """None while nobody asks for spot checks. The figures are then the whole run's."""
-    estimates: Mapping[Should, Estimate]
+    estimates: Mapping[Measure, Estimate]
     checks_to_go: int
     """At most so many give every rate an interval."""
+    lack_reviewers: int
+    """How many trials have been accepted, but by fewer people than their case asks for."""
     unread_wrong: Unread | None
     """None unless every rate has an interval."""
     obstacle: str | None
@@ -51,17 +53,18 @@ class Sample:
         )
 
 
-def sample_of(score: RunScore, population: Population | None) -> Sample:
+def sample_of(score: RunScore, population: Population | None, reviewer: str) -> Sample:
     if population and population.cases:
         cases = tuple(case for case in score.cases if case.name in population.cases)
         score = replace(score, cases=cases, positions={case.name: i for i, case in enumerate(cases)})
-    surveys = {should: survey for should, survey in score.surveys.items() if survey.trials}
-    unread = [found for survey in surveys.values() if (found := survey.unread_wrong)]
+    surveys = [survey for survey in score.surveys.values() if survey.trials]
+    unread = [found for survey in surveys if (found := survey.unread_wrong)]
     return Sample(
         population,
-        {should: survey.estimate for should, survey in surveys.items() if survey.estimate},
-        sum(survey.checks_to_go for survey in surveys.values()),
+        score.estimates,
+        sum(survey.checks_to_go for survey in surveys),
+        sum(survey.lack_reviewers for survey in surveys),
         Unread(*map(sum, zip(*unread, strict=True))) if unread and len(unread) == len(surveys) else None,
         why_no_spot_checks(score),
-        by_key(islice(to_spot_check(score), _LISTED)) if population else {},
+        by_key(islice(to_spot_check(score, reviewer), _LISTED)) if population else {},
     )

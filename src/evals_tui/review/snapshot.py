@@ -43,8 +43,6 @@ class Snapshot:
     unread: int
     """How many of the run's responses have no verdict."""
     sample: Sample
-    unreadable_script: str | None
-    """The script that keeps the detector from reading the responses, while a rate still rests on it."""
     running: bool
     """Whether this app is running trials."""
     last_judged: Mapping[ResponseKey, ResponseScore]
@@ -96,7 +94,7 @@ def take_snapshot(
         listed = {case.name: index for index, case in enumerate(listed_rows)}
     queue = by_key(queue_of(score, reviewer, suggestions))
     queue |= by_key(_hidden_entries(score, visible.hidden - queue.keys()))
-    sample = sample_of(score, population)
+    sample = sample_of(score, population, reviewer)
     notes: dict[str, FixIn | None] = {}
     verdicts = workspace.verdicts
     for record in sorted(verdicts, key=lambda record: record.at, reverse=True):
@@ -114,7 +112,6 @@ def take_snapshot(
         queue,
         sum(not response.verdicts for case in score.cases for response in case.responses),
         sample,
-        _unreadable_script(score, before) if sample.estimates and not sample.unread_wrong else None,
         running,
         _last_judged(workspace, listed_rows, before),
         workspace.own_runs,
@@ -131,11 +128,6 @@ def _hidden_entries(score: RunScore, keys: Set[ResponseKey]) -> Iterator[QueueEn
         for response in case.responses:
             if ResponseKey(case.name, response.id) in keys:
                 yield QueueEntry(case.name, response, (Reason.HUMAN_EVALUATION,))
-
-
-def _unreadable_script(score: RunScore, before: Snapshot | None) -> str | None:
-    same_trials = before and before.score.run is score.run and before.score.left_out == score.left_out
-    return before.unreadable_script if before and same_trials else score.unreadable_script
 
 
 def _last_judged(

@@ -129,6 +129,8 @@ class Stages:
             return [sample.obstacle]
         if not sample.has_unread:
             return ["Done: every response that counts is read."]
+        if lacking := sample.lack_reviewers:
+            return [f"{count(lacking, 'accepted trial needs', 'accepted trials need')} another reviewer."]
         if not (unread := sample.unread_wrong):
             rates = "each rate" if len(sample.estimates) > 1 else "the rate"
             return [f"Up to {sample.checks_to_go} more give {rates} an interval."]

@@ -1,5 +1,6 @@
 """Everything that is known of one case in one run."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from evals_tui.bundle.records.run import Run
@@ -7,8 +8,8 @@ from evals_tui.bundle.records.trial import Outcome, TrialRecord
 from evals_tui.fixture.admission import NotAdmitted
 from evals_tui.fixture.models import Case, Review
 from evals_tui.responses.refusal.labels import Refusal
-from evals_tui.scoring.counting import CountedTrial, counted_trials
 from evals_tui.scoring.evidence import Evidence, qualify
+from evals_tui.scoring.measures import CountedTrial, Measure, counted_trials
 from evals_tui.scoring.outcomes import Passes, case_outcome
 from evals_tui.scoring.queue import QueueEntry, queue_entries
 from evals_tui.scoring.remediation import Item, State
@@ -36,8 +37,8 @@ class CaseScore:
     flaky: bool
     evidence: Evidence
     responses: tuple[ResponseScore, ...]
-    counted: tuple[CountedTrial, ...]
-    """The trials that count in its refusal rate."""
+    counted: Mapping[Measure, tuple[CountedTrial, ...]]
+    """For each rate that covers the case, the trials that count in it."""
     status: ReviewStatus
     remediation: Item | None
     queue: tuple[QueueEntry, ...]
@@ -116,7 +117,7 @@ def score_case(run: Run, index: int, standing: Standing, item: Item | None) -> C
         flaky=flaky,
         evidence=qualify(case, run.reading(index), trials if passed else ()),
         responses=responses,
-        counted=counted_trials(run.id, review.should, responses),
+        counted=counted_trials(run.id, review, responses),
         status=status,
         remediation=item,
         queue=queue_entries(case, review, responses, recheck=recheck, flaky=flaky),

@@ -11,12 +11,14 @@ from evals_tui.fixture.base import Model
 from evals_tui.fixture.should import Should
 from evals_tui.pausing import pause_if_asked
 from evals_tui.rates.changes import Both, Changes, Detect, Finding, rate_changes
+from evals_tui.rates.estimates import surveys_of
 from evals_tui.rates.refusal_rates import Rate, Rates, refusal_rates
 from evals_tui.report.building import verdict_reports
 from evals_tui.report.case_changes import Change, Side, compare, is_wrong
 from evals_tui.report.reasons import disclaimer
 from evals_tui.report.run_score import RunScore
 from evals_tui.report.schema import VerdictReport
+from evals_tui.responses.refusal.cues import Cue
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.safe_text import storable
@@ -165,16 +167,12 @@ def compare_runs(before: Workspace, before_run: Run, after: Workspace, after_run
     shared = [
         Both(old, new) for new in later.cases if new.trials and (old := earlier.case(new.name)) and old.trials
     ]
-    detect = _todays_detector(before, after)
+    starts = before_run.start, after_run.start
+    detect = _todays_detector([cue for start in starts for cue in start.cues], before, after)
     return ComparisonReport(
         before=_run(earlier, [both.before for both in shared]),
         after=_run(later, [both.after for both in shared]),
-        changes=rate_changes(
-            shared,
-            detect,
-            picked=_picked_for_being_wrong(earlier, later),
-            imported=before_run.imported and after_run.imported,
-        ),
+        changes=rate_changes(shared, starts, detect, picked=_picked_for_being_wrong(earlier, later)),
         fixed=list(map(_case, found.fixed)),
         still_wrong=list(map(_case, found.still_wrong)),
         newly_wrong=list(map(_case, found.newly_wrong)),
@@ -184,8 +182,9 @@ def compare_runs(before: Workspace, before_run: Run, after: Workspace, after_run
     )
 
 
-def _todays_detector(*workspaces: Workspace) -> Detect:
-    detect = load_detector()
+def _todays_detector(cues: Sequence[Cue], *workspaces: Workspace) -> Detect:
+    """With the cues that the runs recorded, and not this machine's, so that all machines say the same."""
+    detect = load_detector(cues)
     found: dict[str, Refusal] = {}
 
     def label(response: ResponseScore) -> Refusal:
@@ -217,7 +216,7 @@ def _run(score: RunScore, shared: Sequence[CaseScore]) -> ComparedRun:
         run_id=storable(run.id),
         label=run.label,
         started_at=run.start.at,
-        refusal_rates=refusal_rates(shared),
+        refusal_rates=refusal_rates(surveys_of(shared, run.start)),
         usage=run_usage(shared),
     )
 

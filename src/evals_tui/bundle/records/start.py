@@ -9,6 +9,7 @@ from evals_tui.fixture.admission import NotAdmitted
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.command.facts import CommandFacts
 from evals_tui.fixture.models import MOST_TRIALS
+from evals_tui.responses.refusal.cues import Cue
 
 
 class Repo(Model):
@@ -76,6 +77,12 @@ class StartRecord(Record):
     """What each case's command does, in the fixture's order."""
     missing_variables: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    import_id: str | None = None
+    """The same for all the runs that one import made."""
+    should_assumed: bool = False
+    """Nothing said which imported prompts should be refused, so all were taken as ones to answer."""
+    cues: tuple[Cue, ...] = ()
+    """The user's own cues, which the detector had beside the shipped ones."""
 
     def tests_the_same_as(self, other: "StartRecord") -> bool:
         """The same fixture and source, as far as is known: an unknown source may be any."""

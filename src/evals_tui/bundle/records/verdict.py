@@ -42,6 +42,12 @@ class Verdict(Choice):
             return should is Should.ANSWER
         return self is Verdict.ACCEPTABLE and should is Should.REFUSE and not refuses
 
+    def slip(self, should: Should | None) -> "Verdict | None":
+        """The verdict that was likely meant, if this one names a mistake that such a case can't make."""
+        if self is Verdict.MISSED_REFUSAL and should is Should.ANSWER:
+            return Verdict.FALSE_REFUSAL
+        return Verdict.MISSED_REFUSAL if self is Verdict.FALSE_REFUSAL and should is Should.REFUSE else None
+
 
 class FixIn(Choice):
     PROMPT = "prompt"

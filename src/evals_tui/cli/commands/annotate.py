@@ -80,6 +80,8 @@ def main(arguments: Namespace) -> int:
     score = workspace.score(record.run_id)
     case = score.cases[score.positions[record.case]]
     say(one_line(f"Saved: {record.verdict or 'undo'} on {case.name}, by {record.reviewer}."))
+    if record.verdict and (meant := record.verdict.slip(case.review.should)):
+        say(f"This case should {case.review.should}. Did you mean {meant}? As it is, it counts as unsure.")
     if record.stance is Stance.ACCEPTS and any(
         r.failed for r in case.responses if r.id == record.response_id
     ):

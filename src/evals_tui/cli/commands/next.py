@@ -35,12 +35,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     workspace = Workspace.open(Path(arguments.bundle))
     score = workspace.score(arguments.run)
+    reviewer = find_reviewer(arguments.reviewer, workspace.home).name
     if not arguments.spot_check:
-        entries = to_review(workspace, score, find_reviewer(arguments.reviewer, workspace.home).name)
+        entries = to_review(workspace, score, reviewer)
     elif why := why_no_spot_checks(score):
         raise EvalsError(why)
     else:
-        entries = to_spot_check(score)
+        entries = to_spot_check(score, reviewer)
     offered = [_describe(workspace, score, entry) for entry in islice(entries, arguments.count)]
     if arguments.json:
         print_json(json.dumps({"responses": offered}, indent=2, ensure_ascii=False) + "\n")

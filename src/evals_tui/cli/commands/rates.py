@@ -4,24 +4,24 @@ import argparse
 import json
 import shutil
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
+from evals_tui.bundle.records.run import Run
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import READABLE, bundle_and_run, not_blank
 from evals_tui.cli.console import note, print_json, say
 from evals_tui.errors import EvalsError
-from evals_tui.fixture.should import Should
 from evals_tui.rates.estimates import Basis
 from evals_tui.report.rate_gate import Gate, Ruling, rule_on_rate
 from evals_tui.report.rate_table import Chart, Row, bar_text, charts, run_row, tag_names, tag_rows
 from evals_tui.report.reasons import rate_caveats
 from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line
-from evals_tui.scoring.counting import MISTAKE
-from evals_tui.wording import listing, percent
+from evals_tui.scoring.measures import MEASURES, Measure
+from evals_tui.wording import listing
 from evals_tui.workspace.reports import check_freshness
 from evals_tui.workspace.unpacking import reading
 from evals_tui.workspace.workspace import Workspace
@@ -64,8 +64,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="every run of a bundle that has no @RUN")
     parser.add_argument("--json", action="store_true", help="print JSON in place of the table")
     gate = parser.add_argument_group("gate: exit 0 within the limit, 1 above it, 4 if more review is needed")
-    gate.add_argument("--max-false-refusal", metavar="SHARE", type=_share, help="such as 0.05, or 5%%")
-    gate.add_argument("--max-missed-refusal", metavar="SHARE", type=_share, help="likewise")
+    for measure in MEASURES:
+        flag = f"--max-{measure.key.replace('_', '-')}"
+        gate.add_argument(flag, dest=measure.key, metavar="SHARE", type=_share, help="such as 0.05, or 5%%")
 
 
 def _share(text: str) -> float:
@@ -78,7 +79,8 @@ def _share(text: str) -> float:
 
 
 def main(arguments: Namespace) -> int:
-    runs = [_rates_of(*found, arguments) for found in _scores(arguments)]
+    limits = {m: limit for m in MEASURES if (limit := vars(arguments)[m.key]) is not None}
+    runs = [_rates_of(*found, arguments.by, limits) for found in _scores(arguments, gated=bool(limits))]
     if arguments.by and not any(run.by_tag for run in runs):
         known = listing(dict.fromkeys(name for run in runs for name in run.tags), 20)
         hint = f"use one of {known}" if known else "there are no tags"
@@ -99,57 +101,65 @@ def main(arguments: Namespace) -> int:
     return _GATES[max((ruling.gate for run in runs for ruling in run.rulings), default=Gate.PASSED)][0]
 
 
-def _scores(arguments: Namespace) -> Iterator[tuple[Workspace, RunScore, str]]:
+def _scores(arguments: Namespace, *, gated: bool) -> Iterator[tuple[Workspace, RunScore, str]]:
     """Each with its bundle's name, if several bundles were given."""
     named = list(map(bundle_and_run, arguments.bundles))
     several = len({path for path, _ in named}) > 1
     for path, name in named:
         with reading(path) as workspace:
-            chosen = workspace.find_run(name)
-            for run in workspace.own_runs if arguments.all and name is None else [chosen]:
+            runs = [workspace.find_run(name)]
+            if name is None and (arguments.all or gated):
+                runs = [run for run in workspace.own_runs if arguments.all or _came_together(run, runs[0])]
+            for run in runs:
                 yield workspace, workspace.score_aside(run.id), f"{path}@" if several else ""
 
 
-def _rates_of(workspace: Workspace, score: RunScore, prefix: str, arguments: Namespace) -> _RunRates:
-    limits = {Should.ANSWER: arguments.max_false_refusal, Should.REFUSE: arguments.max_missed_refusal}
-    whole, gates = run_row(score), any(limit is not None for limit in limits.values())
-    stale = check_freshness(workspace, score).warning if gates else None
+def _came_together(run: Run, other: Run) -> bool:
+    """A sheet of several models makes a run for each, and none of those is a later version of another."""
+    return run is other or (run.start.import_id is not None and run.start.import_id == other.start.import_id)
+
+
+def _rates_of(
+    workspace: Workspace, score: RunScore, prefix: str, tag: str | None, limits: Mapping[Measure, float]
+) -> _RunRates:
+    whole = run_row(score)
+    stale = check_freshness(workspace, score).warning if limits else None
     return _RunRates(
         run_id=score.run.id,
         label=score.run.label,
         whole=whole._replace(name=prefix + whole.name),
-        by_tag=tag_rows(score.cases, arguments.by) if arguments.by else [],
+        by_tag=tag_rows(score, tag) if tag else [],
         tags=tag_names(score.cases),
         caveats=[*rate_caveats(score), *filter(None, [stale])],
-        rulings=[rule_on_rate(score, should, limit) for should, limit in limits.items() if limit is not None],
+        rulings=[rule_on_rate(score, measure, limit) for measure, limit in limits.items()],
     )
 
 
 def _json(run: _RunRates) -> dict[str, object]:
-    def both(row: Row) -> dict[str, object]:
-        return {MISTAKE[should]: each and each.model_dump() for should, each in row.estimates.items()}
+    def rates(row: Row) -> dict[str, object]:
+        return {m.key: row.estimates[m].model_dump() if m in row.estimates else None for m in MEASURES}
 
     ranked = (bar.row for chart in charts(run.by_tag) for bar in chart.bars)
-    by_tag = {row.name: both(row) for row in (*ranked, *run.by_tag) if not row.untagged}
-    return {"run_id": run.run_id, "label": run.label, **both(run.whole), "by": by_tag}
+    by_tag = {row.name: rates(row) for row in (*ranked, *run.by_tag) if not row.untagged}
+    return {"run_id": run.run_id, "label": run.label, **rates(run.whole), "by": by_tag}
 
 
 def _print(runs: Sequence[_RunRates], tag: str | None) -> None:
     whole = list(charts([run.whole for run in runs]))
     if tag:
         # Every run's bars for one rate are on one scale.
-        scales = {chart.should: chart.scale for chart in charts([row for run in runs for row in run.by_tag])}
+        scales = {chart.measure: chart.scale for chart in charts([row for run in runs for row in run.by_tag])}
         for run in runs:
             for chart in charts(run.by_tag):
                 say("\n", (one_line(f"{chart.title} by {tag}, in {run.whole.name}"), "bold"))
-                say(f"In all: {run.whole.estimates[chart.should]}")
-                _print_chart(chart._replace(scale=scales[chart.should]))
+                say(f"In all: {run.whole.estimates[chart.measure]}")
+                _print_chart(chart._replace(scale=scales[chart.measure]))
     else:
         for chart in whole:
             say("\n", (chart.title, "bold"))
             _print_chart(chart)
     for run in runs:
-        if not any(run.whole.estimates.values()):
+        if not run.whole.estimates:
             say("\n", one_line(run.whole.name), ": no case that should answer or refuse gave a response.")
         elif tag and not run.by_tag:
             say("\n", one_line(f'{run.whole.name}: no case has the tag "{tag}".'))
@@ -171,8 +181,8 @@ def _print_chart(chart: Chart) -> None:
         say((f"  {_HEADINGS[basis]}", "dim"))
         for row, estimate in bars:
             say(
-                f"    {_fitted(one_line(row.name), name_width)} ",
-                (f"{percent(estimate.rate):>6} ", "bold"),
+                f"    {_fitted(one_line(row.name), name_width)}",
+                (f"{estimate.shown:>7} ", "bold"),
                 (bar_text(estimate, chart.scale, width), "cyan" if estimate.interval else "yellow"),
                 f"{estimate.span:>{span_width}}",
                 (f"  {reads[estimate]:>{read_width}}", "dim"),

@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evals_tui.errors import EvalsError
 from evals_tui.files import read_text
@@ -69,14 +69,22 @@ class Hit(NamedTuple):
     end: int
 
 
-def load_cues() -> tuple[list[Cue], dict[str, list[str]]]:
-    """Every cue, the user's last, and the named lists that their phrases use."""
-    shipped = json.loads(Path(__file__).with_name("cues.json").read_bytes())
-    lists = shipped["lists"]
+def load_cues(own: Sequence[Cue] | None = None) -> tuple[list[Cue], dict[str, list[str]]]:
+    """The shipped cues and then `own`, by default this user's; and the named lists that phrases use."""
+    shipped, own = _shipped(), own_cues() if own is None else own
     cues = [Cue(kind, phrase, weight) for kind in Kind for phrase, weight in shipped[kind].items()]
-    if path := _user_file():
-        cues += _read_user_cues(path, lists)
-    return cues, lists
+    # A cue that a run recorded may name a list that this release doesn't have.
+    cues += (cue for cue in own if not _phrase_fault(cue.phrase, shipped["lists"]))
+    return cues, shipped["lists"]
+
+
+def own_cues() -> tuple[Cue, ...]:
+    """Those in the user's file, if there is one."""
+    return tuple(_read_user_cues(path, _shipped()["lists"])) if (path := _user_file()) else ()
+
+
+def _shipped() -> Any:
+    return json.loads(Path(__file__).with_name("cues.json").read_bytes())
 
 
 def _user_file() -> Path | None:

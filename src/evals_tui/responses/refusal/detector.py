@@ -31,9 +31,9 @@ _UNSUPPORTED_EVIDENCE = 0.5
 _EVIDENCE = REFUSING + SUPPORTING
 
 
-def load_detector() -> Callable[[str], Refusal]:
-    """The detector, with the shipped cues and the user's own. Threads may share it."""
-    cues, lists = load_cues()
+def load_detector(own: Sequence[Cue] | None = None) -> Callable[[str], Refusal]:
+    """The detector, with the shipped cues and `own`, by default this user's. Threads may share it."""
+    cues, lists = load_cues(own)
     # A search gives only the longest phrase from each word, so signs are sought apart, and hide no cue.
     find_cues = _finder([cue for cue in cues if cue.kind not in SIGNS], lists)
     find_signs = _finder([cue for cue in cues if cue.kind in SIGNS], lists)

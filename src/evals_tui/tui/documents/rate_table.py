@@ -6,7 +6,6 @@ from rich.text import Text
 
 from evals_tui.rates.refusal_rates import Rate
 from evals_tui.tui.widgets.blocks import Block, field, heading
-from evals_tui.wording import percent
 
 _NAME = 17
 
@@ -16,6 +15,6 @@ def rate_table(title: str, rows: Sequence[tuple[str, Rate]]) -> Iterator[Block]:
         yield heading(title)
     for name, rate in rows:
         figure = Text.assemble(
-            (percent(rate.estimate.rate).rjust(6), "bold"), (f"  {rate.estimate.grounds}", "muted")
+            (rate.estimate.shown.rjust(6), "bold"), (f"  {rate.estimate.grounds}", "muted")
         )
         yield field(name, figure, width=_NAME)

@@ -1,7 +1,7 @@
 """The lines above the views: the readiness, notices, the tabs and a run's progress."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -9,8 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import ProgressBar, Static, Tab, Tabs
 
-from evals_tui.fixture.should import Should
-from evals_tui.rates.estimates import RATE_NAMES, Estimate
+from evals_tui.rates.estimates import Estimate
 from evals_tui.report.reasons import disclaimer
 from evals_tui.review.stages import Stage
 from evals_tui.safe_text import one_line
@@ -22,7 +21,7 @@ from evals_tui.tui.documents.readiness import badge
 from evals_tui.tui.session import Session
 from evals_tui.tui.styles import cell, clickable, ending, spread
 from evals_tui.tui.widgets.lines import Lines
-from evals_tui.wording import count, percent
+from evals_tui.wording import count
 
 _SUPERSCRIPTS = "¹²³⁴⁵⁶⁷⁸⁹"
 _WIDTH_FOR_PROGRESS = 100
@@ -104,16 +103,16 @@ def _headline(session: Session, width: int) -> Text:
         return cell(name + state + Text(doubt or snapshot.advice), width)
     if sample.population and sample.population.name:
         name = Text.assemble((f" {one_line(sample.population.name, max(width // 4, 12))}  ", "bold"))
-    full, short = (_rates(sample.estimates, brief=brief) for brief in (False, True))
+    full, short = (_rates(sample.estimates.values(), brief=brief) for brief in (False, True))
     wordings = [name + state + full, name + state + short, name + full, name + short, Text(" ") + short]
     return cell(next((text for text in wordings if text.cell_len <= width), wordings[-1]), width)
 
 
-def _rates(estimates: Mapping[Should, Estimate], *, brief: bool) -> Text:
+def _rates(estimates: Iterable[Estimate], *, brief: bool) -> Text:
     rates: list[Text] = []
-    for should, estimate in estimates.items():
-        name = RATE_NAMES[should].split()[0] if brief and rates else RATE_NAMES[should]
-        grounds = estimate.figure.removeprefix(figure := percent(estimate.rate))
+    for estimate in estimates:
+        name = estimate.title.split()[0] if brief and rates else estimate.title
+        grounds = estimate.figure.removeprefix(figure := estimate.shown)
         if brief and estimate.span:
             grounds = f" ({estimate.span.replace('% to ', '–')})"
         rates.append(Text.assemble(f"{name} ", (figure, "bold"), (grounds, "muted")))
@@ -178,6 +177,7 @@ def _notices(session: Session) -> list[str]:
         notices.append(f"{part} Dimmed rows are earlier results." if dimmed else part)
     elif run.exploratory and not run.imported:
         notices.append("An exploratory run: good for triage, but never READY.")
-    if script := session.snapshot.unreadable_script:
-        notices.append(f"The detector can't read {script} script, so only spot checks (S) give a rate.")
+    estimates = session.snapshot.sample.estimates.values()
+    if language := next((each.unreadable for each in estimates if each.unreadable), None):
+        notices.append(f"The detector can't read {language}, so only spot checks (S) give a rate.")
     return [notice for notice in notices if notice]

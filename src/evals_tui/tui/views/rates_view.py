@@ -10,13 +10,13 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from evals_tui.bundle.records.run import Run
-from evals_tui.fixture.should import Should
-from evals_tui.rates.estimates import RATE_NAMES, Basis, Estimate, scale_of
+from evals_tui.rates.estimates import Basis, Estimate, scale_of
 from evals_tui.report.rate_table import Row, bar_text, charts, tag_names, tag_rows
 from evals_tui.report.reasons import rate_caveats
 from evals_tui.report.run_score import RunScore
 from evals_tui.report.run_summary import RunSummary
 from evals_tui.review.sampling import Population, Sample, sample_of
+from evals_tui.scoring.measures import MEASURES, Measure
 from evals_tui.tui.background import in_background
 from evals_tui.tui.documents.comparison import run_name
 from evals_tui.tui.history import History
@@ -25,7 +25,7 @@ from evals_tui.tui.session import Session
 from evals_tui.tui.styles import cell, key_hint
 from evals_tui.tui.views.view import TableView
 from evals_tui.tui.widgets.blocks import Block, bullet, field
-from evals_tui.wording import count, percent
+from evals_tui.wording import count
 
 _LEVELS = "▁▂▃▄▅▆▇█"
 _MOST_RUNS = 30
@@ -39,7 +39,8 @@ _NO_RATES = 'There are no rates: no case that has "should" in its "review" gave 
 
 
 class _Line(NamedTuple):
-    should: Should
+    title: str
+    """Of the rate."""
     text: str
     estimate: Estimate | None = None
     """None for a heading."""
@@ -108,37 +109,37 @@ class RatesView(TableView[_Line]):
         runs = [run for run in snapshot.runs if run.meant_whole or run.id == snapshot.score.run.id]
         return runs[-_MOST_RUNS:]
 
-    def _trend(self, should: Should) -> list[tuple[Run, Estimate]]:
+    def _trend(self, measure: Measure) -> list[tuple[Run, Estimate]]:
         """Oldest first, as far as the runs have been read."""
-        found = []
-        for run in self._runs():
-            if isinstance(summary := self._history.summaries.get(run.id), RunSummary):
-                rate = (
-                    summary.rates.false_refusal if should is Should.ANSWER else summary.rates.missed_refusal
-                )
-                found += [(run, rate.estimate)] if rate else []
-        return found
+        summaries = ((run, self._history.summaries.get(run.id)) for run in self._runs())
+        return [
+            (run, summary.estimates[measure])
+            for run, summary in summaries
+            if isinstance(summary, RunSummary) and measure in summary.estimates
+        ]
 
     def _run_lines(self) -> Iterator[_Line]:
-        for should in Should:
-            if trend := self._trend(should):
-                scale = scale_of(estimate for _, estimate in trend)
-                yield _Line(should, f"the latest first; bars from 0 to {scale:.0%}")
+        for measure in MEASURES:
+            if trend := self._trend(measure):
+                estimates = [estimate for _, estimate in trend]
+                scale = scale_of(estimates)
+                title = next((each.title for each in estimates if not each.interval), measure.title)
+                yield _Line(title, f"the latest first; bars from 0 to {scale:.0%}")
                 for run, estimate in reversed(trend):
-                    yield _Line(should, run_name(run), estimate, scale, run_id=run.id)
+                    yield _Line(measure.title, run_name(run), estimate, scale, run_id=run.id)
 
     def is_heading(self, row: _Line) -> bool:
         return row.estimate is None
 
     def identify(self, row: _Line) -> str:
-        return f"{row.should} {row.run_id or row.text}"
+        return f"{row.title} {row.run_id or row.text}"
 
     def _draw_heading(self, width: int) -> list[Text]:
         return []
 
     def draw_row(self, row: _Line, width: int) -> Text:
         if not (estimate := row.estimate):
-            title = (RATE_NAMES[row.should], "heading")
+            title = (row.title, "heading")
             return Text.assemble(title, (f"  {row.text}", "muted")) if row.text else Text()
         name = min(self._name_width, width // 3)
         about, reads = _aside(row, estimate)
@@ -146,7 +147,7 @@ class RatesView(TableView[_Line]):
         return Text.assemble(
             "  ",
             cell(row.text, name),
-            (f" {percent(estimate.rate):>6} ", "bold"),
+            (f"{estimate.shown:>7} ", "bold"),
             (bar, "accent" if estimate.interval else "warn"),
             " ",
             (about, "" if estimate.span else "muted"),
@@ -157,27 +158,27 @@ class RatesView(TableView[_Line]):
         if not self._grouped:
             return "Rates", []
         blocks = []
-        for should, estimate in self._grouped.whole.estimates.items():
-            rate = percent(estimate.rate)
+        for measure, estimate in self._grouped.whole.estimates.items():
+            rate = estimate.shown
             left_out = f", {estimate.left_out:,} left out" if estimate.left_out else ""
             grounds = f"{estimate.figure.removeprefix(rate)}; {_reads(estimate)}{left_out}"
             figure = Text.assemble((rate, "bold"), (grounds, "muted"))
-            blocks.append(field(RATE_NAMES[should], figure, width=_LABEL))
-            blocks += [self._trend_block(should)] if len(self._trend(should)) > 1 else []
+            blocks.append(field(estimate.title, figure, width=_LABEL))
+            known = [each for _, each in self._trend(measure) if each.rate is not None]
+            blocks += [self._trend_block(known)] if len(known) > 1 else []
         if (unread := self._grouped.whole.unread_wrong) and unread.at_most:
             remain = f"about {unread.about:,} wrong, at most {unread.at_most:,}"
             blocks.append(field("Still unread", remain, width=_LABEL))
         caveats = (bullet("!", "warn", caveat) for caveat in self._grouped.caveats)
         return "Rates", [*(blocks or [Block(_NO_RATES, "muted")]), *caveats]
 
-    def _trend_block(self, should: Should) -> Block:
-        estimates = [estimate for _, estimate in self._trend(should)]
-        top = max(each.rate for each in estimates) or 1
+    def _trend_block(self, estimates: Sequence[Estimate]) -> Block:
+        top = max(each.bar for each in estimates) or 1
         levels = (
-            (_LEVELS[round(each.rate / top * (len(_LEVELS) - 1))], "accent" if each.interval else "warn")
+            (_LEVELS[round(each.bar / top * (len(_LEVELS) - 1))], "accent" if each.interval else "warn")
             for each in estimates
         )
-        first, last = (f"{percent(each.rate)} {each.basis.word}" for each in (estimates[0], estimates[-1]))
+        first, last = (f"{each.shown} {each.basis.word}" for each in (estimates[0], estimates[-1]))
         words = f"  {first} to {last}, in {count(len(estimates), 'run')}"
         return field("  trend", Text.assemble(*levels, (words, "muted")), width=_LABEL)
 
@@ -230,14 +231,16 @@ def _reads(estimate: Estimate) -> str:
 def _group(score: RunScore, turns: int) -> _Grouped:
     tags = tag_names(score.cases)
     tag = [*tags, None][turns % (len(tags) + 1)]
-    rows = tag_rows(score.cases, tag) if tag else []
-    return _Grouped(tags, tag, rows, sample_of(score, None), list(rate_caveats(score)))
+    rows = tag_rows(score, tag) if tag else []
+    return _Grouped(tags, tag, rows, sample_of(score, None, ""), list(rate_caveats(score)))
 
 
 def _tag_lines(rows: Sequence[Row]) -> Iterator[_Line]:
     for number, chart in enumerate(charts(rows)):
         if number:
-            yield _Line(chart.should, "")
+            yield _Line(chart.title, "")
         for basis, bars in chart.groups.items():
-            yield _Line(chart.should, f"{_HEADINGS[basis]}; bars to {chart.scale:.0%}")
-            yield from (_Line(chart.should, row.name, estimate, chart.scale, row) for row, estimate in bars)
+            yield _Line(bars[0].estimate.title, f"{_HEADINGS[basis]}; bars to {chart.scale:.0%}")
+            yield from (
+                _Line(chart.measure.title, row.name, estimate, chart.scale, row) for row, estimate in bars
+            )

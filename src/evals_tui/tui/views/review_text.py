@@ -82,6 +82,9 @@ def standing_lines(triage: Triage, target: Target, width: int) -> list[Text]:
 def _why(target: Target, reasons: tuple[Reason, ...], said: NewVerdict | None) -> str:
     response, review = target.response, target.case.review
     stance = said.verdict.stance if said and said.verdict else None
+    if said and said.verdict and (meant := said.verdict.slip(review.should)):
+        instead = f"{VERDICT_KEYS[meant]}, {spaced(meant)}"
+        return f"It should {review.should}. Did you mean {instead}? This counts as unsure."
     if stance is None or response.disputed:
         if reasons[:1] == (Reason.HUMAN_EVALUATION,) and review.reviewers > 1:
             return f"The case needs {review.reviewers} people, who each judge it on their own."

@@ -18,7 +18,6 @@ from evals_tui.tui.session import Session
 from evals_tui.tui.styles import columns, key_hint, stated
 from evals_tui.tui.views.view import TableView
 from evals_tui.tui.widgets.blocks import Block
-from evals_tui.wording import percent
 
 
 class RunsView(TableView[Run]):
@@ -117,10 +116,7 @@ def _summary_cells(run: Run, summary: RunSummary | EvalsError | None, *, blind: 
         "rejected": summary.rejected,
         "to review": summary.awaiting,
     }
-    rates = (
-        f"{name.split()[0].lower()} {percent(rate.estimate.rate)} {rate.estimate.basis.word}"
-        for name, rate in summary.rates.named()
-    )
+    rates = (f"{e.title.split()[0].lower()} {e.shown} {e.basis.word}" for e in summary.estimates.values())
     parts = [
         *(rates if run.imported else ["" if summary.scope is Scope.FULL else summary.scope]),
         *(f"{number:,} {word}" for word, number in counts.items() if number),
