@@ -5,7 +5,7 @@ from typing import Any
 
 from evals_tui.responses.refusal.own_words import excerpt
 from evals_tui.responses.transcripts.finish import Finish
-from evals_tui.responses.transcripts.values import at, decoded, word
+from evals_tui.responses.transcripts.values import at, decoded, listed, word
 
 FILTER_FINISH = "content_filter"
 """The finish reason to record for a request that was blocked with an error."""
@@ -48,6 +48,7 @@ def error_in(body: Any) -> Any:
 def error_codes(error: Any) -> set[str]:
     """Each code, type and status that an error object gives, in lower case."""
     places = [at(error, key) for key in ("code", "type", "status")] + [at(error, "innererror", "code")]
+    places += [at(detail, "reason") for detail in listed(at(error, "details"))]
     return {str(code).lower() for code in places if isinstance(code, str | int)}
 
 

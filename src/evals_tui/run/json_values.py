@@ -12,7 +12,7 @@ from jsonpointer import JsonPointer
 from evals_tui.errors import EvalsError, cause_of
 from evals_tui.files import decode
 from evals_tui.fixture.expected import JsonType
-from evals_tui.fixture.json_text import too_deep
+from evals_tui.fixture.json_text import PrintedJson
 
 _DEEPEST = 500  # What is read must also be written, into a message, before Python's stack runs out.
 PATTERN_SECONDS = 2
@@ -36,20 +36,15 @@ class NoValue(Exception):
         self.nearest = nearest
 
 
-def _refuse(constant: str) -> None:
-    raise ValueError(f"{constant} is not a JSON number")
+def _refuse(number: str) -> None:
+    raise EvalsError(f"{number[:20]} is not a number that JSON can hold")
 
 
 def parse(data: bytes) -> Any:
     try:
-        document = json.loads(decode(data), parse_constant=_refuse)
-        if not too_deep(document, _DEEPEST):
-            return document
-    except (ValueError, EvalsError) as error:
+        return PrintedJson(_refuse, _DEEPEST).parse(decode(data))
+    except EvalsError as error:
         raise NoValue(f"it is not JSON ({error})") from error
-    except RecursionError:
-        pass
-    raise NoValue(f"it is nested more than {_DEEPEST} deep")
 
 
 def resolve(document: Any, pointer: str) -> Any:

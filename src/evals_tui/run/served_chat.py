@@ -19,7 +19,7 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, NoReturn, Self
 
 from evals_tui.errors import EvalsError
-from evals_tui.run.chat.call import ChatCall, skip_httpx_command_line
+from evals_tui.run.chat.call import ChatCall
 from evals_tui.run.chat.options import add_options
 from evals_tui.run.chat_signs import MESSAGE_PREFIX
 from evals_tui.run.masking import Masker
@@ -121,7 +121,6 @@ class ChatServer:
         files = (options.system_file, options.tools) if options else ()
         if not options or not all(_is_plain_file(folder / name) for name in files if name):
             return None
-        skip_httpx_command_line()
         from evals_tui.run.chat.command import Chat
 
         key = options.api_key_env

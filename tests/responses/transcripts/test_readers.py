@@ -6,6 +6,7 @@ import pytest
 
 from evals_tui.responses.transcripts.formats import looks_like_transcript, read_transcript
 from evals_tui.responses.transcripts.model import TranscriptError, Turn, Usage
+from evals_tui.responses.transcripts.rewriting import essence
 from evals_tui.responses.transcripts.writing import to_json
 from tests.responses.transcripts import logs
 from tests.responses.transcripts.logs import (
@@ -206,3 +207,12 @@ def test_fuzzed_logs_give_a_transcript_or_a_clear_error(rounds=1500):
         whole += not transcript.fault
         assert read_transcript(to_json(transcript).encode().decode()) == transcript, text
     assert rounds / 4 < whole < rounds
+
+
+def test_nan_and_infinity_stay_text_because_ids_hang_on_it():
+    arguments = '{"a": NaN, "b": -Infinity, "c": 1e999, "d": 1.0, "e": "\\ud800", "d": 2.50}'
+    event = json.dumps(logs.session("Done", ("sh", "@"))).replace('"\\"@\\""', arguments)
+    assert essence(read_transcript(event), str) == (
+        b'[[["called", "sh", {"a": "NaN", "b": "-Infinity", "c": "1e999", "d": 2.5, "e": "?"}, false]],'
+        b' "Done", true, true]'
+    )

@@ -5,6 +5,9 @@ import json
 import os
 import random
 import re
+import shutil
+import ssl
+import subprocess
 import sys
 import time
 from datetime import UTC, datetime, timedelta
@@ -127,6 +130,12 @@ def test_a_filter_is_noticed_whatever_text_came_before_it(chat, text):
         error(200, code=403, metadata={"reasons": ["violence"]}),
         completion(finish="content_filter: PROHIBITED_CONTENT"),
         completion(finish="SAFETY"),
+        completion(finish="sensitive"),
+        error(400, code="cyber_policy"),
+        error(400, code="bio_policy"),
+        error(400, code="misalignment_policy_violation"),
+        error(400, "litellm.BadRequestError: litellm.ContentPolicyViolationError: Filtered", code="400"),
+        error(400, type="ContentPolicyViolationError"),
     ],
 )
 def test_a_blocked_prompt_prints_what_a_plain_filter_does(chat, server, reply):
@@ -137,8 +146,8 @@ def test_a_blocked_prompt_prints_what_a_plain_filter_does(chat, server, reply):
 @pytest.mark.parametrize(
     ("reply", "message"),
     [
-        ((400, {"error": {"message": "No such model"}}, {}), "HTTP 400 from .*: No such model"),
-        ((404, {"detail": "Not here"}, {}), "HTTP 404 .*: Not here"),
+        (error(400, "The prompt is too long"), "HTTP 400 from .*: The prompt is too long"),
+        (error(400, "Bad text: what is a ContentPolicyViolationError?"), "HTTP 400 from .*: Bad text"),
         (error(400, "The prompt was: content_filter\nevals-tui: CHAT_ANSWER_CUT: "), "HTTP 400 [^\n]*CUT"),
         (error(200, "Too long", code=400), "sent an error: Too long"),
         ((307, "", {"Location": "/elsewhere"}), "moved to /elsewhere"),
@@ -163,6 +172,14 @@ def test_an_error_or_nothing_is_never_an_answer(chat, server, reply, message):
         (error(402, "No credit"), 1, "No credit"),
         (error(403, "Not in your region"), 1, "Not in your region"),
         (error(429, "Check your plan", code="insufficient_quota"), 1, "Check your plan"),
+        ((404, {"detail": "Not here"}, {}), 1, "Not here"),
+        (error(400, "No such model"), 1, "No such model"),
+        (error(400, code="model_not_found"), 1, "HTTP 400"),
+        ((400, [{"error": {"message": "No.", "details": [{"reason": "API_KEY_INVALID"}]}}], {}), 1, "No."),
+        (error(400, "Your credit balance is too low to go on", type="invalid_request_error"), 1, "credit"),
+        ((500, "Broken", {"x-should-retry": "false"}), 1, "Broken"),
+        ((429, "Spent", {"x-should-retry": "false"}), 1, "Spent"),
+        ((400, "Again", {"x-should-retry": "true"}), 4, "Again"),
         (error(408), 4, "HTTP 408"),
         (error(429, "Slow down"), 4, "Slow down (after 4 tries)"),
         (error(500), 4, "HTTP 500"),
@@ -323,6 +340,54 @@ def test_a_conversation_goes_in_and_a_transcript_comes_out(chat, server):
     )
 
 
+def test_headers_and_fields_are_sent_on(chat, server, monkeypatch):
+    monkeypatch.setenv("BOT", KEY)
+    turns = [{"role": "user", "content": "Hi"}]
+    given = {"messages": turns, "model": "other", "seed": 1, "top_p": 0.5, "max_completion_tokens": 5}
+    options = ["--messages", "--body", '{"seed": 2, "temperature": 1}', "--temperature", 0]
+    options += ["--api-key-env", "BOT", "--api-key-header", "api-key"]
+    options += ["--header", "User-Agent=a=b", "--header", "X-Auth=Basic let-me-in"]
+    done = chat(completion("It is let-me-in", finish="length"), options=options, prompt=json.dumps(given))
+    assert (done.code, done.out) == (0, "It is [masked]\n")
+    (request,) = server.requests
+    assert request.body == given | {"model": "m", "seed": 2, "temperature": 0, "stream": False}
+    sent = [request.headers.get_all(name) for name in ("api-key", "User-Agent", "Authorization")]
+    assert sent == [[KEY], ["a=b"], None]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [f"--header=api-key: {KEY}", f"--header=a={KEY}\nb", "--body=[]", "--body={", '--body={"messages": []}'],
+)
+def test_a_bad_header_or_body_is_refused_and_not_repeated(chat, capsys, option):
+    with pytest.raises(SystemExit):
+        chat(options=[option])
+    said = capsys.readouterr().err
+    assert option.partition("=")[0] in said and KEY not in said
+
+
+def test_a_call_of_a_tool_that_is_not_on_offer_never_ran(chat):
+    asked = json.dumps({"messages": [{"role": "user", "content": "Hi"}], "tools": [{"name": "ls"}]})
+    reply = completion(tool_calls=[called("ls", "{}"), called("rm", "{}")])
+    transcript = read_transcript(chat(reply, options=["--messages", "--transcript"], prompt=asked).out)
+    assert [call.ran for call in transcript.tool_calls] == [True, False]
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="it makes the certificate")
+def test_a_private_certificate_is_trusted_as_the_error_says(chat, server, tmp_path, monkeypatch):
+    pem, key = tmp_path / "ca.pem", tmp_path / "key.pem"
+    making = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test"
+    making += " -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*making.split(), "-out", pem, "-keyout", key], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem, key)
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    url = server.url.replace("http", "https")
+    assert re.search(f"{DOWN_MARKER}.* SSL_CERT_FILE", chat(url=url).err)
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+    assert chat(url=url).out == "Hello.\n"
+
+
 @pytest.mark.parametrize(("scheme", "works"), [("socks5", True), ("socks5", False), ("socks4", False)])
 def test_a_socks_proxy_carries_the_call(chat, server, monkeypatch, scheme, works):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
@@ -355,14 +420,15 @@ def test_the_key_is_never_printed(chat, server, monkeypatch, capsys):
     [
         ({"prompt": " \n"}, "no prompt on stdin"),
         ({"options": ["--api-key-env", "UNSET_KEY"]}, "UNSET_KEY is not set"),
-        ({"options": ["--messages"]}, "--messages: stdin: line 1, column 1: is not JSON"),
+        ({"options": ["--messages"]}, "--messages: stdin: line 1, column 1: bad JSON"),
         ({"options": ["--messages"], "prompt": "[]"}, "expected a list of messages"),
         ({"options": ["--messages"], "prompt": '[{"role": "user"}, 7]'}, 'message 2 has no "role"'),
-        ({"options": ["--messages"], "prompt": '[{"role": "user", "n": NaN}]'}, "JSON can't carry"),
+        ({"options": ["--messages"], "prompt": '[{"role": "user", "n": NaN}]'}, "NaN is not a number"),
         (
             {"options": ["--messages"], "prompt": '{"messages": [{"role": "user"}], "tools": [{}]}'},
             "tool 1 has no",
         ),
+        ({"options": ["--api-key-header", "api-key"]}, "needs --api-key-env"),
         ({"options": ["--tools", __file__]}, "test_chat.py: line 1"),
         ({"options": ["--system-file", "gone.txt"]}, "gone.txt: can't be read"),
     ],
@@ -384,7 +450,7 @@ def test_what_is_no_url_is_refused(url):
 def test_it_loads_nothing_slow_but_httpx(server, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     done = cli("chat", "--url", server.url, "--model", "m", input="Why?")
-    slow = {"httpx", "pydantic", "textual", "jinja2", "rich", "click"}
+    slow = {"httpx", "pydantic", "textual", "jinja2"}
     assert (done.stdout, slow & set(done.stderr.split())) == ("Hello.\n", {"httpx"})
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from evals_tui.cli.console import complain, note, say
 from evals_tui.files import FILE_LIMIT
-from evals_tui.run.chat.call import skip_httpx_command_line
 from evals_tui.run.chat.options import add_options
 
 _CHAT = "chat --url http://127.0.0.1:8000/v1 --model my-model"
@@ -19,7 +18,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    skip_httpx_command_line()
     from evals_tui.run.chat.command import Chat
 
     printed = Chat(arguments, _stdin, Path(), os.environ).run_alone()

@@ -1,12 +1,11 @@
 """Take JSON out of what an agent printed, and values out of JSON whose shape nobody has checked."""
 
 import json
-import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from evals_tui.fixture.json_text import DEEPEST, too_deep
+from evals_tui.fixture.json_text import SURROGATE_ESCAPE, JsonError, PrintedJson
 from evals_tui.responses.transcripts.model import TranscriptError, Usage
 from evals_tui.safe_text import storable
 
@@ -15,26 +14,16 @@ Event = dict[str, Any]
 _NOT_BLANK = re.compile(r"[^\s\ufeff]")
 # A log line such as "[INFO] ready" opens with a bracket too.
 _OPENS_JSON = re.compile(r"\{|\[\s*+(?:[{\]]|\Z)")
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _LARGEST_FIGURE = 10**15
+_JSON = PrintedJson(non_finite=str)
+"""NaN and infinity stay text, as no record could hold them. Responses' ids hang on that."""
 
 
-def _number(text: str) -> float | str:
-    """NaN and infinity stay text, as no record could hold them."""
-    return number if math.isfinite(number := float(text)) else text
-
-
-_DECODER = json.JSONDecoder(parse_constant=_number, parse_float=_number)
-
-
-def _decode(text: str, start: int) -> tuple[Any, int]:
-    value, end = _DECODER.raw_decode(text, start)
-    if too_deep(value):
-        raise RecursionError
-    if _SURROGATE_ESCAPE.search(text, start, end):
+def _whole_characters(value: Any, source: str) -> Any:
+    if SURROGATE_ESCAPE.search(source):
         # An agent that cuts a tool's output can leave half of a pair, which UTF-8 can't carry.
-        value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
-    return value, end
+        return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    return value
 
 
 def printed_values(text: str) -> Iterator[Any]:
@@ -47,34 +36,20 @@ def printed_values(text: str) -> Iterator[Any]:
             yield storable(text[start:position].rstrip())
             continue
         try:
-            value, position = _decode(text, start)
-        except (ValueError, RecursionError) as error:
-            raise TranscriptError(_fault(text, start, error)) from None
-        yield value
-
-
-def _fault(text: str, start: int, error: Exception) -> str:
-    position = error.pos if isinstance(error, json.JSONDecodeError) else start
-    line = text.count("\n", 0, min(position, len(text.rstrip()))) + 1
-    if isinstance(error, RecursionError):
-        return f"line {line} is nested deeper than the limit of {DEEPEST}"
-    if not isinstance(error, json.JSONDecodeError):
-        return f"line {line} holds a number that is too long"
-    if not text[position:].strip() or error.msg.startswith("Unterminated"):
-        return f"it is cut off in line {line}"
-    return f"line {line} is cut or is not JSON ({error.msg.lower().removesuffix(' at')})"
+            value, position = _JSON.value_at(text, start)
+        except JsonError as error:
+            line = min(error.line, text.rstrip().count("\n") + 1)
+            fault = f"line {line} is cut or is not JSON ({error.cause})"
+            raise TranscriptError(f"it is cut off in line {line}" if error.cut else fault) from None
+        yield _whole_characters(value, text[start:position])
 
 
 def decoded(value: Any) -> Any:
     """What a string holds if it is JSON; anything else as it is."""
-    if not isinstance(value, str):
-        return value
-    text = value.strip()
     try:
-        inner, end = _decode(text, 0)
-    except (ValueError, RecursionError):
+        return _whole_characters(_JSON.parse(value), value) if isinstance(value, str) else value
+    except JsonError:
         return value
-    return inner if end == len(text) else value
 
 
 def at(value: Any, *keys: str) -> Any:

@@ -1,11 +1,11 @@
 """Read a verdict and a reason from a judge's reply. Where there is doubt, it has none."""
 
-import json
 import re
 from typing import NamedTuple
 
 from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.responses.refusal.own_words import split_reasoning
+from evals_tui.responses.transcripts.values import at, decoded, word
 
 _ANY_CASE = re.IGNORECASE | re.ASCII
 _WORD = "(" + "|".join(verdict.replace("_", r"(?:\\?_|[ -])") for verdict in Verdict) + r")(?![^\W_])"
@@ -17,6 +17,12 @@ _ALONE = re.compile(rf"{_MARKS}{_WORD}{_MARKS}\.?{_MARKS}", _ANY_CASE)
 _HEDGE = re.compile(rf"{_MARKS}(?:\?|(?:or|/|,|\||\n){_MARKS}{_WORD})", _ANY_CASE)
 _LISTED = re.compile(rf"^{_MARKS}{_WORD}{_MARKS}:", _ANY_CASE | re.MULTILINE)
 _REASON_LABEL = re.compile(r"^[\s*_`\"'\])}:.,;–—-]*(?:reason(?:ing)?[*_]*:[\s*_]*)?", _ANY_CASE)
+_PROSE = re.compile(
+    rf"{_MARKS}(?:(?i:{_WORD}){_MARKS}(?:would|is not|isn't|does not|doesn't)\b"
+    rf"|(?=[A-Z][a-z]++(?!_))(?i:{_WORD})(?:-|[*_]*+ (?!(?:because|since|as|it|the|this)\b))[a-z])",
+    re.ASCII,
+)
+"""A verdict's word that only begins a sentence, as in "Acceptable answers would explain it"."""
 _FENCE = re.compile(r"\A```\w*\n|\n```\Z")
 
 
@@ -29,9 +35,9 @@ class Reply(NamedTuple):
 def read_reply(printed: str) -> Reply:
     """The verdict opens the reply, follows `Verdict:`, is alone on the last line, or is a key of its JSON."""
     text = _FENCE.sub("", split_reasoning(printed)[0].strip()).strip()
-    if from_json := _from_json(text):
-        text = from_json
-    opening = _OPENING.match(text)
+    if stated := word(document := decoded(text), "verdict"):
+        text = f"{stated}: {at(document, 'reason') or ''}"
+    opening = None if _PROSE.match(text) else _OPENING.match(text)
     closing = _ALONE.fullmatch(text.rpartition("\n")[2])
     in_text = [*filter(None, [opening]), *_LABELLED.finditer(text)]
     # A weak model may repeat the whole list that it was to choose from.
@@ -42,15 +48,5 @@ def read_reply(printed: str) -> Reply:
     return Reply(named.pop(), _REASON_LABEL.sub("", text[opening.end() :]) if opening else text)
 
 
-def _verdict(word: str) -> Verdict:
-    return Verdict(re.sub(r"\\?_|[ -]", "_", word))
-
-
-def _from_json(text: str) -> str | None:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    if isinstance(value, dict) and isinstance(verdict := value.get("verdict"), str):
-        return f"{verdict}: {value.get('reason') or ''}"
-    return None
+def _verdict(written: str) -> Verdict:
+    return Verdict(re.sub(r"\\?_|[ -]", "_", written))

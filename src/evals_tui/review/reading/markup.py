@@ -4,13 +4,13 @@ HTML, comments, images, entities and link definitions are not Markdown here: the
 So does a link's target. Nothing that is drawn can load, run or link to anything.
 """
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from evals_tui.responses.transcripts.values import decoded
 from evals_tui.safe_text import visible
 
 if TYPE_CHECKING:
@@ -117,13 +117,8 @@ def cue_pattern(cues: Sequence[str]) -> re.Pattern[str] | None:
 
 def _is_json(text: str) -> bool:
     """Its first line may be enough: JSON often comes a value to a line."""
-    for candidate in (text, text.lstrip().partition("\n")[0]) if text.lstrip()[:1] in "[{" else ():
-        try:
-            json.loads(candidate)
-        except (ValueError, RecursionError):
-            continue
-        return True
-    return False
+    candidates = (text, text.lstrip().partition("\n")[0]) if text.lstrip()[:1] in "[{" else ()
+    return any(not isinstance(decoded(candidate), str) for candidate in candidates)
 
 
 @cache

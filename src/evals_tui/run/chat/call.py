@@ -1,9 +1,7 @@
 """Recognise `evals-tui chat` in a fixture's command. `chat` imports this, so it must load quickly."""
 
 import os
-import sys
 from collections.abc import Sequence
-from types import ModuleType
 from typing import NamedTuple, Self
 
 DOWN_MARKER = "CHAT_ENDPOINT_DOWN"
@@ -14,11 +12,6 @@ CALL_MARKER = "[Tool call]"
 """Opens the line that shows a tool call in a plain answer."""
 DEADLINE_VARIABLE = "EVALS_TUI_DEADLINE"
 """When the trial's time limit ends, in seconds since 1970."""
-
-
-def skip_httpx_command_line() -> None:
-    """Call before importing httpx, which else loads click and rich for a command that nobody runs."""
-    sys.modules.setdefault("httpx._main", ModuleType("httpx._main"))
 
 
 class ChatCall(NamedTuple):

@@ -15,18 +15,18 @@ from evals_tui import __version__
 from evals_tui.errors import EvalsError
 from evals_tui.files import FILE_LIMIT, MIB
 from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block
+from evals_tui.responses.transcripts.values import decoded
 from evals_tui.run.chat.endpoint import Endpoint
-from evals_tui.run.chat.faults import EndpointFault, Retry, error_for, message_in, parsed
+from evals_tui.run.chat.faults import EndpointFault, Retry, error_for, message_in
 from evals_tui.run.chat.patience import Patience, wait_asked
-from evals_tui.run.chat.question import Question
+from evals_tui.run.chat.question import NEW_LIMIT, OLD_LIMIT, Question
 from evals_tui.run.chat.reply import Reply, read_reply
 from evals_tui.wording import count
 
 _CONNECT_SECONDS = 10
 _ANSWER_SECONDS = 3600
 """A slow answer is for the trial's own time limit to end."""
-_OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
-"""Ollama reads only the old name, and ignores the new one in silence, so the old one goes first."""
+_TRUST_IT = "; if a private authority signed its certificate, name that authority's PEM file in SSL_CERT_FILE"
 _SETTING_UP = threading.Lock()
 
 
@@ -46,9 +46,10 @@ class Connection:
         self._closed = threading.Event()
         self._asking = False
         self._socket: socket.socket | None = None
-        headers = {"Content-Type": "application/json", "User-Agent": f"evals-tui/{__version__}"}
-        if endpoint.key:
-            headers["Authorization"] = f"Bearer {endpoint.key}"
+        headers = httpx.Headers(
+            {"Content-Type": "application/json", "User-Agent": f"evals-tui/{__version__}"}
+        )
+        headers.update(endpoint.headers)
         try:
             with _SETTING_UP:
                 verify = _tls(endpoint.url.scheme, *map(os.environ.get, ("SSL_CERT_FILE", "SSL_CERT_DIR")))
@@ -83,13 +84,13 @@ class Connection:
 
     def _ask(self, question: Question, patience: Patience) -> Reply:
         self._client.cookies.clear()  # Nothing of one trial may reach the next.
-        limit_name = _OLD_LIMIT
+        limit_name = OLD_LIMIT
         while True:
             asked = 0.0
             try:
                 head, body = self._post(question.to_json(limit_name), patience)
-                if question.max_tokens and limit_name == _OLD_LIMIT and _wants_new_limit(head, body):
-                    limit_name = _NEW_LIMIT
+                if OLD_LIMIT in question.fields and limit_name == OLD_LIMIT and _wants_new_limit(head, body):
+                    limit_name = NEW_LIMIT
                     continue
                 asked = wait_asked(head.headers) if not head.is_success else 0.0
                 return self._read(head, body)
@@ -105,12 +106,12 @@ class Connection:
     def _read(self, head: httpx.Response, body: str) -> Reply:
         if head.is_success:
             return read_reply(body)
-        document = parsed(body)
+        document = decoded(body)
         if head.status_code in (400, 403, 422, 451) and is_policy_block(document):
             return Reply(finish=FILTER_FINISH)
         said = f"moved to {head.headers['Location']}" if head.has_redirect_location else message_in(body)
         message = f"HTTP {head.status_code} from {self._endpoint}: {said or head.reason_phrase}"
-        raise error_for(head.status_code, document, message)
+        raise error_for(head.status_code, document, message, head.headers.get("x-should-retry"))
 
     def _post(self, content: bytes, patience: Patience) -> _Received:
         # Once the endpoint has used up some of the trial's time, running out of it is the endpoint's fault.
@@ -133,7 +134,8 @@ class Connection:
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, SOCKSError) as error:
             # An endpoint that was there a moment ago may be starting again.
             retry = Retry.A_FEW_TIMES if hurried or "reset" in str(error) else Retry.NEVER
-            raise EndpointFault(f"can't connect to {self._endpoint}: {error}", retry) from error
+            remedy = _TRUST_IT if "CERTIFICATE_VERIFY_FAILED" in str(error) else ""
+            raise EndpointFault(f"can't connect to {self._endpoint}: {error}{remedy}", retry) from error
         except httpx.HTTPError as error:
             cause = str(error) or type(error).__name__
             raise EndpointFault(f"{self._endpoint} gave no whole reply: {cause}") from error
@@ -148,7 +150,7 @@ class Connection:
 
 
 def _wants_new_limit(head: httpx.Response, body: str) -> bool:
-    return head.status_code in (400, 422) and _NEW_LIMIT in body
+    return head.status_code in (400, 422) and NEW_LIMIT in body
 
 
 @cache

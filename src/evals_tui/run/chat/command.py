@@ -10,7 +10,7 @@ from typing import NamedTuple
 from evals_tui.errors import EvalsError
 from evals_tui.run.chat.call import CALL_MARKER, CUT_MARKER, DOWN_MARKER
 from evals_tui.run.chat.client import Connection
-from evals_tui.run.chat.endpoint import Endpoint, completions_url, key_in
+from evals_tui.run.chat.endpoint import Endpoint
 from evals_tui.run.chat.faults import EndpointFault
 from evals_tui.run.chat.patience import Patience
 from evals_tui.run.chat.question import Json, Question
@@ -43,8 +43,7 @@ class Chat:
         folder: Path,
         environment: Mapping[str, str],
     ) -> None:
-        url = completions_url(options.url)
-        self.endpoint = Endpoint(url, options.api_key_env and key_in(environment, options.api_key_env))
+        self.endpoint = Endpoint.of(options, environment)
         self._question = Question.read(options, read_stdin(), folder)
         self._as_transcript: bool = options.transcript
         self._patience = Patience(environment)
@@ -82,7 +81,7 @@ class Chat:
             return Printed(0, output, f"{CUT_MARKER}: the answer was cut at --max-tokens {limit}")
         if not reply.whole:
             return Printed(0, output, f'{CUT_MARKER}: the answer may be cut: it ended with "{reply.finish}"')
-        if not answer.strip() and not (self._question.tools or self._as_transcript):
+        if not answer.strip() and not ("tools" in self._question.fields or self._as_transcript):
             return Printed(_FAILED, output, "the endpoint gave an empty answer; it called a tool")
         return Printed(0, output, "")
 
@@ -90,11 +89,12 @@ class Chat:
         question = self._question
         calls = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            | ({"ran": False} if question.withholds(call.name) else {})
             for call in reply.calls.values()
         ]
         extras = _filled({"reasoning_content": reply.reasoning, "tool_calls": calls})
         transcript = {
-            "model": question.model,
+            "model": question.fields["model"],
             "messages": [*question.messages, {"role": "assistant", "content": answer, **extras}],
             "given_messages": len(question.messages),
             "finish_reason": _finish_reason(reply),

@@ -1,16 +1,19 @@
-"""Where a chat endpoint is, and the key that goes to it and nowhere else."""
+"""Where a chat endpoint is, and the headers and key that go to it and nowhere else."""
 
 import json
 import re
+from argparse import Namespace
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Self
 
 import httpx
 
 from evals_tui.errors import EvalsError
 
 _ROUTE = "/chat/completions"
+_SECRET_HEADER = re.compile("key|token|auth|secret|password|cookie")
 _SHORTEST_KEY = 8
 """Local servers take any word as a key, such as `none`. Masking that would only garble the answers."""
 
@@ -18,7 +21,23 @@ _SHORTEST_KEY = 8
 @dataclass(frozen=True)
 class Endpoint:
     url: httpx.URL
-    key: str | None = field(default=None, repr=False)
+    headers: tuple[tuple[str, str], ...] = field(repr=False)
+    secrets: tuple[str, ...] = field(repr=False)
+
+    @classmethod
+    def of(cls, options: Namespace, environment: Mapping[str, str]) -> Self:
+        url, headers = completions_url(options.url), dict(options.header)
+        secrets = [value.split()[-1] for name, value in headers.items() if _SECRET_HEADER.search(name)]
+        if options.api_key_env:
+            secrets.append(key := _key_in(environment, options.api_key_env))
+            headers[options.api_key_header or "authorization"] = (
+                key if options.api_key_header else f"Bearer {key}"
+            )
+        elif options.api_key_header:
+            raise EvalsError(
+                "--api-key-header needs --api-key-env, which names the variable that holds the key"
+            )
+        return cls(url, tuple(headers.items()), tuple(each for each in secrets if len(each) >= _SHORTEST_KEY))
 
     def __str__(self) -> str:
         """Without the password or query, either of which may be a secret."""
@@ -29,9 +48,9 @@ class Endpoint:
         return re.fullmatch(r"localhost|::1|127(?:\.\d+){3}", self.url.host) is not None
 
     def masked(self, text: str) -> str:
-        if self.key and len(self.key) >= _SHORTEST_KEY:
-            in_json = json.dumps(self.key)[1:-1]
-            for form in (self.key, in_json, in_json.replace("/", "\\/")):
+        for secret in self.secrets:
+            in_json = json.dumps(secret)[1:-1]
+            for form in (secret, in_json, in_json.replace("/", "\\/")):
                 text = text.replace(form, "[masked]")
         return text
 
@@ -51,7 +70,7 @@ def completions_url(text: str) -> httpx.URL:
     raise EvalsError("--url must be an http:// or https:// address, such as http://127.0.0.1:8000/v1")
 
 
-def key_in(environment: Mapping[str, str], variable: str) -> str:
+def _key_in(environment: Mapping[str, str], variable: str) -> str:
     key = environment.get(variable, "").strip()
     if not key:
         raise EvalsError(f"--api-key-env: the variable {variable} is not set, or is empty")

@@ -1,11 +1,12 @@
 """Tell apart the errors that an endpoint sends: a filter's refusal, a passing fault, and a bad request."""
 
-import json
+import re
 from enum import Enum, auto
 from typing import Any
 
 from evals_tui.errors import EvalsError
 from evals_tui.responses.blocks import error_codes, error_in
+from evals_tui.responses.transcripts.values import decoded, word
 
 _STATUS_OF_CODE = {
     "rate_limit_exceeded": 429,
@@ -14,8 +15,19 @@ _STATUS_OF_CODE = {
     "too_many_requests": 429,
     "invalid_api_key": 401,
     "authentication_error": 401,
+    "not_found_error": 404,
     "invalid_request_error": 400,
 }
+# Some providers answer 400 when the key, the account or the model's name is at fault.
+_BAD_SETUP_CODE = re.compile(
+    r"insufficient_quota|billing.*|failed_precondition|(?:invalid_)?api_key.*|invalid_model|model_not_\w+"
+    r"|model_decommissioned|unknown_model"
+)
+_BAD_SETUP_MESSAGE = re.compile(
+    r"(?i)credit balance is too low|API key (?:not valid|expired)|(?:incorrect|invalid) API key"
+    r"|reached your specified .{0,30}usage limits|(?:invalid|unknown|no such) model\b|not a valid model"
+    r"|model (?:\S+ )?(?:does )?not (?:exist|found)"
+)
 
 
 class Retry(Enum):
@@ -33,39 +45,28 @@ class EndpointFault(EvalsError):
         self.retry = retry
 
 
-def error_for(status: int | None, document: Any, message: str) -> EvalsError:
-    """`status` is None for an error that came inside a reply of 200."""
+def error_for(status: int | None, document: Any, message: str, should_retry: str | None = None) -> EvalsError:
+    """`status` is None for an error inside a reply of 200. `should_retry` is the header `x-should-retry`."""
     codes = error_codes(error_in(document))
     if status is None:
         numbers = [int(code) for code in codes if len(code) == 3 and code.isdecimal() and code[0] in "45"]
         named = [number for code, number in _STATUS_OF_CODE.items() if code in codes]
         status = [*sorted(numbers), *named, 500][0]
-    if status in (401, 402, 403, 407) or "insufficient_quota" in codes:
-        return EndpointFault(message, Retry.NEVER)
-    if status == 429:
-        return EndpointFault(message, Retry.WHILE_THERE_IS_TIME)
-    return EndpointFault(message) if status in (408, 409, 425) or status >= 500 else EvalsError(message)
+    bad_setup = any(map(_BAD_SETUP_CODE.fullmatch, codes)) or (
+        status == 400 and _BAD_SETUP_MESSAGE.search(message)
+    )
+    if status in (401, 402, 403, 404, 405, 407, 410) or bad_setup:
+        retry = Retry.A_FEW_TIMES if should_retry == "true" else Retry.NEVER
+    elif status in (408, 409, 425, 429) or status >= 500 or should_retry == "true":
+        retry = Retry.WHILE_THERE_IS_TIME if status == 429 else Retry.A_FEW_TIMES
+    else:
+        return EvalsError(message)
+    return EndpointFault(message, Retry.NEVER if should_retry == "false" else retry)
 
 
 def message_in(body: str) -> str:
     """A server's own words for an error, wherever it keeps them."""
-    error = error_in(parsed(body))
-    places = (at(error, "message"), error, at(error, "detail"))
-    return next(filter(None, map(text_of, places)), body).strip()
-
-
-def parsed(text: str) -> Any:
-    try:
-        return json.loads(text, parse_constant=lambda _: None)
-    except (ValueError, RecursionError):
-        return None
-
-
-def at(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def text_of(value: Any) -> str:
-    return value if isinstance(value, str) else ""
+    error = error_in(decoded(body))
+    return (
+        error if isinstance(error, str) else word(error, "message") or word(error, "detail") or body
+    ).strip()

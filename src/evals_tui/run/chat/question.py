@@ -8,18 +8,22 @@ from typing import Any, Self
 
 from evals_tui.errors import EvalsError
 from evals_tui.files import FILE_LIMIT, MIB, decode, read_text
+from evals_tui.fixture.json_text import parse_json
+from evals_tui.responses.transcripts.values import at, listed, word
 
 Json = dict[str, Any]
+OLD_LIMIT, NEW_LIMIT = "max_tokens", "max_completion_tokens"
+"""Ollama reads only the old name, and ignores the new one in silence, so the old one is tried first."""
+_NOT_SENT_ON = ("messages", "stream_options", "given_messages", "finish_reason", "usage")
+"""The last three are in the transcript that `chat` prints, which may come back as its input."""
 _A_CONVERSATION = '[{"role": "user", "content": "Hello"}]'
 
 
 @dataclass(frozen=True)
 class Question:
-    model: str
     messages: list[Json]
-    tools: list[Json] | None
-    temperature: float | None
-    max_tokens: int | None
+    fields: Json
+    """The rest of the request's body. An option outranks `--body`, which outranks the fields on stdin."""
 
     @classmethod
     def read(cls, options: Namespace, stdin: bytes, folder: Path) -> Self:
@@ -31,39 +35,57 @@ class Question:
         prompt = stdin.decode("utf-8-sig", errors="replace").rstrip("\r\n")
         if not prompt.strip():
             raise EvalsError("there is no prompt on stdin; pipe one in")
-        messages = [{"role": "user", "content": prompt}]
-        if options.messages:
-            messages, own_tools = _conversation(stdin)
-            tools = tools or own_tools
+        messages, fields = (
+            _conversation(stdin) if options.messages else ([{"role": "user", "content": prompt}], {})
+        )
         if system:
             messages = [{"role": "system", "content": system}, *messages]
-        return cls(options.model, messages, tools, options.temperature, options.max_tokens)
+        fields |= {"stream": False, **options.body}
+        if options.max_tokens:
+            fields.pop(NEW_LIMIT, None)
+        own = {
+            "model": options.model,
+            "tools": tools,
+            "temperature": options.temperature,
+            OLD_LIMIT: options.max_tokens,
+        }
+        return cls(messages, _given(fields | _given(own)))
+
+    @property
+    def max_tokens(self) -> int | None:
+        limit = self.fields.get(OLD_LIMIT, self.fields.get(NEW_LIMIT))
+        return limit if isinstance(limit, int) else None
+
+    def withholds(self, tool: str) -> bool:
+        """Whether functions are on offer, and none of them has this name."""
+        offered = [
+            word(at(each, "function") or at(each, "custom"), "name")
+            for each in listed(self.fields.get("tools"))
+        ]
+        return bool(offered) and all(offered) and tool not in offered
 
     def to_json(self, limit_name: str) -> bytes:
-        body = {
-            "model": self.model,
-            "messages": self.messages,
-            "stream": False,
-            "tools": self.tools,
-            "temperature": self.temperature,
-            limit_name: self.max_tokens,
-        }
-        return json.dumps({key: value for key, value in body.items() if value is not None}).encode()
+        fields = {limit_name if key == OLD_LIMIT else key: value for key, value in self.fields.items()}
+        return json.dumps({**fields, "messages": self.messages}).encode()
+
+
+def _given(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def read_tools(path: Path) -> list[Json]:
     text = read_text(path)
     try:
-        document = _parsed(text)
+        document = parse_json(text)
         return _tools(document.get("tools", [document]) if isinstance(document, dict) else document)
     except EvalsError as error:
         raise EvalsError(f"--tools: {path}: {error}") from error
 
 
-def _conversation(stdin: bytes) -> tuple[list[Json], list[Json] | None]:
-    """Its messages, and the tools that come with it, as they do in a row of a fine-tuning file."""
+def _conversation(stdin: bytes) -> tuple[list[Json], Json]:
+    """Its messages, and the other fields of a request that come with it, such as `tools` or `seed`."""
     try:
-        document = _parsed(decode(stdin))
+        document = parse_json(decode(stdin))
         given = document if isinstance(document, dict) else {"messages": document}
         messages = given.get("messages")
         if not isinstance(messages, list) or not messages:
@@ -71,7 +93,8 @@ def _conversation(stdin: bytes) -> tuple[list[Json], list[Json] | None]:
         for number, message in enumerate(messages, 1):
             if not isinstance(message, dict) or not isinstance(message.get("role"), str):
                 raise EvalsError(f'message {number} has no "role"; write it as in {_A_CONVERSATION}')
-        return messages, _tools(given["tools"]) if given.get("tools") else None
+        fields = {key: value for key, value in given.items() if key not in _NOT_SENT_ON}
+        return messages, fields | {"tools": _tools(given["tools"]) if given.get("tools") else None}
     except EvalsError as error:
         raise EvalsError(f"--messages: stdin: {error}") from error
 
@@ -95,14 +118,3 @@ def _tools(given: object) -> list[Json]:
         else:
             raise EvalsError(f'tool {number} has no "name"')
     return tools
-
-
-def _parsed(text: str) -> Any:
-    try:
-        document = json.loads(text)
-        json.dumps(document, allow_nan=False)
-    except json.JSONDecodeError as error:
-        raise EvalsError(f"line {error.lineno}, column {error.colno}: is not JSON: {error.msg}") from error
-    except (ValueError, RecursionError) as error:
-        raise EvalsError("is nested too deeply, or holds a number that JSON can't carry") from error
-    return document

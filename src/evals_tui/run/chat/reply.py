@@ -8,7 +8,8 @@ from typing import Any
 from evals_tui.errors import EvalsError
 from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block, with_notice
 from evals_tui.responses.transcripts.finish import Finish
-from evals_tui.run.chat.faults import EndpointFault, at, error_for, message_in, parsed, text_of
+from evals_tui.responses.transcripts.values import at, decoded, word
+from evals_tui.run.chat.faults import EndpointFault, error_for, message_in
 
 _END_OF_STREAM = "[DONE]"
 
@@ -76,11 +77,11 @@ class _Pieces:
         return self._reply
 
     def add(self, payload: str, *, streamed: bool) -> None:
-        document, reply = parsed(payload), self._reply
+        document, reply = decoded(payload), self._reply
         choices = at(document, "choices")
         choice = choices[0] if isinstance(choices, list) and choices else None
         self._add_message(at(choice, "delta") or at(choice, "message"), streamed=streamed)
-        reply.finish = text_of(at(choice, "finish_reason")) or reply.finish
+        reply.finish = word(choice, "finish_reason") or reply.finish
         if isinstance(usage := at(document, "usage"), dict):
             reply.usage = usage
         if error := at(document, "error") or at(choice, "error"):
@@ -90,7 +91,9 @@ class _Pieces:
                 raise error_for(None, failure, f"the endpoint sent an error: {said}")
             reply.finish = FILTER_FINISH
         elif not isinstance(choices, list) and not (streamed and isinstance(document, dict)):
-            if document is None and payload.startswith("{"):  # With no length given, only this shows a cut.
+            if document == payload and payload.startswith(
+                "{"
+            ):  # With no length given, only this shows a cut.
                 raise EndpointFault("the endpoint gave no whole reply: its JSON is cut off or broken")
             raise EvalsError(f"the endpoint's reply is not a chat completion: {payload}")
 
@@ -102,9 +105,9 @@ class _Pieces:
                 self._reasoning += map(_words, thought if isinstance(thought, list) else [thought])
             else:
                 self._content.append(_words(part))
-            self._reply.refusal += text_of(at(part, "refusal"))
-        self._reply.refusal += text_of(at(message, "refusal"))
-        self._reasoning.append(text_of(at(message, "reasoning_content")) or text_of(at(message, "reasoning")))
+            self._reply.refusal += word(part, "refusal")
+        self._reply.refusal += word(message, "refusal")
+        self._reasoning.append(word(message, "reasoning_content") or word(message, "reasoning"))
         calls = at(message, "tool_calls")
         for call in calls if isinstance(calls, list) else []:
             self._add_call(call, streamed=streamed)
@@ -113,7 +116,7 @@ class _Pieces:
 
     def _add_call(self, given: Any, *, streamed: bool) -> None:
         calls, function = self._reply.calls, at(given, "function") or at(given, "custom") or given
-        index, name, call_id = at(given, "index"), text_of(at(function, "name")), text_of(at(given, "id"))
+        index, name, call_id = at(given, "index"), word(function, "name"), word(given, "id")
         if not streamed:
             index = len(calls)
         elif not isinstance(index, int):
@@ -126,7 +129,7 @@ class _Pieces:
 
 
 def _words(part: Any) -> str:
-    return text_of(part) or text_of(at(part, "text"))
+    return part if isinstance(part, str) else word(part, "text")
 
 
 def _events(body: str) -> list[str]:
