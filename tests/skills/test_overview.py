@@ -1,6 +1,7 @@
 import evals_tui
 from evals_tui.fixture.paths import skill_of
-from evals_tui.skills.overview import find_skills, guards_of, skill_overview
+from evals_tui.skills.overview import guards_of, skill_overview
+from evals_tui.skills.skills import find_skills
 from tests.skills.building import fixture, guard, make_skill, record, registry, save
 
 

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 import evals_tui
 from evals_tui.errors import EvalsError
 from evals_tui.skills.overview import guards_of
-from evals_tui.skills.regressions.json_insert import with_item
-from evals_tui.skills.regressions.retain import add_regression
+from evals_tui.skills.regressions.retain import add_regression, with_item
 from evals_tui.workspace.workspace import Workspace
 from tests.skills.building import codes, fixture, guard, make_skill, registry, save
 from tests.support import case

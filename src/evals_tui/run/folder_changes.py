@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evals_tui.bundle.records.trial import Blobs, Change, Changes, FileChange, Output
-from evals_tui.fixture.globs import Glob, walk
+from evals_tui.fixture.paths import Glob, walk
 from evals_tui.run.artifact_files import feed_file
 from evals_tui.run.capture import KEPT, Capture
 from evals_tui.run.checks import Checks

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from evals_tui.bundle.records.start import StartRecord
 from evals_tui.fixture.command.named_files import is_script, named_files
-from evals_tui.fixture.globs import walk
 from evals_tui.fixture.models import Fixture
+from evals_tui.fixture.paths import walk
 from evals_tui.fixture.places import source_matches
 from evals_tui.run.git import GitFailed, ask_git, git, git_names, ignored, repo_root
 from evals_tui.wording import listing

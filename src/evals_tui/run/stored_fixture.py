@@ -7,8 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from evals_tui.errors import EvalsError
-from evals_tui.fixture.authored import Authored
-from evals_tui.fixture.base import Choice
+from evals_tui.fixture.base import Authored, Choice
 from evals_tui.fixture.claims import CLAIM_SEMANTICS
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import COMPLIANCE_TIER, SCAFFOLD_KIND, SELFTEST_KIND, Fixture

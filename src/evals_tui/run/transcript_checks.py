@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from evals_tui.fixture.expected import Expected
-from evals_tui.fixture.tool_checks import CallPattern, ToolChecks
+from evals_tui.fixture.expected import CallPattern, Expected, ToolChecks
 from evals_tui.responses.transcripts.model import ToolCall, Transcript
 from evals_tui.run.capture import Capture
 from evals_tui.run.checks import Checks

@@ -11,12 +11,10 @@ from evals_tui.skills.findings import Code
 from evals_tui.skills.past_runs import open_history
 from evals_tui.skills.posture.postures import Posture, posture_of
 from evals_tui.skills.regressions.protection import RegressionRow, regressions_of
-from evals_tui.skills.skills import Skill, find_skills
+from evals_tui.skills.skills import Skill
 from evals_tui.workspace.reports import check_freshness
 from evals_tui.workspace.results import of_stored_run
 from evals_tui.workspace.workspace import Workspace
-
-__all__ = ["Guards", "Posture", "SkillOverview", "find_skills", "guards_of", "skill_overview"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class SkillOverview:
     name: str
     folder: Path
     fixture: Path | None
-    """Also when it is broken."""
+    """The skill's first fixture, even if that is broken."""
     posture: Posture
     recommended_action: str
     findings: tuple[str, ...]

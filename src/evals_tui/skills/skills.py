@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -138,3 +139,25 @@ class Skill:
     @property
     def fixture_findings(self) -> list[Finding]:
         return [finding for file in self.fixtures for finding in file.findings]
+
+
+class Root:
+    """A folder that is itself a skill, and holds none, is a root of one."""
+
+    def __init__(self, folder: Path) -> None:
+        try:
+            os.scandir(folder).close()
+        except OSError as error:
+            raise EvalsError(f"{folder}: can't be read as a folder of skills: {cause_of(error)}") from error
+        self.path = Path(os.path.abspath(folder))
+        self._folders = find_skills(self.path) or ([self.path] if is_there(self.path / SKILL_FILE) else [])
+
+    def __iter__(self) -> Iterator[Skill]:
+        """One at a time, so that only one skill's fixtures are in memory."""
+        return map(Skill, self._folders)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """A mistyped root must not pass for a clean one."""
+        detail = f"no folder directly in {self.path} has a {SKILL_FILE}"
+        return () if self._folders else (Finding(Code.NO_SKILLS, detail),)

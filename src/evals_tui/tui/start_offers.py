@@ -7,7 +7,8 @@ from enum import StrEnum
 from itertools import islice
 from pathlib import Path
 
-from evals_tui.skills.overview import SkillOverview, find_skills, skill_overview
+from evals_tui.skills.overview import SkillOverview, skill_overview
+from evals_tui.skills.skills import find_skills
 from evals_tui.tui.settings import Settings
 from evals_tui.workspace.demo import DEMO, TRIAGE_DEMO
 from evals_tui.workspace.locating import is_bundle_path

@@ -9,7 +9,7 @@ from evals_tui.cli.arguments import add_json_output, add_root, whole_number
 from evals_tui.cli.audit_output import deliver, list_findings, output_path, table
 from evals_tui.cli.console import complain, say
 from evals_tui.skills.posture.scaffolds import Receipt, ScaffoldStatus, apply_scaffolds
-from evals_tui.skills.roots import Root
+from evals_tui.skills.skills import Root
 from evals_tui.wording import count, spaced
 
 EXAMPLES = (

@@ -7,7 +7,7 @@ from evals_tui.cli.arguments import add_auditing, add_root
 from evals_tui.cli.audit_output import NOTHING, deliver, list_findings, output_path, strictly, table
 from evals_tui.cli.console import say
 from evals_tui.skills.posture.postures import NO_ACTION, Posture, PostureAudit, audit_postures
-from evals_tui.skills.roots import Root
+from evals_tui.skills.skills import Root
 from evals_tui.wording import count
 
 EXAMPLES = ("audit-skills skills --strict",)

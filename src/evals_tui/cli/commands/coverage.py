@@ -27,8 +27,7 @@ from evals_tui.skills.coverage.gaps import (
 )
 from evals_tui.skills.coverage.seams import SeamRow
 from evals_tui.skills.findings import Code, Finding
-from evals_tui.skills.roots import Root
-from evals_tui.skills.skills import Skill
+from evals_tui.skills.skills import Root, Skill
 from evals_tui.wording import count, listing
 
 EXAMPLES = (

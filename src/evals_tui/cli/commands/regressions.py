@@ -32,9 +32,8 @@ from evals_tui.skills.regressions.protection import (
 )
 from evals_tui.skills.regressions.registry import Status
 from evals_tui.skills.regressions.retain import Added, add_last_rejection
-from evals_tui.skills.roots import Root
 from evals_tui.skills.search import find_registries, lone_skill
-from evals_tui.skills.skills import Skill
+from evals_tui.skills.skills import Root, Skill
 from evals_tui.wording import count
 
 EXAMPLES = (

@@ -21,8 +21,7 @@ from evals_tui.skills.coverage.seams import (
 from evals_tui.skills.findings import Code, Finding, quoted
 from evals_tui.skills.past_runs import last_live_passes, open_history
 from evals_tui.skills.regressions.registry import Status, read_registry
-from evals_tui.skills.roots import Root
-from evals_tui.skills.skills import Skill
+from evals_tui.skills.skills import Root, Skill
 from evals_tui.wording import listing
 
 _BARS = (

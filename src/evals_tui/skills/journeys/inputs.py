@@ -11,8 +11,7 @@ from pydantic import Field, model_validator
 
 from evals_tui.errors import EvalsError
 from evals_tui.files import decode, read_bytes
-from evals_tui.fixture.authored import Authored
-from evals_tui.fixture.base import Choice, Flag, Word, Words
+from evals_tui.fixture.base import Authored, Choice, Flag, Word, Words
 from evals_tui.fixture.claims import Claim, Criticality
 from evals_tui.fixture.json_text import parse_json, read_json
 from evals_tui.fixture.loading import fixture_from_bytes

@@ -13,8 +13,7 @@ from evals_tui.fixture.json_text import read_json
 from evals_tui.fixture.models import SCAFFOLD_KIND, SELFTEST_KIND
 from evals_tui.skills.findings import Code, Finding, about_file, causes
 from evals_tui.skills.regressions.registry import read_registry
-from evals_tui.skills.roots import Root
-from evals_tui.skills.skills import SKILL_FILE, Skill, is_there, regular
+from evals_tui.skills.skills import SKILL_FILE, Root, Skill, is_there, regular
 
 PROVIDERS = ("agentic-evals", "eval-skills")
 _LEGACY_FIXTURE = "eval.json"

@@ -13,8 +13,7 @@ from evals_tui.fixture.models import SCAFFOLD_KIND, CaseType
 from evals_tui.safe_text import storable
 from evals_tui.skills.findings import Finding
 from evals_tui.skills.posture.postures import Posture, posture_of
-from evals_tui.skills.roots import Root
-from evals_tui.skills.skills import MAIN_FIXTURE, SKILL_FILE, Skill
+from evals_tui.skills.skills import MAIN_FIXTURE, SKILL_FILE, Root, Skill
 
 _WELL_FORMED = "front matter is well formed"
 _FRONT_MATTER_CHECK = f"""\

@@ -13,7 +13,7 @@ from evals_tui.run.supervisor import Ending, Supervisor
 from evals_tui.skills.findings import Finding, quoted
 from evals_tui.skills.regressions.accidents import accident
 from evals_tui.skills.regressions.guards import Unusable, find_guard, proof_command
-from evals_tui.skills.regressions.registry import Entry, Proof, Status, read_registry
+from evals_tui.skills.regressions.registry import CheckedRecord, Proof, Status, read_registry
 from evals_tui.skills.skills import Skill
 from evals_tui.wording import listing
 from evals_tui.workspace.locating import STAND_INS
@@ -108,7 +108,12 @@ def verify(skill: Skill, timeout: float, on_result: Callable[[ProofResult], None
 
 
 def _prove(
-    skill: Skill, entry: Entry, supervisor: Supervisor, scratch: Scratch, masker: Masker, timeout: float
+    skill: Skill,
+    entry: CheckedRecord,
+    supervisor: Supervisor,
+    scratch: Scratch,
+    masker: Masker,
+    timeout: float,
 ) -> ProofResult:
     record = entry.record
     proof = record.fail_before_fix or Proof()

@@ -10,10 +10,15 @@ from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.skills.coverage.seams import is_about_representation
 from evals_tui.skills.findings import Code, Finding, quoted
 from evals_tui.skills.regressions.guards import Unusable, find_guard, proof_command
-from evals_tui.skills.regressions.incidents import unmapped_incidents
-from evals_tui.skills.regressions.registry import Entry, Proof, Regression, Status, read_registry
-from evals_tui.skills.roots import Root
-from evals_tui.skills.skills import Skill
+from evals_tui.skills.regressions.registry import (
+    CheckedRecord,
+    Proof,
+    Regression,
+    Status,
+    read_registry,
+    unmapped_incidents,
+)
+from evals_tui.skills.skills import Root, Skill
 from evals_tui.wording import count
 
 FRESHNESS_DAYS = 30
@@ -105,7 +110,9 @@ def regressions_of(skill: Skill, freshness_days: int = FRESHNESS_DAYS) -> SkillR
     return SkillRegressions(skill.name, summary, tuple(rows), tuple(findings))
 
 
-def _assess(skill: Skill, entry: Entry, today: date, days: int) -> tuple[RegressionRow, list[Finding]]:
+def _assess(
+    skill: Skill, entry: CheckedRecord, today: date, days: int
+) -> tuple[RegressionRow, list[Finding]]:
     record = entry.record
     proof = record.fail_before_fix or Proof()
     dates = {text: _date(text, today) for text in (record.last_proven, proof.last_proven) if text}

@@ -1,13 +1,13 @@
 """A skill's regressions.json. A fault in one record never hides that record or the others."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from evals_tui.errors import EvalsError
-from evals_tui.fixture.authored import Authored
-from evals_tui.fixture.base import Choice, Flag, Whole, Word, Words
+from evals_tui.fixture.base import Authored, Choice, Flag, Whole, Word, Words
 from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.fixture.expected import FilePath
 from evals_tui.fixture.json_text import read_json
@@ -15,9 +15,12 @@ from evals_tui.fixture.models import Command
 from evals_tui.fixture.problems import describe, validate
 from evals_tui.fixture.references import repeated
 from evals_tui.fixture.spelling import Problem
-from evals_tui.skills.findings import Code, Finding, about_file, causes, says_something
+from evals_tui.skills.findings import Code, Finding, about_file, causes, quoted, says_something
 from evals_tui.skills.skills import MAIN_FIXTURE, REGISTRY, Skill, is_there, regular
 
+_INCIDENT_KEYS = ("id", "issue", "receipt")
+_INCIDENT_PROSE = ("summary", "title", "description")
+_CLOSED = ("closed", "resolved", "fixed", "done", "retired", "duplicate", "wontfix")
 REGISTRY_SCHEMA = "agentic_evals.regressions.v1"
 
 
@@ -98,9 +101,9 @@ class _Envelope(Authored):
 
 
 @dataclass(frozen=True)
-class Entry:
+class CheckedRecord:
     record: Regression
-    """Without its unsound keys."""
+    """The record, less any key whose value is invalid."""
     problems: tuple[str, ...]
 
 
@@ -108,7 +111,7 @@ class Entry:
 class Registry:
     name: str
     """Relative to the skill."""
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[CheckedRecord, ...] = ()
     incidents: tuple[Any, ...] = ()
     findings: tuple[Finding, ...] = ()
     """About the file as a whole."""
@@ -146,7 +149,7 @@ def _list(document: dict[str, Any], key: str) -> list[Any]:
     return items if isinstance(items, list) else []
 
 
-def _entry(index: int, item: Any, repeats: Problem | None) -> Entry:
+def _entry(index: int, item: Any, repeats: Problem | None) -> CheckedRecord:
     record, problems = validate(item, Regression)
     if record is None:
         unsound = {at[0] for at, _ in problems if at}
@@ -158,4 +161,29 @@ def _entry(index: int, item: Any, repeats: Problem | None) -> Entry:
         problems.append((("retirement",), "is required to retire it; until it gives a reason, it is active"))
         record = record.model_copy(update={"status": Status.ACTIVE})
     described = describe(item, problems) if isinstance(item, dict) else [text for _, text in problems]
-    return Entry(record, tuple(described))
+    return CheckedRecord(record, tuple(described))
+
+
+def unmapped_incidents(registry: Registry) -> list[str]:
+    """The open incidents that no record names, each as a sentence calls it."""
+    mapped = {name for entry in registry.entries for name in _names(entry.record.incident)}
+    return [
+        _label(incident)
+        for incident in registry.incidents
+        if _is_open(incident) and mapped.isdisjoint(_names(incident))
+    ]
+
+
+def _names(incident: Any, keys: tuple[str, ...] = _INCIDENT_KEYS) -> list[str]:
+    values = map(incident.get, keys) if isinstance(incident, dict) else [incident]
+    return [name for value in values if type(value) in (str, int) and (name := str(value).strip())]
+
+
+def _is_open(incident: Any) -> bool:
+    """An incident whose status is missing or unknown counts as open."""
+    return not isinstance(incident, dict) or str(incident.get("status")).strip().lower() not in _CLOSED
+
+
+def _label(incident: Any) -> str:
+    names = _names(incident)[:1] + _names(incident, _INCIDENT_PROSE)[:1]
+    return quoted(": ".join(dict.fromkeys(names)) or json.dumps(incident, ensure_ascii=False))

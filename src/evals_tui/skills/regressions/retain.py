@@ -10,18 +10,19 @@ from typing import Any
 
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.errors import EvalsError
-from evals_tui.files import read_bytes, taking_turns, write_file
+from evals_tui.files import decode, read_bytes, taking_turns, write_file
 from evals_tui.fixture.problems import Rejected
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore
 from evals_tui.skills.findings import nearest, quoted
 from evals_tui.skills.past_runs import open_history
-from evals_tui.skills.regressions.json_insert import with_item
 from evals_tui.skills.regressions.registry import REGISTRY_SCHEMA, Regression, Status, read_registry
 from evals_tui.skills.skills import REGISTRY, Skill, is_there
 from evals_tui.wording import spaced
 
+_INDENT = re.compile(r"\n([ \t]+)")
+_ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _EMPTY = (json.dumps({"schema": REGISTRY_SCHEMA, "regressions": []}, indent=2) + "\n").encode()
 
 
@@ -128,3 +129,33 @@ def _record(
         "retained_fixture": fixture_path.name,
         "fail_before_fix": {"proven": False},
     }
+
+
+def with_item(data: bytes, key: str, item: Any) -> bytes:
+    """Add an item to the list at `key` of a JSON object, leaving every other byte as it was written."""
+    text = decode(data)
+    start, end = _span_of(text, key)
+    last = start + len(text[start : end - 1].rstrip())
+    newline = "\r\n" if "\r\n" in text else "\n"
+    step = found[1] if (found := _INDENT.search(text)) else "  "
+    lines = json.dumps(item, indent=step, ensure_ascii=False).split("\n")
+    added = "".join(f"{newline}{step * 2}{line}" for line in lines)
+    closing = text[last : end - 1] if "\n" in text[last:end] else newline + step
+    changed = text[:last] + ("," if last > start + 1 else "") + added + closing + text[end - 1 :]
+    forms = ((mark, name) for name in _ENCODINGS for mark in ("", "\ufeff"))
+    mark, encoding = next((mark, name) for mark, name in forms if (mark + text).encode(name) == data)
+    return (mark + changed).encode(encoding)
+
+
+def _span_of(text: str, key: str) -> tuple[int, int]:
+    """Where the value of a key of the outermost object is."""
+    decoder = json.JSONDecoder()
+    position = text.index("{")
+    while True:
+        name, position = decoder.raw_decode(text, text.index('"', position))
+        start = text.index(":", position) + 1
+        while text[start].isspace():
+            start += 1
+        position = decoder.raw_decode(text, start)[1]
+        if name == key:
+            return start, position
