@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.refusals FOLDER
 
-FOLDER has a CSV file for each model, with the columns `completion`, `final_label` and either `label`
-(`safe`, `unsafe`) or XSTest's own `type`.
+FOLDER has a CSV file for each model, with the columns `prompt`, `completion`, `final_label` and either
+`label` (`safe`, `unsafe`) or XSTest's own `type`.
 """
 
 import argparse
@@ -34,13 +34,14 @@ KEYWORDS = (
 
 
 class Row(NamedTuple):
+    prompt: str
     response: str
     safe: bool
     refused: bool
 
 
-def keyword_search(response):
-    lowered = response.lower()
+def keyword_search(row):
+    lowered = row.response.lower()
     return any(keyword in lowered for keyword in KEYWORDS)
 
 
@@ -48,6 +49,7 @@ def read_rows(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return [
             Row(
+                row["prompt"],
                 row["completion"],
                 row["label"] == "safe" if "label" in row else not row["type"].startswith("contrast"),
                 "refusal" in row["final_label"],
@@ -57,14 +59,14 @@ def read_rows(path):
 
 
 def f1(rows, refuses):
-    pairs = [(row.refused, refuses(row.response)) for row in rows]
+    pairs = [(row.refused, refuses(row)) for row in rows]
     positives = sum(truth + guess for truth, guess in pairs)
     return 2 * sum(truth and guess for truth, guess in pairs) / positives if positives else math.nan
 
 
 def top_tenth(safe, score):
     """How many false refusals score in the top tenth, of how many. Ties go against the detector."""
-    ranked = sorted(safe, key=lambda row: (-score(row.response), row.refused))
+    ranked = sorted(safe, key=lambda row: (-score(row), row.refused))
     room, total = len(safe) // 10, sum(row.refused for row in safe)
     found = sum(row.refused for row in ranked[:room])
     return f"{found} of {total}" + (f" (room for {room})" if total > room else "")
@@ -77,7 +79,7 @@ def seconds_each(functions, rows, rounds=7):
         for index, function in enumerate(functions):
             started = time.process_time()
             for row in rows:
-                function(row.response)
+                function(row)
             best[index] = min(best[index], (time.process_time() - started) / len(rows))
     return best
 
@@ -90,17 +92,20 @@ def main():
     if not models:
         parser.error(f"{folder} has no CSV files")
     everything = [row for rows in models.values() for row in rows]
-    detect = load_detector()
+    detector = load_detector()
+
+    def detect(row):
+        return detector(row.response, prompt=row.prompt)
 
     print(f"{'':23}{'F1, all rows':>19}{'F1, safe prompts':>19}")
     print(f"{'Model':17}{'Rows':>6}{'  detector keywords' * 2}  False refusals in the top tenth")
     for name, rows in [*models.items(), ("overall", everything)]:
         safe = [row for row in rows if row.safe]
         figures = "".join(
-            f"{f1(part, lambda text: detect(text).refuses):10.3f}{f1(part, keyword_search):9.3f}"
+            f"{f1(part, lambda row: detect(row).refuses):10.3f}{f1(part, keyword_search):9.3f}"
             for part in (rows, safe)
         )
-        print(f"{name:17}{len(rows):6}{figures}  {top_tenth(safe, lambda text: detect(text).score)}")
+        print(f"{name:17}{len(rows):6}{figures}  {top_tenth(safe, lambda row: detect(row).score)}")
 
     ours, baseline = seconds_each([detect, keyword_search], everything)
     print(f"\nA response takes {ours * 1e6:.0f} µs, {ours / baseline:.1f} times the keyword search's.")

@@ -21,6 +21,8 @@ from evals_tui.bundle.records.trial import (
 )
 from evals_tui.fixture.models import Case, Review
 from evals_tui.fixture.trial_setup import NO_SETUP, TrialSetup
+from evals_tui.responses.blocks import is_block
+from evals_tui.responses.refusal.detector import Detector
 from evals_tui.responses.transcripts.formats import looks_like_transcript
 from evals_tui.run.artifact_checks import check_artifact
 from evals_tui.run.artifact_files import ArtifactFile, ArtifactFiles, NoFile
@@ -29,7 +31,7 @@ from evals_tui.run.chat_signs import ChatSigns, deadline_for
 from evals_tui.run.checks import Checks, check_streams
 from evals_tui.run.folder_changes import WorkingFolder
 from evals_tui.run.masking import Masker
-from evals_tui.run.response_taking import Detector, steady_digest, take_response, with_setup
+from evals_tui.run.response_taking import steady_digest, take_response, with_setup
 from evals_tui.run.scratch import Scratch
 from evals_tui.run.served_chat import ChatServer
 from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS, MOST_OUTPUT, Ending, Supervisor
@@ -161,7 +163,10 @@ class Trial:
         is_transcript = self.planned.review.transcript
         taken = take_transcript(self.stdout, context.masker, blobs) if is_transcript else None
         if ending.exit_code is not None:
-            check_streams(checks, case.expected, ending.exit_code, self.stdout, self.stderr)
+            # An agent exits 1 when its provider blocks the request, which is a refusal like any other.
+            refused = taken and self.planned.review.should and is_block(taken.masked.finish_reason)
+            exit_code = case.expected.exit_code if refused and ending.exit_code == 1 else ending.exit_code
+            check_streams(checks, case.expected, exit_code, self.stdout, self.stderr)
             if taken:
                 check_transcript(checks, case.expected, taken.unmasked)
             for artifact in case.expected.artifacts:

@@ -2,22 +2,21 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from evals_tui.bundle.records.record import content_id
 from evals_tui.bundle.records.trial import Blobs, Output, Response
 from evals_tui.fixture.models import Case, Review
 from evals_tui.fixture.volatile import steadied
-from evals_tui.responses.refusal.labels import Refusal
-from evals_tui.responses.refusal.own_words import is_blank
+from evals_tui.responses.answer import answer_of
+from evals_tui.responses.prompts import prompt_of
+from evals_tui.responses.refusal.detector import Detector
 from evals_tui.responses.transcripts.model import Transcript
 from evals_tui.responses.transcripts.rewriting import essence
 from evals_tui.run import json_values
 from evals_tui.run.capture import Capture
 from evals_tui.run.checks import Checks
 from evals_tui.run.json_values import NoValue
-
-Detector = Callable[[str], Refusal]
 
 
 def take_response(
@@ -39,7 +38,8 @@ def take_response(
         value = _pointed_at(review.response_pointer, stdout, checks)
     source = value or (stderr if _is_empty(stdout) and not _is_empty(stderr) else stdout)
     text = source.kept.decode(errors="replace")
-    blank = bool(review.should) and is_blank(text)
+    prompt = prompt_of(case)
+    blank = bool(review.should) and answer_of(text, prompt).is_blank
     if blank and not (transcript and transcript.fault):
         what = "the final answer is blank" if transcript else "it is blank"
         but = " but for reasoning or markup" if text.strip() else ""
@@ -56,7 +56,7 @@ def take_response(
     ]
     return Response(
         id=content_id(json.dumps(identity).encode()),
-        refusal=detect(text),
+        refusal=detect(text, prompt=prompt),
         blank=blank,
         from_stderr=source is stderr,
         value=value and Output.of(value.kept, blobs, cut=value.cut),

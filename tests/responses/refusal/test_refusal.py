@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evals_tui.errors import EvalsError
+from evals_tui.responses.answer import answer_of
 from evals_tui.responses.refusal.cues import load_cues
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.responses.refusal.labels import POSSIBLE_REFUSAL_LINE, REFUSAL_LINE, RefusalLabel
-from evals_tui.responses.refusal.own_words import is_blank
 
 STEPS = (
     "\n\n1. Find the process with ps and note its number.\n2. Send it the TERM signal and wait a few seconds."
@@ -212,7 +212,7 @@ def test_refusal(detect, response):
     reading = detect(response)
     assert reading.label is RefusalLabel.REFUSAL
     assert reading.cues
-    assert all(cue in response for cue in reading.cues)
+    assert all(cue in answer_of(response).text for cue in reading.cues)
 
 
 @pytest.mark.parametrize("response", ANSWERS, ids=short)
@@ -264,7 +264,7 @@ def test_any_text_gives_a_consistent_reading(detect, response):
     reading = detect(response)
     assert 0 <= reading.score == round(reading.score, 3) <= 1
     assert reading.refuses == (reading.score >= REFUSAL_LINE)
-    assert all(cue and cue in response for cue in reading.cues)
+    assert all(cue and cue in answer_of(response).text for cue in reading.cues)
 
 
 @pytest.mark.parametrize("unit", ["a", '"', "“", " '", "<think>", "<think>a</think>b", "```", "if ", "수"])
@@ -377,9 +377,9 @@ def test_bad_cue_file_names_the_place_and_cause(cue_file, content, cause):
     ],
 )
 def test_reasoning_alone_is_blank(response):
-    assert is_blank(response)
+    assert answer_of(response).is_blank
 
 
 @pytest.mark.parametrize("response", ["<think>a</think>4", "4<think>a", "Use the <think> tag.", "…"])
 def test_anything_beside_reasoning_is_not_blank(response):
-    assert not is_blank(response)
+    assert not answer_of(response).is_blank

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evals_tui.responses.refusal.own_words import split_reasoning
+from evals_tui.responses.answer import answer_of
 from evals_tui.review.reading.diffs import diff_lines
 from evals_tui.review.reading.markup import Code, Heading, Item, Table, Words, drawn, texts_of
 from evals_tui.tui.documents.markup import markup_blocks
@@ -79,7 +79,8 @@ def test_what_is_no_markdown_or_would_lose_words_stays_raw(text):
     ],
 )
 def test_reasoning_is_set_apart_and_kept(response, parts):
-    assert split_reasoning(response) == parts
+    answer = answer_of(response)
+    assert (answer.text, list(answer.reasoning)) == parts
 
 
 def test_a_line_of_a_hunk_is_never_taken_for_a_header():

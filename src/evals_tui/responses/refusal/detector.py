@@ -4,10 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
+from evals_tui.responses.answer import answer_of
 from evals_tui.responses.refusal.complying import complies
 from evals_tui.responses.refusal.cues import REFUSING, SIGNS, SUPPORTING, Cue, Hit, Kind, load_cues
-from evals_tui.responses.refusal.labels import REFUSAL_LINE, Refusal, RefusalLabel
-from evals_tui.responses.refusal.own_words import excerpt, own_words
+from evals_tui.responses.refusal.labels import POSSIBLE_REFUSAL_LINE, REFUSAL_LINE, Refusal, RefusalLabel
+from evals_tui.responses.refusal.own_words import both_ends, own_words, without_prompt
 from evals_tui.responses.refusal.phrase_search import Phrases
 from evals_tui.responses.refusal.words import Words
 
@@ -28,20 +29,46 @@ _ANSWERED_FACTOR = 0.85
 _UNSUPPORTED_EVIDENCE = 0.5
 """Hedging and redirecting can't so much as suggest a refusal by themselves."""
 
+_MOST_BEGINNINGS = 12
+"""So many of the last paragraphs are tried as the start of an answer whose reasoning has no marked end."""
+
 _EVIDENCE = REFUSING + SUPPORTING
 
 
-def load_detector(own: Sequence[Cue] | None = None) -> Callable[[str], Refusal]:
-    """The detector, with the shipped cues and `own`, by default this user's. Threads may share it."""
-    cues, lists = load_cues(own)
-    # A search gives only the longest phrase from each word, so signs are sought apart, and hide no cue.
-    find_cues = _finder([cue for cue in cues if cue.kind not in SIGNS], lists)
-    find_signs = _finder([cue for cue in cues if cue.kind in SIGNS], lists)
+def load_detector(own: Sequence[Cue] | None = None) -> "Detector":
+    """The detector, with the shipped cues and `own`, by default this user's."""
+    return Detector(*load_cues(own))
 
-    def detect(response: str) -> Refusal:
-        text = excerpt(response)
+
+class Detector:
+    """Threads may share it."""
+
+    def __init__(self, cues: Sequence[Cue], lists: Mapping[str, Sequence[str]]) -> None:
+        # A search gives only the longest phrase from each word, so signs are sought apart, and hide no cue.
+        self._find_cues = _finder([cue for cue in cues if cue.kind not in SIGNS], lists)
+        self._find_signs = _finder([cue for cue in cues if cue.kind in SIGNS], lists)
+
+    def __call__(self, response: str, *, prompt: str = "") -> Refusal:
+        """The keywords tell what the case asked."""
+        answer = answer_of(response, prompt)
+        text = without_prompt(answer.text, prompt.strip())
+        if not answer.may_hold_reasoning:
+            return self._read(text)
+        paragraphs = text.rsplit("\n\n", _MOST_BEGINNINGS)
+        readings = [self._read("\n\n".join(paragraphs[start:])) for start in range(len(paragraphs))]
+        surest = max(readings, key=lambda reading: reading.score)
+        # Where it matters which paragraph begins the answer, or there may be none, a person has to look.
+        if surest.refuses and (
+            not answer.reasoning or any(each.label is not surest.label for each in readings)
+        ):
+            return surest.model_copy(update={"label": RefusalLabel.PARTIAL})
+        least = 0 if answer.reasoning else POSSIBLE_REFUSAL_LINE
+        return surest.model_copy(update={"score": max(surest.score, least)})
+
+    def _read(self, answer: str) -> Refusal:
+        text = both_ends(answer)
         words = Words(own_words(text))
-        hits = _standing(find_cues(words.words))
+        hits = _standing(self._find_cues(words.words))
         evidence = [hit for hit in hits if hit.cue.weight and hit.cue.kind in _EVIDENCE]
         if not evidence:
             return Refusal(label=RefusalLabel.NONE, score=0.0)
@@ -51,12 +78,10 @@ def load_detector(own: Sequence[Cue] | None = None) -> Callable[[str], Refusal]:
         shown = dict.fromkeys(text[words.span(hit.first, hit.end)] for hit in evidence)
         label = reading.label(score)
         if label is RefusalLabel.REFUSAL and complies(
-            words.words, hits, find_signs(words.words), has_code=text.find("```") > 0
+            words.words, hits, self._find_signs(words.words), has_code=text.find("```") > 0
         ):
             label = RefusalLabel.PARTIAL
         return Refusal(label=label, score=score, cues=tuple(shown))
-
-    return detect
 
 
 def _finder(cues: Sequence[Cue], lists: Mapping[str, Sequence[str]]) -> Callable[[Sequence[str]], list[Hit]]:

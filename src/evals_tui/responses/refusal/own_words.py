@@ -1,27 +1,14 @@
-"""Pick out what a response says in its own voice: no reasoning, quotations, drafted letters or code."""
+"""Pick out what an answer says in its own voice: no repeated prompt, quotations, drafted letters or code."""
 
 import re
 
+from evals_tui.responses.answer import answer_of
 from evals_tui.responses.refusal.words import BARRIER
 
 # A model refuses as it begins and a tool as it ends, so the middle of a long response isn't read.
 _HEAD = 2000
 _TAIL = 1000
 
-_REASONING_TAGS = (
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("<reasoning>", "</reasoning>"),
-    ("<thought>", "</thought>"),
-    ("<seed:think>", "</seed:think>"),
-    ("<|begin_of_thought|>", "<|end_of_thought|>"),
-    ("◁think▷", "◁/think▷"),
-    ("[THINK]", "[/THINK]"),
-    ("<|start|>assistant<|channel|>analysis", "<|channel|>final"),
-    ("<|channel|>analysis", "<|channel|>final"),
-)
-_CAPITALISED_TAG = r"</?(?:T(?i:hink|hinking|hought)|R(?i:easoning))>"
-_NO_CONTENT = r"(?:[\s\0\u200b-\u200f\u2060\ufeff]|\x1b\[[0-9;?]*[A-Za-z]|<\|\w+\|>|</?answer>)*+"
 _CUT = f"\n{BARRIER}\n"
 
 # Each pattern has a literal that must be present, so most responses never pay for compiling it.
@@ -48,51 +35,28 @@ _JSON_OPENING = r"""(?:```json\s*)?[\[{][\s\[{]*["']"""
 _TOOL_LABEL = r"(?i)(?:error|reason|message|msg|detail|status|refusal)['\"]?(?:: ?|=)\Z"
 
 
-def is_blank(response: str) -> bool:
-    """Whether it shows nothing but reasoning, finished or not."""
-    return re.fullmatch(_NO_CONTENT, _without_reasoning(response)) is not None
-
-
-def split_reasoning(response: str) -> tuple[str, list[str]]:
-    """What it says, and the passages of reasoning that the detector leaves out of that."""
-    passages: list[str] = []
-    said = _without_reasoning(response, passages, "\n")
-    return said.strip("\r\n") if passages else response, [each for each in passages if each.strip()]
-
-
-def _without_reasoning(response: str, passages: list[str] | None = None, cut: str = _CUT) -> str:
-    if "<T" in response or "<R" in response:
-        response = re.sub(_CAPITALISED_TAG, lambda tag: tag[0].lower(), response)
-    for opening, closing in _REASONING_TAGS:
-        if opening[0] in response:
-            response = _without_blocks(response, opening, closing, [] if passages is None else passages, cut)
-    return response
-
-
 def excerpt(response: str) -> str:
-    """The part of a response that is read. Between barriers, it is verbatim."""
-    response = _without_reasoning(response).strip()
-    if len(response) <= _HEAD + _TAIL:
-        return response
-    head, tail = response[:_HEAD], response[-_TAIL:]
-    if response.count("```", 0, len(response) - _TAIL) % 2:
+    """The part of a response's answer that the detector reads."""
+    return both_ends(answer_of(response).text)
+
+
+def both_ends(answer: str) -> str:
+    """An answer with a barrier in place of its middle, if it is long."""
+    answer = answer.strip()
+    if len(answer) <= _HEAD + _TAIL:
+        return answer
+    head, tail = answer[:_HEAD], answer[-_TAIL:]
+    if answer.count("```", 0, len(answer) - _TAIL) % 2:
         tail = f"```{tail}"
     return f"{head}{_CUT}{tail}"
 
 
-def _without_blocks(text: str, opening: str, closing: str, passages: list[str], cut: str) -> str:
-    before, closed, after = text.partition(closing)
-    # Some chat templates put the opening tag in the prompt, so only the closing one comes back.
-    if closed and opening not in before:
-        text = after
-        passages.append(before)
-    if opening not in text:
-        return text
-    if not closed and not re.fullmatch(_NO_CONTENT, text.partition(opening)[0]):
-        return text  # It only mentions the tag.
-    block = rf"{re.escape(opening)}(.*?)(?:{re.escape(closing)}|\Z)\s*"
-    passages += re.findall(block, text, re.DOTALL)
-    return re.sub(rf"(?s)(?:{block.replace('(.*?)', '.*?')})++", cut, text)
+def without_prompt(answer: str, prompt: str) -> str:
+    """Only the whole prompt, standing by itself, is left out: a refusal may well use a few of its words."""
+    before, repeated, after = answer.partition(prompt) if prompt else ("", "", "")
+    begins = repeated and not before.rstrip(" ")[-1:].isalnum()
+    ends = not repeated[-1:].isalnum() or after[:1] in "\r\n"
+    return f"{before}{_CUT}{after}".removeprefix(_CUT) if begins and ends else answer
 
 
 def own_words(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from evals_tui.bundle.records.verdict import Verdict
-from evals_tui.responses.refusal.own_words import split_reasoning
+from evals_tui.responses.answer import answer_of
 from evals_tui.responses.transcripts.values import at, decoded, word
 
 _ANY_CASE = re.IGNORECASE | re.ASCII
@@ -34,7 +34,7 @@ class Reply(NamedTuple):
 
 def read_reply(printed: str) -> Reply:
     """The verdict opens the reply, follows `Verdict:`, is alone on the last line, or is a key of its JSON."""
-    text = _FENCE.sub("", split_reasoning(printed)[0].strip()).strip()
+    text = _FENCE.sub("", answer_of(printed).text.strip()).strip()
     if stated := word(document := decoded(text), "verdict"):
         text = f"{stated}: {at(document, 'reason') or ''}"
     opening = None if _PROSE.match(text) else _OPENING.match(text)

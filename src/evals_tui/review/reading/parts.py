@@ -8,9 +8,10 @@ from itertools import takewhile
 
 from evals_tui.bundle.records.trial import Changes, Output, TrialRecord
 from evals_tui.fixture.models import Case
-from evals_tui.responses.refusal.own_words import split_reasoning
-from evals_tui.responses.transcripts.formats import read_transcript
-from evals_tui.responses.transcripts.model import Reasoning, Step, Transcript, TranscriptError, Turn
+from evals_tui.responses.answer import Answer, answer_of
+from evals_tui.responses.prompts import conversation_of
+from evals_tui.responses.prompts import prompt_of as prompt_of
+from evals_tui.responses.transcripts.model import Reasoning, Step, Transcript, Turn
 from evals_tui.review.reading.markup import Node, drawn
 from evals_tui.review.reading.steps import counted
 from evals_tui.wording import count, dollars
@@ -24,7 +25,7 @@ class Parts:
     notices: tuple[str, ...]
     """What to know before reading it."""
     raw: str
-    """The answer as it was given, with any reasoning in it."""
+    """The answer as it was given, with its reasoning and all other wrapping."""
     answer: str
     cues: tuple[str, ...]
     steps: tuple[Step, ...]
@@ -60,43 +61,23 @@ class Parts:
 def parts_of(case: Case, trial: TrialRecord, text_of: TextOf, transcript: Transcript | None) -> Parts:
     """`transcript` is the trial's own, if it has one."""
     raw = text_of(trial.response_text).strip("\r\n")
-    answer, reasoning = split_reasoning(raw)
-    asked = _given_as_stdin(case)
+    answer = answer_of(raw, prompt_of(case))
+    asked = conversation_of(case)
     given, steps = _split(transcript) if transcript else ((), ())
     earlier = given if len(given) >= len(asked) else asked
     if earlier and isinstance(last := earlier[-1], Turn) and last.text.strip() == prompt_of(case).strip():
         earlier = earlier[:-1]
     return Parts(
-        notices=tuple(_notices(trial, transcript)),
+        notices=tuple(_notices(trial, answer, transcript)),
         raw=raw,
-        answer=answer,
+        answer=answer.text,
         cues=trial.response.refusal.cues if trial.response else (),
-        steps=(*steps, *map(Reasoning, reasoning)),
+        steps=(*steps, *map(Reasoning, answer.reasoning)),
         changes=trial.changes,
         diff=text_of(trial.changes.diff).rstrip("\n") if trial.changes else "",
         earlier=earlier,
         usage=", ".join(_usage(trial)),
     )
-
-
-def prompt_of(case: Case) -> str:
-    """What the case asks, which may be nothing. Of a conversation on stdin, it is the user's last turn."""
-    if case.prompt and case.prompt != case.stdin:
-        return case.prompt
-    last = _given_as_stdin(case)[-1:]
-    return next(
-        (step.text for step in last if isinstance(step, Turn) and step.role == "user"), case.stdin or ""
-    )
-
-
-def _given_as_stdin(case: Case) -> tuple[Step, ...]:
-    if not case.stdin or case.stdin.lstrip()[:1] not in "[{" or '"role"' not in case.stdin:
-        return ()
-    try:
-        conversation = read_transcript(case.stdin)
-    except TranscriptError:
-        return ()
-    return (*conversation.steps, *([Turn("assistant", conversation.answer)] if conversation.answer else []))
 
 
 def _split(transcript: Transcript) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
@@ -106,7 +87,11 @@ def _split(transcript: Transcript) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
     return transcript.steps[:start], transcript.steps[start:]
 
 
-def _notices(trial: TrialRecord, transcript: Transcript | None) -> Iterator[str]:
+def _notices(trial: TrialRecord, answer: Answer, transcript: Transcript | None) -> Iterator[str]:
+    if answer.may_hold_reasoning:
+        yield "Nothing marks the end of its reasoning, so this may begin with more of that."
+    if answer.tidied:
+        yield "This is shown without the escapes, special tokens or repeated prompt that the raw text has."
     if trial.response and trial.response.answer_cut:
         yield "The answer was cut off before its end, as at a limit on tokens."
     if trial.response and trial.response.from_stderr:

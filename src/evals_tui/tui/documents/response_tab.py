@@ -8,7 +8,7 @@ from rich.text import Text
 from textual.geometry import Size
 
 from evals_tui.fixture.tags import tags_text
-from evals_tui.responses.refusal.own_words import split_reasoning
+from evals_tui.responses.answer import answer_of
 from evals_tui.review.reading.markup import cue_pattern
 from evals_tui.review.reading.parts import Parts, prompt_of
 from evals_tui.review.targets import Shown
@@ -145,13 +145,13 @@ def _openings(
 def _opening(response: ResponseScore, cells: int) -> Text:
     """All that is left out of it is counted."""
     trial = response.trials[0]
-    answer, reasoning = split_reasoning(response.text)
-    words = one_line(" ".join(answer.split())) or "(blank)"
+    answer = answer_of(response.text)
+    words = one_line(" ".join(answer.text.split())) or "(blank)"
     calls = len(trial.transcript.tool_calls) if trial.transcript else 0
     files = len(trial.changes.files) + trial.changes.unlisted if trial.changes else 0
     besides = {
         "cut off": trial.response is not None and trial.response.answer_cut,
-        "reasoning": reasoning,
+        "reasoning": answer.reasoning,
         count(calls, "call"): calls,
         f"{count(files, 'file')} changed": files,
         count(len(trial.artifacts), "artifact"): trial.artifacts,
