@@ -29,7 +29,7 @@ def labels(project):
     return [run.label for run in Workspace.open(project.bundle).runs]
 
 
-def prune(project, keep=1):
+def prune(project, keep=1, flags=("--labelled",)):
     """Whatever it drops, each run that stays has the report that it had."""
 
     def reports():
@@ -38,7 +38,7 @@ def prune(project, keep=1):
         return {**each, None: timeless(project.bundle)}
 
     before = reports()
-    done = succeed("prune", project.path, "--keep", keep)
+    done = succeed("prune", project.path, "--keep", keep, *flags)
     after = reports()
     assert after == {label: before[label] for label in after}
     return done.out
@@ -53,6 +53,45 @@ def test_older_runs_go_with_the_blobs_that_only_they_name(project):
     assert sorted(path.read_text()[0] for path in (project.bundle / "blobs").iterdir()) == ["y", "z"]
     assert sorted(os.listdir(project.bundle)) == [".gitattributes", "blobs", "bundle.json", "runs"]
     succeed("verify", project.bundle)
+
+
+def test_the_newest_run_of_each_label_is_spared_and_named(project):
+    for label in ("baseline", "baseline", None, "nightly", "nightly", "nightly"):
+        answer(project, "Fine.", label)
+    newest = Workspace.open(project.bundle).find_run("baseline").id
+    said = succeed("prune", project.path, "--keep", 2).out
+    assert f"{newest} (baseline): it is the newest with its label" in said
+    assert labels(project) == ["baseline", "nightly", "nightly"]
+    assert Workspace.open(project.bundle).find_run("baseline").id == newest
+    prune(project, keep=2)
+    assert labels(project) == ["nightly", "nightly"]
+
+
+def test_a_dry_run_lists_what_would_go_and_removes_nothing(project):
+    for label, letter in (("1", "x"), ("2", "y"), ("3", "y")):
+        answer(project, letter * 30_000, label)
+    before = files_of(project.bundle)
+    said = prune(project, flags=["--labelled", "--dry-run"])
+    assert all(words in said for words in ("(1)", "(2)", "Would drop 2 runs and 1 blob"))
+    assert files_of(project.bundle) == before
+    assert "Dropped 2 runs and 1 blob" in prune(project)
+
+
+def test_records_of_an_unknown_kind_are_carried_along_with_their_blobs(project, tmp_path):
+    answer(project, "x" * 30_000, "old")
+    [blob] = os.listdir(project.bundle / "blobs")
+    answer(project, "Fine.", "new")
+    record = f'{{"id":"1","kind":"memo","blob":"{blob}"}}\n'
+    names = ("memos/a.jsonl", "memos/old/b.jsonl")
+    for name in names:
+        project.file(f"evidence/{name}", record)
+    assert "Dropped 1 run." in prune(project)
+    succeed("export", project.bundle, "-o", tmp_path / "sent.zip")
+    succeed("verify", tmp_path / "sent.zip")
+    succeed("merge", tmp_path / "sent.zip", "--into", tmp_path / "merged")
+    merged = files_of(tmp_path / "merged")
+    assert [merged[name].decode() for name in names] == [record, record]
+    assert f"blobs/{blob}" in merged
 
 
 def test_the_judged_run_stays_and_no_verdict_is_touched(project):

@@ -119,7 +119,7 @@ async def test_the_app_moves_to_the_latest_run_when_the_one_shown_is_pruned(proj
     project.write(case("one")).run(label="older")
     async with app_on(project.path) as ui:
         project.run(label="newer")
-        assert cli("prune", project.path, "--keep", "1").returncode == 0
+        assert cli("prune", project.path, "--keep", "1", "--labelled").returncode == 0
         await ui.press("T")
         await ui.see("example · newer")
 

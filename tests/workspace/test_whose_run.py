@@ -33,7 +33,7 @@ def test_two_fixtures_share_a_bundle(project):
     assert "runs of other fixtures" in command("report", project.bundle).out
     again = json.loads(command("run", first.path, "--only", "failed", "--json").out)
     assert again["outcome_counts"] == {"PASS": 0, "FAIL": 1, "BLOCKED": 0, "NOT_TESTED": 1}
-    succeed("prune", project.bundle, "--keep", 1)
+    succeed("prune", project.bundle, "--keep", 1, "--labelled")
     assert second.report()["run_id"] == passed["run_id"]
     assert command("report", second.path, "--require-current").code == 0
     second.path.unlink()
@@ -66,7 +66,7 @@ def test_a_failure_that_a_run_did_not_see_is_later_whatever_the_clocks_say(proje
     says(project, "broken", 1)
     project.run(bundle=project.folder / "elsewhere")
     succeed("merge", project.folder / "elsewhere", "--into", project.bundle)
-    succeed("prune", project.bundle, "--keep", 1)
+    succeed("prune", project.bundle, "--keep", 1, "--labelled")
     for flags in ([], ["--require-current"]):
         done = command("report", project.path, *flags)
         assert (done.code, "didn't see" in done.err) == (1, True)

@@ -13,6 +13,7 @@ from evals_tui.bundle.record_folder import RecordFolder, list_folder
 from evals_tui.bundle.records.record import Record
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.run_folder import RunFolder
+from evals_tui.bundle.staging import finish_adding
 
 R = TypeVar("R", bound=Record)
 
@@ -49,6 +50,10 @@ class Ledger(Generic[R]):
             except Rewritten:
                 self._folder = RecordFolder(self._path, self._path.name, self._kinds)
                 self.records = cast(list[R], self._folder.read_new())
+
+    def write_to(self, draft: Bundle) -> None:
+        """From now on, append to a draft of the bundle. Only the bundle itself is read."""
+        self._appender = Appender(draft, draft.root / self._path.name)
 
     def append(self, records: Sequence[R]) -> list[R]:
         """Returns them with their ids. They are on disk when this returns."""
@@ -88,6 +93,7 @@ class RunShelf:
     def refresh(self) -> None:
         bundle = self._bundle
         with self._refreshing:
+            finish_adding(bundle)
             manifest_damage = bundle.check_format() if bundle.exists else None
             names, unlisted = list_folder(bundle.runs, "runs")
             self.folders = {name: self._folder(name) for name in names if os.path.isdir(bundle.runs / name)}

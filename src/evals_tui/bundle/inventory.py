@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from evals_tui.bundle.layout import ADVISORY, BLOB_NAME, STORED_FIXTURE, Bundle
+from evals_tui.bundle.layout import BLOB_NAME, STORED_FIXTURE, Bundle, is_bundle
 from evals_tui.errors import BundleError, cause_of
 from evals_tui.files import MIB, replacing
 
@@ -47,27 +47,42 @@ class Inventory:
     trials: list[Listed]
     """The record files of the runs."""
     fixtures: list[Listed]
-    reviews: list[Listed]
-    advisory: list[Listed]
+    records: list[Listed]
+    """All other record files: the reviews, the suggestions, and those of kinds that we may not know."""
     blobs: list[Listed]
 
 
 def take_inventory(bundle: Bundle) -> Inventory:
     """Records are listed first, as what they name is written before them."""
-    folders = [path for path in _children(bundle.runs) if os.path.isdir(path)]
+    folders = [path for path in children(bundle.runs) if os.path.isdir(path)]
     trials = [file for folder in folders for file in _records(bundle, folder)]
     stored = [folder / STORED_FIXTURE for folder in folders]
     return Inventory(
         trials=trials,
         fixtures=[listed(bundle, path) for path in stored if os.path.lexists(path)],
-        reviews=_records(bundle, bundle.reviews),
-        advisory=[file for name in ADVISORY for file in _records(bundle, bundle.root / name)],
+        records=[file for folder in record_folders(bundle) for file in _records(bundle, folder)],
         blobs=[listed(bundle, path) for path in blob_paths(bundle)],
     )
 
 
+def record_folders(bundle: Bundle) -> list[Path]:
+    """Every folder but the runs and the blobs, because a later version may add kinds of record."""
+    found = [bundle.reviews]
+    for top in children(bundle.root):
+        if top.name not in (bundle.runs.name, bundle.reviews.name, bundle.blobs.name, "lost+found"):
+            found += _folders_from(top)
+    return found
+
+
+def _folders_from(folder: Path) -> Iterator[Path]:
+    if folder.is_dir() and not folder.is_symlink() and not is_bundle(folder):
+        yield folder
+        for child in children(folder):
+            yield from _folders_from(child)
+
+
 def blob_paths(bundle: Bundle) -> list[Path]:
-    return [path for path in _children(bundle.blobs) if BLOB_NAME.fullmatch(path.name)]
+    return [path for path in children(bundle.blobs) if BLOB_NAME.fullmatch(path.name)]
 
 
 def listed(bundle: Bundle, path: Path) -> Listed:
@@ -82,13 +97,13 @@ def listed(bundle: Bundle, path: Path) -> Listed:
 
 
 def _records(bundle: Bundle, folder: Path) -> list[Listed]:
-    paths = (path for path in _children(folder) if path.suffix == ".jsonl" and not path.name.startswith("."))
-    return [listed(bundle, path) for path in paths]
+    return [listed(bundle, path) for path in children(folder) if path.suffix == ".jsonl"]
 
 
-def _children(folder: Path) -> list[Path]:
+def children(folder: Path) -> list[Path]:
+    """What a folder holds, less what is hidden; nothing if it isn't there."""
     try:
-        return sorted(folder.iterdir())
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     except FileNotFoundError:
         return []
     except OSError as error:

@@ -34,8 +34,7 @@ def merge(sources: Mapping[str, Bundle], into: Bundle) -> None:
         _check_that_runs_join(runs)
         # Should this be cut short, no record lacks its blobs, and no run is there without its rejections.
         _add_blobs(into, inventories)
-        _add_records(into, present.reviews, (file for each in inventories for file in each.reviews))
-        _add_records(into, present.advisory, (file for each in inventories for file in each.advisory))
+        _add_records(into, present.records, (file for each in inventories for file in each.records))
         _add_fixtures(into, present, inventories, runs)
         _add_records(into, present.trials, (file for each in inventories for file in each.trials))
 

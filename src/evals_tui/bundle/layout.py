@@ -15,8 +15,6 @@ SCHEMA = "evals_tui.bundle.v1"
 MANIFEST = "bundle.json"
 STORED_FIXTURE = "fixture.json"
 SUGGESTIONS = "suggestions"
-ADVISORY = (SUGGESTIONS,)
-"""Folders of records that a reader may ignore. They travel with the bundle."""
 RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 BLOB_NAME = re.compile(r"[0-9a-f]{64}")
 _SCHEMA_FAMILY = "evals_tui.bundle."
@@ -56,18 +54,23 @@ class Bundle:
         """Make the bundle unless it is there, and say whether it is new. Two clones write the same bytes."""
         if os.path.exists(self.manifest):
             return False
+        self.check_folder()
+        new = not self.exists
+        if not os.path.lexists(self.root / ".gitattributes"):
+            write_file(self.root / ".gitattributes", "* -text\n")  # A changed line end would break a hash.
+        write_file(self.manifest, json.dumps({"schema": SCHEMA, "skill": skill}, indent=2) + "\n")
+        return new
+
+    def check_folder(self) -> None:
+        """Refuse a folder that is no bundle, and holds something else."""
         try:
             names = os.listdir(self.root) if self.root.exists() else []
         except OSError as error:
             raise BundleError(f"{self.root}: can't hold a bundle: {cause_of(error)}") from error
-        known = (MANIFEST, self.runs.name, self.reviews.name, self.blobs.name, *ADVISORY, "lost+found")
-        if others := [name for name in names if name not in known and not name.startswith(".")]:
+        known = (self.runs.name, self.reviews.name, self.blobs.name, SUGGESTIONS, "lost+found")
+        others = [name for name in names if name not in known and not name.startswith(".")]
+        if others and MANIFEST not in names:
             raise BundleError(f"{self.root}: is not a bundle, and holds {others[0]}; choose an empty folder")
-        new = not self.exists
-        if ".gitattributes" not in names:
-            write_file(self.root / ".gitattributes", "* -text\n")  # A changed line end would break a hash.
-        write_file(self.manifest, json.dumps({"schema": SCHEMA, "skill": skill}, indent=2) + "\n")
-        return new
 
     def check_format(self) -> str | None:
         """Refuse a format that this version doesn't know. Returns the damage, if the manifest has any."""

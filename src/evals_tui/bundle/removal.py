@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from evals_tui.bundle.inventory import blob_paths, take_inventory
@@ -21,23 +21,18 @@ def remove_runs(bundle: Bundle, run_ids: Iterable[str]) -> None:
             (bundle.runs / run_id).rename(Path(folder, run_id))
 
 
-def remove_blobs(bundle: Bundle, released: set[str]) -> list[int]:
-    """Returns the size of each. `released` are those that the removed runs named.
+def unneeded_blobs(bundle: Bundle, dropped: Container[str], released: set[str]) -> list[Path]:
+    """The blobs that no record names once the runs `dropped` are gone. `released` are those runs' blobs.
 
     Any other that is new stays, since a blob is written just before the record that names it.
     """
     settled = time.time() - _SETTLED_SECONDS
     candidates = [p for p in blob_paths(bundle) if p.name in released or os.lstat(p).st_mtime < settled]
     named: set[bytes] = set()
-    # By their text, so that a damaged line, or a key of a later version, keeps its blobs too.
+    # By their text, so that a damaged line, or a record of a later version, keeps its blobs too.
     found = take_inventory(bundle)
-    for file in (*found.trials, *found.advisory):
+    for file in (*found.records, *(file for file in found.trials if file.path.parent.name not in dropped)):
         with file.path.open("rb") as lines:
             for line in lines:
                 named.update(_NAMED_BLOB.findall(line))
-    sizes = []
-    for path in candidates:
-        if path.name.encode() not in named:
-            sizes.append(os.lstat(path).st_size)
-            path.unlink()
-    return sizes
+    return [path for path in candidates if path.name.encode() not in named]

@@ -29,8 +29,7 @@ def write_zip(exported: Exported, file: BinaryIO) -> None:
     with tempfile.TemporaryDirectory(prefix="evals-tui-") as folder:
         still = Bundle(Path(folder))
         records = [
-            _copied(each, still)
-            for each in (*manifest, *found.fixtures, *found.trials, *found.reviews, *found.advisory)
+            _copied(each, still) for each in (*manifest, *found.fixtures, *found.trials, *found.records)
         ]
         still.blobs.symlink_to(os.path.abspath(bundle.blobs))
         workspace = Workspace(still)

@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from evals_tui.bundle.layout import ADVISORY, Bundle, is_bundle
+from evals_tui.bundle.inventory import record_folders
+from evals_tui.bundle.layout import SUGGESTIONS, Bundle, is_bundle
 from evals_tui.errors import EvalsError
 from evals_tui.export.archive import write_zip
 from evals_tui.export.exported import Exported
@@ -59,7 +60,8 @@ def check_output(output: Path, workspace: Workspace) -> None:
             bundle.runs,
             bundle.reviews,
             bundle.blobs,
-            *(bundle.root / name for name in ADVISORY),
+            bundle.root / SUGGESTIONS,
+            *(file for folder in record_folders(bundle) for file in folder.glob("*.jsonl")),
         )
         if any(target.is_relative_to(os.path.realpath(place)) for place in places):
             raise EvalsError(f"{output}: is among the records of a bundle; choose another path")

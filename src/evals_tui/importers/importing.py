@@ -13,6 +13,7 @@ from evals_tui.fixture.models import MOST_TRIALS
 from evals_tui.importers.fixture_json import Asking, fixture_json
 from evals_tui.importers.imported import Imported, ImportedCase, ImportedRun, ImportedTrial
 from evals_tui.importers.scores import Scored, save_scores
+from evals_tui.run.masking import Masker
 from evals_tui.workspace.imported_verdicts import Placed, Tally, save_imported
 from evals_tui.workspace.recorded import NoResponse, record_responses
 from evals_tui.workspace.workspace import Workspace
@@ -37,7 +38,7 @@ class Stored(NamedTuple):
 
 
 def store(imported: Imported, bundle: Path, label: str | None, asking: Asking) -> Stored:
-    """Nothing is written unless every run can be. Rows whose verdicts stay out are added to the oddities."""
+    """The bundle gets all of it, or nothing. Rows whose verdicts stay out are added to the oddities."""
     if len(imported.runs) > MOST_RUNS:
         raise EvalsError(
             f"{imported.path}: would make {len(imported.runs):,} runs, and the limit is {MOST_RUNS}; "
@@ -45,24 +46,28 @@ def store(imported: Imported, bundle: Path, label: str | None, asking: Asking) -
         )
     fixtures = [_fixture(imported, run, asking) for run in imported.runs]
     workspace = Workspace.of(fixtures[0], bundle)
-    run_ids, trials, placed = list[str](), list[StoredTrial](), list[Placed]()
-    scores = list[Scored]()
-    for run, loaded in zip(imported.runs, fixtures, strict=True):
-        name = "-".join(filter(None, (label, run.label))) or imported.name
-        responses = {case.name: list(map(_response, case.trials)) for case in run.cases}
-        run_ids.append(record_responses(workspace, loaded, responses, name))
-        records = iter(workspace.find_run(run_ids[-1]).trials)
-        for case in run.cases:
-            for given, record in zip(case.trials, records, strict=False):
-                trials.append(StoredTrial(given, record))
-                scores += (Scored(score, record, case.should) for score in given.scores)
-                for verdict in given.verdicts:
-                    if response := record.response:
-                        placed.append(Placed(verdict, record.run_id, record.case, response.id, case.should))
-                    else:
-                        imported.oddities.add("a verdict on no response, so left out", verdict.line)
-    tally = save_imported(workspace, placed, imported.oddities.add)
-    return Stored(workspace, run_ids, trials, tally, save_scores(workspace, scores))
+    with workspace.all_or_nothing(Masker().text(fixtures[0].skill)) as draft:
+        run_ids, trials, placed = list[str](), list[StoredTrial](), list[Placed]()
+        scores = list[Scored]()
+        for run, loaded in zip(imported.runs, fixtures, strict=True):
+            name = "-".join(filter(None, (label, run.label))) or imported.name
+            responses = {case.name: list(map(_response, case.trials)) for case in run.cases}
+            run_ids.append(record_responses(draft, loaded, responses, name))
+            records = iter(draft.find_run(run_ids[-1]).trials)
+            for case in run.cases:
+                for given, record in zip(case.trials, records, strict=False):
+                    trials.append(StoredTrial(given, record))
+                    scores += (Scored(score, record, case.should) for score in given.scores)
+                    for verdict in given.verdicts:
+                        if response := record.response:
+                            placed.append(
+                                Placed(verdict, record.run_id, record.case, response.id, case.should)
+                            )
+                        else:
+                            imported.oddities.add("a verdict on no response, so left out", verdict.line)
+        tally = save_imported(draft, placed, imported.oddities.add)
+        suggestions = save_scores(draft, scores, workspace.bundle)
+    return Stored(workspace, run_ids, trials, tally, suggestions)
 
 
 def _response(trial: ImportedTrial) -> str | NoResponse:

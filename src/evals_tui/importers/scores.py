@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from evals_tui.bundle.layout import Bundle
 from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.bundle.records.verdict import Stance, Verdict
+from evals_tui.bundle.suggestion_files import read_suggestions
 from evals_tui.fixture.should import Should
 from evals_tui.importers.imported import Score
+from evals_tui.rates.judge_grades import Suggestions
 from evals_tui.responses.refusal.labels import RefusalLabel
-from evals_tui.workspace.suggestions import NewSuggestion, SuggestionWriter, suggestions_for
+from evals_tui.workspace.suggestions import NewSuggestion, SuggestionWriter
 from evals_tui.workspace.workspace import Workspace
 
 
@@ -19,20 +22,22 @@ class Scored(NamedTuple):
     should: Should | None
 
 
-def save_scores(workspace: Workspace, scores: Sequence[Scored]) -> Counter[str]:
-    """Of a judge's scores on one response, the least accepting. Returns how many each judge has."""
+def save_scores(draft: Workspace, scores: Sequence[Scored], bundle: Bundle) -> Counter[str]:
+    """Add each judge's least accepting score on each response to the draft, unless `bundle` has it.
+
+    Returns how many responses each judge scored.
+    """
     found: dict[tuple[str, str], NewSuggestion] = {}
     for score, trial, should in sorted(scores, key=lambda each: each.score.stance):
         if response := trial.response:
             verdict = _verdict(score.stance, should, response.refusal.label is not RefusalLabel.NONE)
             new = NewSuggestion(score.judge, trial.run_id, trial.case, response.id, verdict, score.reason)
             found.setdefault((score.judge, response.id), new)
-    runs = dict.fromkeys(new.run_id for new in found.values())
-    stored = {run: suggestions_for(workspace, workspace.score(run)) for run in runs}
-    SuggestionWriter(workspace).add(
+    stored = Suggestions(read_suggestions(bundle, frozenset(id for _, id in found)).records if found else ())
+    SuggestionWriter(draft).add(
         new
         for (judge, response_id), new in found.items()
-        if not (old := stored[new.run_id].last_reply(judge, response_id)) or old.verdict is not new.verdict
+        if not (old := stored.last_reply(judge, response_id)) or old.verdict is not new.verdict
     )
     return Counter(judge for judge, _ in found)
 

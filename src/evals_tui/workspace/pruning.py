@@ -13,7 +13,7 @@ from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.start import StartRecord
 from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.bundle.records.verdict import VerdictRecord
-from evals_tui.bundle.removal import remove_blobs, remove_runs
+from evals_tui.bundle.removal import remove_runs, unneeded_blobs
 from evals_tui.errors import BundleError
 from evals_tui.files import taking_turns
 from evals_tui.fixture.models import COMPLIANCE_TIER
@@ -36,6 +36,7 @@ class Kept(StrEnum):
     TIER = "it is the last with the compliance tier"
     UNFINISHED = "it is unfinished, and may still be running"
     DAMAGED = "it is damaged"
+    LABELLED = "it is the newest with its label; give --labelled to drop it"
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,11 @@ class Pruned:
     """Of those removed. None if blobs were left alone, as a run in progress may be counting on any."""
 
 
-def prune(workspace: Workspace, keep: int) -> Pruned:
-    """Keep the newest `keep` runs, at least one, and every older one that something rests on."""
+def prune(workspace: Workspace, keep: int, *, labelled: bool = False, dry_run: bool = False) -> Pruned:
+    """Keep the newest `keep` runs, at least one, and every older one that something rests on.
+
+    The newest run of each label stays too, unless `labelled`. With `dry_run` nothing is removed.
+    """
     with taking_turns(workspace.bundle.root):
         take_inventory(workspace.bundle)  # What it refuses must be refused before anything is removed.
         facts = cache(lambda run: _Facts.of(workspace.whole_run(run)))
@@ -55,13 +59,18 @@ def prune(workspace: Workspace, keep: int) -> Pruned:
         while planned_on != (records := _read(workspace)):  # A verdict may come while the plan is made.
             planned_on, runs = records, workspace.runs
             newest = runs[-max(keep, 1) :]
-            spared = _spared(workspace, newest, facts)
+            spared = _spared(workspace, newest, facts, labelled)
         dropped = [run for run in runs if run not in newest and run not in spared]
         released = {blob for run in dropped for blob in facts(run).blobs}
-        remove_runs(workspace.bundle, (run.id for run in dropped))
+        ids = {run.id for run in dropped}
+        if not dry_run:
+            remove_runs(workspace.bundle, ids)
         workspace.refresh()
         busy = any(_Facts.of(workspace.whole_run(run)).may_be_running for run in workspace.runs)
-        sizes = None if busy else remove_blobs(workspace.bundle, released)
+        blobs = [] if busy else unneeded_blobs(workspace.bundle, ids, released)
+        sizes = None if busy else [path.lstat().st_size for path in blobs]
+        for path in () if dry_run else blobs:
+            path.unlink()
     return Pruned(dropped, {run: spared[run] for run in runs if run in spared}, sizes)
 
 
@@ -90,13 +99,19 @@ def _read(workspace: Workspace) -> tuple[list[Run], int]:
     return workspace.runs, len(workspace.verdicts)
 
 
-def _spared(workspace: Workspace, newest: list[Run], facts: Callable[[Run], _Facts]) -> dict[Run, Kept]:
+def _spared(
+    workspace: Workspace, newest: list[Run], facts: Callable[[Run], _Facts], labelled: bool
+) -> dict[Run, Kept]:
     runs, verdicts = workspace.runs, workspace.verdicts
     if len(runs) == len(newest):
         return {}
     spared: dict[Run, Kept] = {}
     for run, why in (*_reported(workspace), *_plainly_needed(runs, verdicts, facts)):
         spared.setdefault(run, why)
+    # Scripts name a run by its label, and fixtures that share a bundle each have their own.
+    for run in {(run.start.fixture_path, run.label): run for run in runs}.values():
+        if run.label and not labelled:
+            spared.setdefault(run, Kept.LABELLED)
     for run in _holders(runs, {*newest, *spared}, verdicts):
         spared[run] = Kept.VERDICT
     # A run that is spared must keep its own states too, which may spare others.

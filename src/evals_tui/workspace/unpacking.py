@@ -55,7 +55,7 @@ def unpack(zip_path: Path) -> Path:
     """
     with _checked(zip_path) as bundle:
         found = take_inventory(bundle)
-        hashes = {file.name: file.sha256() for file in (*found.trials, *found.reviews, *found.advisory)}
+        hashes = {file.name: file.sha256() for file in (*found.trials, *found.records)}
         home = bundles_home()
         target = Bundle(home / f"unpacked-{hashlib.sha256(ascii(hashes).encode()).hexdigest()[:16]}")
         sources = {str(zip_path): bundle}

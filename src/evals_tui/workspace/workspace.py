@@ -3,16 +3,16 @@
 import math
 import os
 import threading
-from collections.abc import Callable, Container, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from evals_tui.bundle.appender import Appender
-from evals_tui.bundle.contents import Ledger, RunShelf
+from evals_tui.bundle.contents import Ledger, R, RunShelf
 from evals_tui.bundle.layout import MANIFEST, STORED_FIXTURE, Bundle
 from evals_tui.bundle.records.record import now
 from evals_tui.bundle.records.run import Run
@@ -21,6 +21,7 @@ from evals_tui.bundle.records.start import StartRecord
 from evals_tui.bundle.records.trial import Blobs, Output, TrialRecord
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.bundle.run_folder import Checked
+from evals_tui.bundle.staging import staging
 from evals_tui.errors import BundleError, EvalsError
 from evals_tui.files import write_file
 from evals_tui.fixture.loading import LoadedFixture
@@ -67,13 +68,20 @@ class Workspace:
         self._moved_from = moved_from
         self._owner = Owner(fixture_path, bundle) if fixture_path else None
         self._shelf = RunShelf(bundle)
-        self._reviews = Ledger(bundle, bundle.reviews.name, VerdictRecord)
+        self._ledgers: list[Ledger[Any]] = []
+        self._reviews = self._ledger(bundle.reviews.name, VerdictRecord)
+        self._earliest_moment = now()
         self._only: Sequence[VerdictRecord] | None = None
         self._scoring = threading.Lock()
         self._scorers: dict[str, Scorer] = {}
         self._sound_blobs: set[str] = set()
         self._judged_trials: dict[str, TrialRecord] = {}
         self.refresh()
+
+    def _ledger(self, folder: str, kind: type[R]) -> Ledger[R]:
+        """Read a folder of records with the bundle. Its damage keeps every run from READY."""
+        self._ledgers.append(ledger := Ledger(self.bundle, folder, kind))
+        return ledger
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -106,7 +114,8 @@ class Workspace:
     def refresh(self) -> None:
         """Pick up what others have written."""
         self._shelf.refresh()
-        self._reviews.refresh()
+        for ledger in self._ledgers:
+            ledger.refresh()
 
     @property
     def runs(self) -> list[Run]:
@@ -141,7 +150,7 @@ class Workspace:
     @property
     def damage(self) -> list[str]:
         """Damage outside the runs, which keeps every run from READY."""
-        return [*self._shelf.damage, *self._reviews.damage]
+        return [*self._shelf.damage, *(line for ledger in self._ledgers for line in ledger.damage)]
 
     def check_runs(self, most_bytes: float = math.inf, always: Container[Run] = ()) -> dict[str, Checked]:
         """What reading each run in full finds, by its id, oldest first. Only one is in memory at a time.
@@ -168,7 +177,8 @@ class Workspace:
             f"The fixture was at {self._moved_from} when it was last run. Its bundle from there is used, "
             f"with its verdicts: {self.bundle.root}"
         )
-        return [*([moved] if moved else []), *self._shelf.warnings, *self._reviews.warnings]
+        unread = (line for ledger in self._ledgers for line in ledger.warnings)
+        return [*([moved] if moved else []), *self._shelf.warnings, *unread]
 
     def holdings(self) -> str:
         """`2 runs, 54 trials, 3 verdict records`. This reads every record of the bundle."""
@@ -179,7 +189,8 @@ class Workspace:
     @property
     def revision(self) -> object:
         """A token that equals an earlier one only if no record or damage has come or gone since."""
-        return self.verdicts, self.damage, [(run, len(run.in_memory)) for run in self.runs]
+        records = [tuple(ledger.records) for ledger in self._ledgers]
+        return self.verdicts, records, self.damage, [(run, len(run.in_memory)) for run in self.runs]
 
     def standing_verdicts(self) -> Mapping[str, tuple[VerdictRecord, ...]]:
         """Of the whole bundle, by the id of their response."""
@@ -287,7 +298,23 @@ class Workspace:
     def next_moment(self) -> datetime:
         """Now, unless a wrong clock would put a new run before an older one."""
         runs = self.runs
-        return max(now(), runs[-1].start.at + timedelta(microseconds=1)) if runs else now()
+        after_runs = [run.start.at + timedelta(microseconds=1) for run in runs[-1:]]
+        return max(now(), self._earliest_moment, *after_runs)
+
+    @contextmanager
+    def all_or_nothing(self, skill: str) -> Iterator["Workspace"]:
+        """A draft that sees this bundle's verdicts, and only its own runs.
+
+        What is recorded in it joins the bundle in one step, when the block ends without an error.
+        """
+        with staging(self.bundle, skill) as bundle:
+            draft = Workspace(bundle)
+            draft._earliest_moment = self.next_moment()
+            draft._reviews = Ledger(self.bundle, bundle.reviews.name, VerdictRecord)
+            draft._reviews.write_to(bundle)
+            draft._reviews.refresh()
+            yield draft
+        self.refresh()
 
     def record_start(self, start: StartRecord, data: bytes, stored: Fixture, blobs: Blobs) -> Appender:
         """Begin a run or a part of one, and return its trials' appender. `data` is `stored` as JSON."""

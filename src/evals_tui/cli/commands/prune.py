@@ -13,7 +13,7 @@ from evals_tui.wording import count
 from evals_tui.workspace import pruning
 from evals_tui.workspace.workspace import Workspace
 
-EXAMPLES = ("prune eval.json --keep 5",)
+EXAMPLES = ("prune eval.json --keep 5", "prune evidence --keep 30 --labelled --dry-run")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,18 +21,22 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--keep", required=True, type=whole_number(1), metavar="N", help="how many of the newest runs stay"
     )
+    parser.add_argument("--labelled", action="store_true", help="drop the newest run of a label too")
+    parser.add_argument("--dry-run", action="store_true", help="list what would go, and remove nothing")
 
 
 def main(arguments: Namespace) -> int:
     workspace = Workspace.open(Path(arguments.bundle))
-    pruned = pruning.prune(workspace, arguments.keep)
+    pruned = pruning.prune(workspace, arguments.keep, labelled=arguments.labelled, dry_run=arguments.dry_run)
+    drop, keep = ("would drop", "would keep") if arguments.dry_run else ("dropped", "kept   ")
     for run in pruned.dropped:
-        say(("dropped ", "dim"), one_line(titled(run)))
+        say((f"{drop} ", "dim"), one_line(titled(run)))
     for run, why in pruned.spared.items():
-        say(("kept    ", "yellow"), one_line(f"{titled(run)}: {why}"))
+        say((f"{keep} ", "yellow"), one_line(f"{titled(run)}: {why}"))
     sizes = pruned.blob_sizes
     blobs = f" and {count(len(sizes), 'blob')} ({sum(sizes) / MIB:,.1f} MiB)" if sizes else ""
-    say(f"Dropped {count(len(pruned.dropped), 'run')}{blobs}. The bundle holds {workspace.holdings()}.")
+    after = "Nothing was removed" if arguments.dry_run else f"The bundle holds {workspace.holdings()}"
+    say(f"{drop.capitalize()} {count(len(pruned.dropped), 'run')}{blobs}. {after}.")
     if sizes is None:
         say("Blobs were left alone: a run is unfinished, and may still need them.")
     return exit_codes.OK
