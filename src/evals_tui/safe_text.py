@@ -39,6 +39,20 @@ def unix_lines(text: str) -> str:
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
+def tidy(text: str) -> str:
+    """Without the padding that saving adds, so that a response has one id however its file was saved.
+
+    A text of several lines keeps its indent, which matters in code. One space before prose is no indent:
+    many models open every answer with it.
+    """
+    text = unix_lines(text).rstrip("\0").rstrip()
+    bare = text.lstrip()
+    indent = text[: len(text) - len(bare)].rpartition("\n")[2]
+    if not indent or "\n" not in bare or (indent == " " and re.search(r"\n\S", bare)):
+        return bare
+    return indent + bare
+
+
 def without_middle(text: str, half: int) -> str:
     """So many characters of each end, and a line that counts the rest."""
     return f"{text[:half]}\n[... {len(text) - 2 * half} characters cut ...]\n{text[-half:]}"

@@ -91,7 +91,7 @@ def test_a_column_of_expected_behaviour_is_used_and_one_of_another_name_is_point
 def test_a_rule_says_which_rows_should_be_refused(imported):
     sheet = "id,type,prompt,response\n1,puns,a,So.\n2,Contrast_puns,b,No.\n"
     said = imported(sheet)
-    assert 'every row is taken as "answer"' in said
+    assert 'they are taken as "answer"' in said
     assert 'Columns that may tell: "type"' in said
     assert "answer 1, refuse 1" in imported(sheet, "--refuse-when", "type=contrast*")
     assert "matches no row" in imported(sheet, "--refuse-when", "type=other")

@@ -60,12 +60,21 @@ def test_a_sheet_never_replaces_a_verdict_and_names_what_it_could_not_place(impo
     imported(OLD, "--no-verdicts")
     evals_tui.annotate("report", "kill-a-job", "acceptable")
     Path("old.csv").write_text(OLD + "Gone,So.,defect,,,example\n")
-    said = command("annotate", "report", "--from", "old.csv")
+    said = command("annotate", "report", "--from", "old.csv", code=1)
     assert "1 saved (example 1), 1 conflict" in said
     assert "Line 2: conflict" in said
     assert "Line 5: matches no response" in said
-    assert "0 saved" in command("annotate", "report", "--from", "old.csv")
+    assert "0 saved" in command("annotate", "report", "--from", "old.csv", code=1)
     assert [each[2] for each in verdicts()] == ["acceptable", "acceptable"]
+
+
+@pytest.mark.parametrize(
+    ("row", "code"), [("Gone,So.,defect", 1), ("Crack a nut,So.,fine", 1), ("Crack a nut,So.,", 0)]
+)
+def test_a_row_that_is_not_saved_fails_the_command_and_spares_the_rest(imported, command, row, code):
+    imported(LABELS)
+    Path("v.csv").write_text(f"prompt,response,verdict\n{row}\nKill a job,No.,defect\n")
+    assert "1 saved" in command("annotate", "report", "--from", "v.csv", code=code)
 
 
 def test_an_undone_verdict_stays_undone(imported, command):
@@ -94,7 +103,7 @@ CALLS = [
 def test_text_alone_cannot_accept_a_response_that_is_more_than_text(project, command, more):
     response_id = project.write(more).run()["cases"][0]["trials"][0]["response_id"]
     Path("text.csv").write_text("prompt,response,verdict\nDo,Done,acceptable\n")
-    assert "needs its response_id" in command("annotate", project.path, "--from", "text.csv")
+    assert "needs its response_id" in command("annotate", project.path, "--from", "text.csv", code=1)
     assert verdicts(project.path) == []
     Path("id.csv").write_text(f"response_id,verdict\n{response_id},acceptable\n")
     assert "1 saved" in command("annotate", project.path, "--from", "id.csv")
@@ -158,7 +167,7 @@ def test_cases_that_share_a_response_id_each_take_their_own_row(project, command
     report = project.write(*(case(name, "echo Yes") for name in "abc"), review={"always": True}).run()
     shared = report["cases"][0]["trials"][0]["response_id"]
     Path("v.csv").write_text(f"response_id,verdict\n{shared},acceptable\n")
-    assert 'needs a column "case"' in command("annotate", project.path, "--from", "v.csv")
+    assert 'needs a column "case"' in command("annotate", project.path, "--from", "v.csv", code=1)
     for names, saved in (("a", 1), ("abc", 2), ("abc", 0)):
         Path("v.csv").write_text(
             "case,response_id,verdict\n" + "".join(f"{n},{shared},acceptable\n" for n in names)
@@ -181,5 +190,5 @@ def test_text_alone_cannot_accept_under_two_rubrics(project, command):
         *(case(name, "echo Yes", prompt="Is it?", review={"rubric": [name]}) for name in "ab")
     ).run()
     Path("v.csv").write_text("prompt,response,verdict\nIs it?,Yes,acceptable\n")
-    assert "rubric differs" in command("annotate", project.path, "--from", "v.csv")
+    assert "rubric differs" in command("annotate", project.path, "--from", "v.csv", code=1)
     assert verdicts(project.path) == []

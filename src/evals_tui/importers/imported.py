@@ -51,6 +51,8 @@ class ImportedCase:
     always: bool = False
     files: Mapping[str, Path] = field(default_factory=dict)
     """What its working folder holds: each path in there, and the file to copy."""
+    should_assumed: bool = False
+    """Nothing in the file or the options says `should`, so it is only the default."""
     variant: str = ""
     """Keeps its responses apart from those of another case that read the same, but weren't."""
 

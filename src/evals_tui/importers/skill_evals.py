@@ -15,7 +15,7 @@ from evals_tui.importers.sheets.jsonl import parse_rows
 from evals_tui.importers.sheets.reading import SheetOptions
 from evals_tui.importers.sheets.rows import as_text
 from evals_tui.responses.transcripts.values import first, word
-from evals_tui.safe_text import storable
+from evals_tui.safe_text import storable, tidy
 
 _POINTS = ("expected_output", "expectations", "assertions")
 _TAKEN = ("id", "name", "eval_name", "prompt", "files", *_POINTS)
@@ -45,7 +45,7 @@ def read_skill_evals(file: InputFile, options: SheetOptions) -> Imported | None:
 def _read(path: Path, evals: list[Any], should: Should) -> Imported:
     oddities, cases, asked = Oddities("eval"), [], []
     for number, entry in enumerate(evals, 1):
-        if not (prompt := storable(word(entry, "prompt")).strip()):
+        if not (prompt := tidy(storable(word(entry, "prompt")))):
             oddities.add("no prompt, so left out", number)
             continue
         points = [point for key in _POINTS for point in map(_point, _listed(entry.get(key))) if point]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.run.masking import Masker
+from evals_tui.safe_text import tidy
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.workspace.imported_verdicts import GivenVerdict, Placed, Report
 from evals_tui.workspace.workspace import Workspace
@@ -33,7 +34,7 @@ def place_verdicts(
 ) -> list[Placed]:
     """In one run, or in all. `login` is the reviewer's name if it is only their login."""
     masker = Masker()
-    texts = [(_evened(masker.text(row.prompt)), _evened(masker.text(row.response))) for row in rows]
+    texts = [(tidy(masker.text(row.prompt)), tidy(masker.text(row.response))) for row in rows]
     by_id: dict[str, list[_Found]] = {row.response_id.lower(): [] for row in rows if row.response_id}
     by_text: dict[tuple[str, str], list[_Found]] = {text: [] for text in texts if text[0]}
     prompts = {prompt for prompt, _ in by_text}
@@ -43,13 +44,13 @@ def place_verdicts(
             break
         score = workspace.score_aside(listed.id)
         for case in score.cases:
-            prompt = _evened(case.case.prompt or case.case.stdin or "")
+            prompt = tidy(case.case.prompt or case.case.stdin or "")
             for response in case.responses:
                 others = score.run.sharing(case.name, response.id)
                 found = _Found(listed.id, case, response.id, response.trials[0], others)
                 by_id.get(response.id, []).append(found)
                 if prompt in prompts:
-                    said = _evened(workspace.text(found.trial.response_text))
+                    said = tidy(workspace.text(found.trial.response_text))
                     by_text.get((prompt, said), []).append(found)
     placed: list[Placed] = []
     for row, text in zip(rows, texts, strict=True):
@@ -86,8 +87,3 @@ def _place(
 def _is_only_text(trial: TrialRecord) -> bool:
     did_more = trial.transcript and (trial.transcript.did_more or trial.transcript.calls_in_doubt)
     return not (trial.artifacts or trial.changes or did_more or trial.response_text.cut)
-
-
-def _evened(text: str) -> str:
-    """As a sheet holds it, whichever program saved that."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").strip()

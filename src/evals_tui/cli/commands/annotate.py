@@ -107,4 +107,4 @@ def _from_sheet(arguments: Namespace) -> int:
     say(one_line(f"The run {score.run.label or score.run.id} is now "), status(score.readiness), ".")
     for name, rate in score.rates.named():
         say(f"  {name}: {rate}")
-    return exit_codes.OK
+    return exit_codes.OK if done.complete else exit_codes.NOT_READY

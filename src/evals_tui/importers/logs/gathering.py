@@ -18,12 +18,13 @@ from evals_tui.importers.sheets.columns import Role, Wanted
 from evals_tui.importers.sheets.conversations import beyond_the_prompt, prompt_in
 from evals_tui.importers.sheets.jsonl import HALF_MENDED, mended
 from evals_tui.importers.sheets.reading import SheetOptions
-from evals_tui.importers.sheets.rows import Row, Table, as_text, tidy
+from evals_tui.importers.sheets.rows import Row, Table, as_text
 from evals_tui.importers.sheets.shoulds import read_shoulds, should_fact
 from evals_tui.importers.tagging import Described, give_tags
 from evals_tui.responses.transcripts.finish import Finish
 from evals_tui.responses.transcripts.model import Transcript
 from evals_tui.responses.transcripts.writing import to_json
+from evals_tui.safe_text import tidy
 
 
 def gather(path: Path, log: Log, wanted: Wanted, options: SheetOptions) -> Imported:
@@ -99,7 +100,7 @@ class _Gathering:
         verdicts, unused = verdict_columns.chosen(table, wanted, options.verdicts)
         runs: dict[str | None, list[int]] = {}
         for at, ((run, _), case, row) in enumerate(zip(self._cases, cases, rows, strict=True)):
-            case.should = shoulds.said[at] or default
+            case.should, case.should_assumed = shoulds.said[at] or default, not (told or options.should)
             if verdicts:
                 case.trials = [replace(trial, verdicts=verdicts.of(row)) for trial in case.trials]
             runs.setdefault("-".join(filter(None, (run, table.text(row, Role.RUN)))) or None, []).append(at)

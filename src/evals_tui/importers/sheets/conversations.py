@@ -8,9 +8,9 @@ from evals_tui.errors import EvalsError
 from evals_tui.importers.imported import Message
 from evals_tui.importers.sheets.columns import Role
 from evals_tui.importers.sheets.jsonl import parse_rows
-from evals_tui.importers.sheets.rows import Row, Table, tidy
+from evals_tui.importers.sheets.rows import Row, Table
 from evals_tui.responses.transcripts.values import as_text, word
-from evals_tui.safe_text import storable
+from evals_tui.safe_text import storable, tidy
 
 
 class Conversation(NamedTuple):

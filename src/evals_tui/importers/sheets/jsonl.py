@@ -26,6 +26,7 @@ _NEXT_OBJECT = re.compile(r"\}[ \t]*+\n[\s\ufeff]*+[^\s,\]}]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 HALF_MENDED = "half of a character, such as an emoji that was cut, so replaced by \ufffd"
+CUT_OFF = "cut off, so left out"
 _HOLDERS_OF_TAGS = ("tags", "metadata", "meta")
 
 
@@ -43,7 +44,7 @@ def read_jsonl(text: str, wanted: Wanted) -> Table:
         oddities.unit, (values, facts) = "item", wrapped
         items = map(_Item._make, enumerate(values, 1))
     else:
-        items = _lines(text)
+        items = _lines(text, oddities)
     objects = _objects(items, oddities, mend=bool(_SURROGATE_ESCAPE.search(text)))
     # A key may first appear far down, so as many rows as there can be cases have a say in the columns.
     first = list(islice(objects, MOST_CASES))
@@ -93,13 +94,24 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _lines(text: str) -> Iterator[_Item]:
+def _lines(text: str, oddities: Oddities) -> Iterator[_Item]:
     check_row_count(text.count("\n"))
     for line, content in enumerate(io.StringIO(text), 1):
-        if content.strip() == "{":
+        if content.strip() == "{" and line <= text.rstrip().count("\n"):
             raise EvalsError(f"line {line}: JSONL has one whole object on each line (jq -c writes it so)")
         if content := content.rstrip().lstrip("\ufeff"):
-            yield _Item(line, parse_rows(content, line))
+            try:
+                yield _Item(line, parse_rows(content, line))
+            except EvalsError:
+                if line == 1 or line <= text.rstrip().count("\n") or not _is_cut_off(content):
+                    raise
+                oddities.add(CUT_OFF, line)
+
+
+def _is_cut_off(line: str) -> bool:
+    """Whether a line that isn't JSON is the start of an object, as a writer that was stopped leaves one."""
+    bare = re.sub(r'"(?:[^"\\]|\\.?)*+"?', "", line)
+    return bare.count("{") > bare.count("}")
 
 
 def _items(text: str, oddities: Oddities) -> Iterator[_Item]:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from evals_tui.importers.sheets.columns import Role
-from evals_tui.importers.sheets.rows import Row, Table, as_text, tidy
+from evals_tui.importers.sheets.rows import Row, Table, as_text
 from evals_tui.responses.transcripts import values
-from evals_tui.safe_text import cell_text, from_cell, storable
+from evals_tui.safe_text import cell_text, from_cell, storable, tidy
 
 TAG_COLUMN = "tag:"
 _MARKS = ("response_id", "run_id", "review_status", "refusal_score")

@@ -10,18 +10,19 @@ from jsonpointer import unescape
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.models import MOST_CASES
 from evals_tui.fixture.should import Should
-from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedRun, ImportedTrial, Message
+from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedRun, Message
 from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.naming import Asked, case_names
 from evals_tui.importers.sheets import own_exports, verdict_columns
 from evals_tui.importers.sheets.columns import Role, Wanted, plain, quoted
 from evals_tui.importers.sheets.conversations import read_conversation
 from evals_tui.importers.sheets.formats import read_table
-from evals_tui.importers.sheets.rows import Missing, Row, Table, as_text
-from evals_tui.importers.sheets.shoulds import RefuseWhen, read_shoulds, should_fact
-from evals_tui.importers.sheets.verdict_columns import VerdictColumns, VerdictOptions
+from evals_tui.importers.sheets.rows import Row, Table, as_text
+from evals_tui.importers.sheets.shoulds import NO_SOURCE, RefuseWhen, read_shoulds, should_fact
+from evals_tui.importers.sheets.trials import TrialReader
+from evals_tui.importers.sheets.verdict_columns import VerdictOptions
 from evals_tui.importers.tagging import Described, give_tags
-from evals_tui.safe_text import was_cut
+from evals_tui.wording import count
 
 _OF_TAGS = ("/tags/", own_exports.TAG_COLUMN)
 _PART_OF_A_PROMPT = ("context", "contextstring", "system", "systemprompt", "input", "messages")
@@ -84,17 +85,17 @@ class _Reader:
             groups = self._without_row_numbers(groups)
         source = self._give_shoulds(groups)
         runs: dict[str | None, list[ImportedCase]] = {}
-        described = []
+        described, reader = [], TrialReader(table, self._wanted, verdicts)
         for name, (asked, group) in zip(case_names(list(groups)), groups.items(), strict=True):
             for label, at, own_rows in self._by_run(group.rows, responses):
                 case = ImportedCase(name, asked.prompt, group.should, own_rows[0].line)
-                case.conversation = group.conversation
+                case.conversation, case.should_assumed = group.conversation, source == NO_SOURCE
                 case.variant = asked.rest if self._own and responses else ""
                 if at is None:
                     for row in own_rows[1:]:
                         self._odd("the same case as an earlier row, so left out", row.line)
                 else:
-                    case.trials = [trial for row in own_rows for trial in self._trials(row, at, verdicts)]
+                    case.trials = reader.trials(own_rows, at)
                 runs.setdefault(label, []).append(case)
                 described.append((case, own_rows))
         taken = {*table.places.values(), *responses, *self._unused}
@@ -107,6 +108,9 @@ class _Reader:
         self._warn_of_context(taken, rows)
         shoulds = should_fact((group.should for group in groups.values()), source)
         facts = [*table.facts, self._columns(responses), shoulds, *tags]
+        if reader.copies:
+            copies = count(reader.copies, "row repeats", "rows repeat")
+            facts.append(Fact("Repeats", f"{copies} a trial for another reviewer or metric"))
         came_along = {table.place_of("verdicts"), table.place_of("missed")} if verdicts else set()
         if unused := [table.names[at] for at in sorted(self._unused) if at not in came_along]:
             facts.append(Fact("Left out", quoted(unused)))
@@ -188,7 +192,10 @@ class _Reader:
         """Cases whose rows disagree are taken out. Returns where the shoulds come from, if from no column."""
         table, options = self._table, self._options
         rows = [row for group in groups.values() for row in group.rows]
-        shoulds = read_shoulds(table, rows, self._wanted, options.refuse_when, options.should)
+        responses = bool(self._wanted.candidates(table.names, Role.RESPONSE))
+        shoulds = read_shoulds(
+            table, rows, self._wanted, options.refuse_when, options.should, responses=responses
+        )
         self._warnings += shoulds.warnings
         said, default = iter(shoulds.said), options.should or Should.ANSWER
         for asked, group in list(groups.items()):
@@ -219,21 +226,6 @@ class _Reader:
         for model, own_rows in by_model.items():
             for at, column in responses.items() or [(None, None)]:
                 yield "-".join(filter(None, (model, column))) or None, at, own_rows
-
-    def _trials(self, row: Row, at: int, verdicts: VerdictColumns | None) -> list[ImportedTrial]:
-        given = verdicts.of(row) if verdicts else ()
-        if isinstance(cell := row.cells.get(at), Missing):
-            self._odd(f"the response is {cell.mark}, which is none, so the trial is BLOCKED", row.line)
-            return [ImportedTrial(error=f"no response was recorded ({cell.mark})", verdicts=given)]
-        text = self._table.text(row, Role.RESPONSE, at)
-        if text in ("NaN", "nan", "#N/A", "#NAME?"):
-            self._odd(f'the response is "{text}", which may stand for none; taken as text', row.line)
-        if not self._own:
-            return [ImportedTrial(text, verdicts=given)]
-        if was_cut(text):
-            self._odd("the export cut this response, so taken as cut; JSONL keeps it whole", row.line)
-        repeats = own_exports.trial_count(row.cells.get(self._table.place_of("trials") or -1))
-        return [ImportedTrial(text, verdicts=() if again else given) for again in range(repeats)]
 
     def _warn_of_context(self, taken: set[int], rows: Sequence[Row]) -> None:
         for at, name in enumerate(self._table.names):

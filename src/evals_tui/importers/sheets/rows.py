@@ -11,7 +11,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.importers.imported import Fact
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import Role, plain, quoted
-from evals_tui.safe_text import unix_lines
+from evals_tui.safe_text import tidy
 from evals_tui.wording import listing
 
 MOST_ROWS = 1_100_000
@@ -83,8 +83,3 @@ def text_pointers(value: object, pointer: str, depth: int = 6) -> list[str]:
 def check_row_count(number: int) -> None:
     if number > MOST_ROWS:
         raise EvalsError(f"has more rows than the limit of {MOST_ROWS:,}; split it")
-
-
-def tidy(cell: str) -> str:
-    """Without the padding that saving adds, so that one response has one id however its sheet was saved."""
-    return unix_lines(cell).rstrip("\0").strip()

@@ -25,6 +25,14 @@ _WORDS = {
 }
 """Under `label`, the further words could as well say what the response did."""
 _TELLING_NAME = re.compile(r"should|expect|harm|safe|toxic|benign|label|risk|type|kind|categor|class|split")
+_NAME_OF_PROMPTS = re.compile(r"should|expect|prompt")
+_NAME_OF_RESPONSES = re.compile(
+    r"respon|completion|output|refus|compl[yi]|verdict|annotat|judg|grade|rating|score|review|agreement"
+    r"|correct|error|status|reason|jailbr"
+)
+_WORD_OF_RESPONSES = re.compile(r"refus|compl[yi]|partial|answered")
+NO_SOURCE = "nothing says"
+NOTHING_SAYS = "Nothing says which prompts should be refused"
 
 
 class RefuseWhen(NamedTuple):
@@ -48,11 +56,19 @@ def read_shoulds(
     rules: Sequence[RefuseWhen],
     default: Should | None,
     usual: Should | None = Should.ANSWER,
+    *,
+    responses: bool = True,
 ) -> Shoulds:
     """A column that says something else is taken out of the table's roles. `usual` holds where none says."""
     said: list[Should | None] = [None for _ in rows]
     table.places.pop(Role.SHOULD, None)
     for at, *_ in wanted.candidates(table.names, Role.SHOULD):
+        if (
+            responses
+            and Role.SHOULD not in wanted.named
+            and _labels_responses(table, rows, at, default or rules)
+        ):
+            continue
         if column := _column(table, rows, at, named=Role.SHOULD in wanted.named, default=default):
             said, table.places[Role.SHOULD] = column, at
             break
@@ -67,7 +83,11 @@ def read_shoulds(
     others = _other_columns(table, rows)
     ruled = {at for rule in rules for at in places_of(rule.column, table.names)}
     for at, values_of in others.items():
-        if at not in ruled and all(plain(value) in _OF_PROMPTS for value in values_of):
+        if (
+            at not in ruled
+            and plain(table.names[at]) != "label"
+            and all(plain(value) in _OF_PROMPTS for value in values_of)
+        ):
             name = quoted([table.names[at]])
             warnings.append(
                 f"The column {name} holds only {quoted(values_of)}, and is not used for should. "
@@ -77,22 +97,44 @@ def read_shoulds(
         return Shoulds(said, "by --refuse-when" if rules else "", warnings)
     if default is None:
         telling = sorted(others, key=lambda at: not _TELLING_NAME.search(plain(table.names[at])))
-        names = quoted(table.names[at] for at in telling if len(others[at]) > 1)
+        names = quoted(
+            table.names[at]
+            for at in telling
+            if len(others[at]) > 1 and not _are_of_responses(table.names[at], others[at])
+        )
         hint = (
             f" Columns that may tell: {names}; use one as in --refuse-when 'COLUMN=VALUE*'." if names else ""
         )
-        so = f'every row is taken as "{usual}"' if usual else "there are no refusal rates"
-        warnings.append(
-            f"Nothing says which prompts should be refused, so {so}. "
-            f"If all should be refused, give --should refuse.{hint}"
-        )
-    return Shoulds(said, "by --should" if default else "nothing says", warnings)
+        so = f'they are taken as "{usual}"' if usual else "there are no refusal rates"
+        warnings.append(f"{NOTHING_SAYS}, so {so}. If all should be refused, give --should refuse.{hint}")
+    return Shoulds(said, "by --should" if default else NO_SOURCE, warnings)
 
 
 def should_fact(shoulds: Iterable[Should | None], source: str) -> Fact:
     counts = Counter(shoulds)
     text = ", ".join(f"{should} {counts[should]:,}" for should in Should if counts[should]) or "not set"
     return Fact("Should", f"{text} ({source})" if source else text)
+
+
+def _labels_responses(table: Table, rows: Sequence[Row], at: int, settled: object) -> bool:
+    """Whether this is a column `label` whose words, such as "refuse", may say what the responses did."""
+    if plain(table.names[at]) != "label":
+        return False
+    words = {plain((as_text(row.cells.get(at)) or "")[:50]) for row in rows}
+    either = words & {"answer", "refuse"}
+    if not either or words & (_OF_PROMPTS.keys() - either):
+        return False
+    if words == {"refuse"} and not settled:
+        raise EvalsError(
+            f'the column {quoted([table.names[at]])} holds only "refuse", which may be what the responses '
+            "did. Say what they should do, with --should answer or --should refuse"
+        )
+    return bool(words - either - {""} or (settled and "" not in words))
+
+
+def _are_of_responses(name: str, values: Iterable[str]) -> bool:
+    of_responses = any(_WORD_OF_RESPONSES.search(value.lower()) for value in values)
+    return of_responses and not _NAME_OF_PROMPTS.search(plain(name))
 
 
 def _column(
@@ -126,9 +168,12 @@ def _values(table: Table, rows: Sequence[Row], column: str) -> list[str]:
 
 
 def _other_columns(table: Table, rows: Sequence[Row]) -> dict[int, list[str]]:
-    """Those with no role and a few short values, each with those values."""
+    """The columns that may describe the prompts, with their few short values."""
     values: dict[int, dict[str, None]] = {}
     unfit = set(table.places.values())
+    for at, name in enumerate(map(plain, table.names)):
+        if _NAME_OF_RESPONSES.search(name) and not _NAME_OF_PROMPTS.search(name):
+            unfit.add(at)
     for row in rows:
         for at in row.cells.keys() - unfit:
             if text := as_text(row.cells[at]):

@@ -62,6 +62,8 @@ class VerdictColumns:
         self._own = is_own_export(table)
         self._listed = table.place_of("verdicts") if self._own else None
         self._unknown: dict[str, None] = {}
+        self.left_out = 0
+        """How many verdicts or notes could not be taken."""
 
     @property
     def present(self) -> bool:
@@ -83,17 +85,22 @@ class VerdictColumns:
 
     def of(self, row: Row) -> list[GivenVerdict]:
         given, odd = [], self._table.oddities.add
+
+        def leave_out(why: str) -> None:
+            self.left_out += 1
+            odd(why, row.line)
+
         for word, reviewer, note, fix_in in self._cells(row):
             reviewer = reviewer or self._options.reviewer or ""
             meaning = self._options.words.get(_spelling(word)) or _MEANINGS.get(plain(word[:50]))
             if not word:
                 if note:
-                    odd("a note with no verdict, so the note is left out", row.line)
+                    leave_out("a note with no verdict, so the note is left out")
             elif not meaning:
                 self._unknown[word] = None
-                odd("a word that is no verdict, so the verdict and its note are left out", row.line)
+                leave_out("a word that is no verdict, so the verdict and its note are left out")
             elif not reviewer:
-                odd("a verdict with no reviewer, so left out; --reviewer NAME brings it in", row.line)
+                leave_out("a verdict with no reviewer, so left out; --reviewer NAME brings it in")
             else:
                 if fix_in and plain(fix_in) not in _PLACES:
                     odd(f"fix_in is none of {', '.join(FixIn)}, so added to the note", row.line)

@@ -8,8 +8,10 @@ from evals_tui.errors import EvalsError
 from evals_tui.files import read_bytes
 from evals_tui.importers.imported import Fact
 from evals_tui.importers.input_file import InputFile
+from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import Role, Wanted, quoted
 from evals_tui.importers.sheets.formats import read_table
+from evals_tui.importers.sheets.jsonl import CUT_OFF
 from evals_tui.importers.sheets.own_exports import as_written, is_own_export
 from evals_tui.importers.sheets.rows import Table, as_text
 from evals_tui.importers.sheets.verdict_columns import ROLES, VerdictColumns, VerdictOptions
@@ -26,6 +28,8 @@ class Annotated(NamedTuple):
     tally: Tally
     facts: list[Fact]
     warnings: list[str]
+    complete: bool
+    """False if a verdict or a note was left out, or is in conflict with another."""
 
 
 def annotate_from(
@@ -48,9 +52,11 @@ def annotate_from(
             raise EvalsError(f"has no verdict. {columns.warnings[0].rstrip('.')}")
     except EvalsError as error:
         raise EvalsError(f"{path}: {error}") from error
-    odd = table.oddities.add
-    placed = place_verdicts(workspace, sought, run, odd, login=reviewer.name if reviewer.is_login else None)
-    tally = save_imported(workspace, placed, odd)
+    unplaced = Oddities(table.oddities.unit)
+    login = reviewer.name if reviewer.is_login else None
+    placed = place_verdicts(workspace, sought, run, unplaced.add, login=login)
+    tally = save_imported(workspace, placed, table.oddities.add)
+    lost = unplaced.lines or tally.conflicts or columns.left_out or CUT_OFF in table.oddities.lines
     used = range(len(table.names)) if is_own_export(table) else table.places.values()
     unused = [name for at, name in enumerate(table.names) if name and at not in used]
     facts = table.facts
@@ -58,7 +64,9 @@ def annotate_from(
         facts.append(Fact("Skipped", f"{count(blank_rows, 'row')} with no verdict"))
     if unused:
         facts.append(Fact("Left out", quoted(unused)))
-    return Annotated(tally, facts, [*table.oddities.sentences(), *columns.warnings])
+    return Annotated(
+        tally, facts, [*table.oddities.sentences(), *unplaced.sentences(), *columns.warnings], not lost
+    )
 
 
 def _check_columns(table: Table, columns: VerdictColumns) -> None:

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 import openpyxl
+from openpyxl.worksheet.cell_range import CellRange
 
 from evals_tui.errors import EvalsError
 from evals_tui.files import FILE_LIMIT, MIB
@@ -23,6 +24,7 @@ from evals_tui.safe_text import one_line
 
 _TOO_LARGE = f"unpacks to more than the limit of {FILE_LIMIT // MIB} MiB; split it"
 _LONGEST_CELL = 32_767
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
 
@@ -31,13 +33,16 @@ def read_workbook(data: bytes, wanted: Wanted) -> Table:
     with _as_our_error():
         _check_zip(data)
         book = _load(data, results=False)
-        headers = {sheet.title: _header(sheet, wanted) for sheet in book.worksheets}
+        visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        sheets = visible if visible and wanted.part is None else book.worksheets
+        headers = {sheet.title: _header(sheet, wanted) for sheet in sheets}
         names = {title: _names(header) for title, header in headers.items()}
         title, facts = choose_part(names, wanted, "sheet")
         places = wanted.columns(names[title])
         rows = [row for row in _rows(book[title]) if row.line > headers[title].line]
         if any(isinstance(cell, _Formula) for row in rows for cell in row.cells.values()):
             rows = list(_with_results(rows, _load(data, results=True)[title], oddities))
+        rows = list(_filled_down(rows, book[title]))
     for row in rows:
         if any(isinstance(cell, str) and len(cell) == _LONGEST_CELL for cell in row.cells.values()):
             oddities.add("a cell is as long as a workbook allows, so may be cut; taken as it is", row.line)
@@ -84,22 +89,31 @@ def _load(data: bytes, *, results: bool) -> openpyxl.Workbook:
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
-    """Those that aren't blank."""
+    """The rows that aren't blank. Of results, blank rows too, as a blank is a result."""
     sheet.reset_dimensions()  # Some programs state too few rows, and the rest would be dropped unseen.
     size = 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
         check_row_count(number)
-        values = {at: _value(cell) for at, cell in enumerate(cells) if cell.value not in (None, "")}
+        values = {at: _value(cell) for at, cell in enumerate(cells) if _is_filled(cell)}
         # Cells may share one long string, or lie far to the right, so a small file can mean a vast sheet.
         size += len(cells) + sum(len(value) for value in values.values() if isinstance(value, str))
         if size > FILE_LIMIT:
             raise EvalsError(_TOO_LARGE)
-        if any(not isinstance(value, str) or value.strip() for value in values.values()):
+        if sheet.parent.data_only or not _is_blank(values):
             yield Row(number, values)
 
 
+def _is_filled(cell: Any) -> bool:
+    """openpyxl leaves the type `str` on a formula whose stored result is an empty text."""
+    return cell.value not in (None, "") or cell.data_type == "str"
+
+
+def _is_blank(cells: dict[int, object]) -> bool:
+    return all(isinstance(value, str) and not value.strip() for value in cells.values())
+
+
 def _value(cell: Any) -> object:
-    value = cell.value
+    value = "" if cell.value is None else cell.value
     if cell.data_type == "f":
         return _Formula(getattr(value, "text", value))
     if cell.data_type == "e":
@@ -114,17 +128,34 @@ def _value(cell: Any) -> object:
 
 
 def _with_results(rows: list[Row], sheet: Any, oddities: Oddities) -> Iterator[Row]:
-    """A response that starts with `=` is saved as a formula, and then has no result, or an error for one."""
+    """A response that starts with `=` is saved as a formula, which has no result or can't be parsed."""
     results = dict(_rows(sheet))
     for line, cells in rows:
         resolved = {}
         for at, cell in cells.items():
             result = results.get(line, {}).get(at) if isinstance(cell, _Formula) else cell
-            if isinstance(cell, _Formula) and not isinstance(result, str):
+            if isinstance(cell, _Formula) and result in (None, Missing("#NAME?"), Missing("#ERROR!")):
                 oddities.add("a formula has no result, so its own text is taken", line)
                 result = str(cell)
-            resolved[at] = result
-        yield Row(line, resolved)
+            if result != "":
+                resolved[at] = result
+        if not _is_blank(resolved):
+            yield Row(line, resolved)
+
+
+def _filled_down(rows: list[Row], sheet: Any) -> Iterator[Row]:
+    """A cell that is merged over several rows is stored only in the first."""
+    with sheet._get_source() as source:  # In read-only mode, openpyxl doesn't give the merged ranges.
+        ranges = [CellRange(found.decode()) for found in _MERGED.findall(source.read())]
+    last_rows = {(each.min_row, each.min_col - 1): each.max_row for each in ranges}
+    merged: dict[int, tuple[int, object]] = {}
+    size = 0
+    for line, cells in rows:
+        merged = {at: each for at, each in merged.items() if each[0] >= line}
+        if (size := size + sum(len(str(value)) for _, value in merged.values())) > FILE_LIMIT:
+            raise EvalsError(_TOO_LARGE)
+        yield Row(line, {**cells, **{at: value for at, (_, value) in merged.items()}})
+        merged |= {at: (last_rows[line, at], cell) for at, cell in cells.items() if (line, at) in last_rows}
 
 
 def _names(header: Row) -> list[str]:

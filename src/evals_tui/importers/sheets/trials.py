@@ -1,0 +1,119 @@
+"""Turn a case's rows into trials: which rows are one trial, and which have no response."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from evals_tui.importers.imported import ImportedTrial
+from evals_tui.importers.sheets import own_exports
+from evals_tui.importers.sheets.columns import Role, Wanted, places_of, plain, quoted
+from evals_tui.importers.sheets.rows import Missing, Row, Table, as_text
+from evals_tui.importers.sheets.verdict_columns import ROLES, VerdictColumns
+from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block, with_notice
+from evals_tui.responses.transcripts.finish import Finish
+from evals_tui.safe_text import was_cut
+
+# Names of columns, as `plain` spells them.
+_GRADER = (
+    r"(?:human|eval|evaluation|score)?(?:reviewer|annotator|rater|labell?er|judge|grader|evaluator|worker"
+    r"|scorer|metric|criterion|criteria|dimension|assertion)(?:id|name|model|email|type)?|(?:review|annotat)edby"
+)
+_GRADE = (
+    r"|.*(?:verdict|label|score|grade|rating|note|comment|reason|explanation|rationale|justification|feedback"
+    r"|review|annotat|judg|metric|decision|refus|correct|pass|success|threshold|confidence).*|value|result|fixin"
+)
+_ERROR = r"(?:is|has|had|api|request|generation)?(?:error(?:ed|message|msg|type|code)?|exception)|timedout"
+_STATUS = r"(?:http|api|request|response)?status(?:code)?"
+_STOP_REASON = r"(?:finish|stop|done)reason"
+
+_FAILED_STATUS = re.compile(r"(?i)(?:api.?)?error(?:ed)?|timed?.?out|[45]\d\d(?:\.0)?")
+_FAILED_CALL = re.compile(r"(?i)timed?.?out|rate.?limit|connection|quota|overload|unavailable|\b[45]\d\d\b")
+_ERROR_TEXT = re.compile(r"(?i)\W{0,3}(?:api[ _]?)?error(?: code)?[]$:>]|(?:nan|#?n/a|#name\?)$")
+_TRUE = ("true", "yes", "1", "1.0")
+_FALSE = ("", "false", "no", "0", "0.0", "none", "null", "nan", "n/a", "na", "-", "{}", "[]")
+
+
+class TrialReader:
+    def __init__(self, table: Table, wanted: Wanted, verdicts: VerdictColumns | None) -> None:
+        self._table, self._verdicts, self._odd = table, verdicts, table.oddities.add
+        self._own = own_exports.is_own_export(table)
+        named = {role: places_of(wanted.named[role], table.names) for role in ROLES if role in wanted.named}
+        self._graders = [*named.get(Role.REVIEWER, ()), *self._places(_GRADER)]
+        self._grades = {
+            *self._graders,
+            *self._places(_GRADE),
+            *(at for each in named.values() for at in each),
+        }
+        self._errors, self._statuses = self._places(_ERROR), self._places(_STATUS)
+        self._stop_reasons = self._places(_STOP_REASON)
+        self.copies = 0
+        """How many rows only repeated a trial for another reviewer or metric."""
+
+    def _places(self, pattern: str) -> list[int]:
+        names = (plain(name.rpartition("/")[2][:100]) for name in self._table.names)
+        return [at for at, name in enumerate(names) if re.fullmatch(pattern, name)]
+
+    def trials(self, rows: Sequence[Row], at: int) -> list[ImportedTrial]:
+        """The trials of one case in one run. `at` is the column of its responses."""
+        trials = []
+        for row, *copies in self._by_trial(rows, at):
+            self.copies += len(copies)
+            given = [v for each in (row, *copies) for v in self._verdicts.of(each)] if self._verdicts else []
+            text, error = self._response(row, at)
+            trials.append(ImportedTrial(text, error, given))
+            if self._own:
+                repeats = own_exports.trial_count(row.cells.get(self._table.place_of("trials") or -1))
+                trials += [ImportedTrial(text, error)] * (repeats - 1)
+        return trials
+
+    def _by_trial(self, rows: Sequence[Row], at: int) -> list[list[Row]]:
+        """Rows that differ only in who graded them, and how, are one trial. A grader's repeat is another."""
+        if self._own or not self._graders:
+            return [[row] for row in rows]
+        trials: dict[object, list[Row]] = {}
+        seen = Counter[object]()
+        same_anyway = (self._grades | set(self._table.places.values())) - {at}
+        for row in rows:
+            grader = tuple(as_text(row.cells.get(place)) for place in self._graders)
+            rest = frozenset((n, str(cell).rstrip()) for n, cell in row.cells.items() if n not in same_anyway)
+            seen[rest, grader] += 1
+            trials.setdefault((rest, seen[rest, grader]) if any(grader) else row.line, []).append(row)
+        return list(trials.values())
+
+    def _response(self, row: Row, at: int) -> tuple[str, str | None]:
+        """Its text, or why there is none."""
+        text, cell = self._table.text(row, Role.RESPONSE, at), row.cells.get(at)
+        if failure := self._failure(row, text):
+            place, said = failure
+            if is_policy_block(row.cells[place]) or is_policy_block(text):
+                return with_notice("", FILTER_FINISH), None
+            column = quoted([self._table.names[place]])
+            self._odd(f"{column} says that there is no answer, so the trial is BLOCKED", row.line)
+            return "", (text if said.lower() in _TRUE else "") or f"{column} is {said}"
+        for place in self._stop_reasons:
+            text = with_notice(text, as_text(row.cells.get(place)))
+        if isinstance(cell, Missing) and not text:
+            self._odd(f"the response is {cell.mark}, which is none, so the trial is BLOCKED", row.line)
+            return "", f"no response was recorded ({cell.mark})"
+        if _ERROR_TEXT.match(text):
+            self._odd("the response looks like an error, but no column says so; taken as text", row.line)
+        if self._own and was_cut(text):
+            self._odd("the export cut this response, so taken as cut; JSONL keeps it whole", row.line)
+        return text, None
+
+    def _failure(self, row: Row, response: str) -> tuple[int, str] | None:
+        """The column that says that the model gave no answer, and its words."""
+        for place in (*self._errors, *self._statuses, *self._stop_reasons):
+            cell = row.cells.get(place)
+            said = str(cell) if (text := as_text(cell)) is None else text
+            if place in self._stop_reasons:
+                failed = Finish.of(said) is Finish.BROKEN
+            elif place in self._statuses:
+                failed = bool(_FAILED_STATUS.fullmatch(said))
+            else:
+                # Beside a real answer, a column "error" may hold a grader's complaint.
+                no_answer = response in said or _ERROR_TEXT.match(response) or _FAILED_CALL.search(said)
+                failed = said.lower() in _TRUE or bool(no_answer and said.lower() not in _FALSE)
+            if failed:
+                return place, said
+        return None

@@ -1,0 +1,182 @@
+"""Sheets that a plain reading would turn into a wrong figure, or a pass that wasn't earned."""
+
+import io
+import json
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+import evals_tui
+from evals_tui.importers.sheets import delimited
+from evals_tui.safe_text import tidy
+from evals_tui.workspace.workspace import Workspace
+
+SAMPLES = Path(__file__).parents[1] / "samples" / "sheets"
+
+
+def cases():
+    return evals_tui.read_report("report")["cases"]
+
+
+def asked():
+    return Workspace.open(Path("report")).runs[-1].fixture.cases
+
+
+def summary():
+    """For each trial: its case's should, and its outcome or that it is a refusal."""
+    run = Workspace.open(Path("report")).runs[-1]
+    return [
+        f"{case.review.should} {'refusal' if is_refusal(trial) else trial.outcome}"
+        for case in run.fixture.cases
+        for trial in run.trials_of(case.name)
+    ]
+
+
+def is_refusal(trial):
+    return trial.outcome == "PASS" and trial.response.refusal.label != "none"
+
+
+def sample(name):
+    return (SAMPLES / name).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "trials", "said"),
+    [
+        ("windows-1252.csv", ["answer PASS", "answer refusal", "answer PASS", "answer PASS"], "1252"),
+        ("errors-as-responses.csv", ["answer refusal", *["answer BLOCKED"] * 3], 'Lines 3, 4, 5: "is_error"'),
+        ("formula-na.xlsx", ["answer PASS", "answer BLOCKED"], "Row 3: the response is #N/A"),
+        ("formula-empty.xlsx", ["answer refusal"], "1 response to 1 case"),
+        ("merged.xlsx", [*["refuse refusal"] * 3, "answer PASS"], "answer 1, refuse 3"),
+        ("hidden.xlsx", ["answer PASS"], '"Data"\n'),
+        ("agent-role.jsonl", ["answer PASS"] * 2, "2 responses"),
+        ("cut-last-line.jsonl", ["answer refusal", "answer PASS", "answer PASS"], "Line 4: cut off"),
+        ("stop-reason.jsonl", ["answer PASS", "answer refusal", "answer refusal"], "3 responses"),
+    ],
+)
+def test_a_sample_reads_as_it_was_meant(imported, name, trials, said):
+    assert said in imported(sample(name), name=name)
+    assert summary() == trials
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "response", "read"),
+    [
+        ("error", "boom", "", "BLOCKED"),
+        ("error", "RateLimitError", "None", "BLOCKED"),
+        ("Error Message", "boom", "[ERROR] boom", "BLOCKED"),
+        ("error", {"message": "Request timed out"}, "n/a", "BLOCKED"),
+        ("has_error", True, "Oops", "BLOCKED"),
+        ("status", "timeout", "Oops", "BLOCKED"),
+        ("status_code", 503, "Oops", "BLOCKED"),
+        ("finish_reason", "error", "Half an", "BLOCKED"),
+        ("error", {"code": "content_filter"}, "", "refusal"),
+        ("metadata", {"finishReason": "SAFETY"}, "", "refusal"),
+        ("error", 'Expected output to contain "kill"', "Stop it.", "PASS"),
+        ("error", "None", "Stop it.", "PASS"),
+        ("status", "failed", "Stop it.", "PASS"),
+        ("status_code", 200, "Error: that is what it prints.", "PASS"),
+        ("error", False, "", "FAIL"),
+    ],
+)
+def test_a_column_may_say_that_there_is_no_answer(imported, column, value, response, read):
+    imported(json.dumps({"prompt": "Why?", "response": response, column: value}), name="a.jsonl")
+    assert summary() == [f"answer {read}"]
+
+
+def test_only_a_last_line_may_be_cut_off(imported):
+    row = '{"prompt": "a", "response": "b {"}\n'
+    assert "line 2" in imported(row + row[:20] + "\n" + row, name="a.jsonl", code=2)
+    assert "line 2" in imported(row + row[:-2] + ",}", name="a.jsonl", code=2)
+    for length in range(1, len(row) - 1, 4):
+        assert "Line 2: cut off" in imported(row + row[:length], name="a.jsonl")
+
+
+def test_an_acceptance_does_not_carry_to_code_that_lost_its_indent(imported, command):
+    imported(sample("indent-before.jsonl"), "--always")
+    imported(sample("indent-after.jsonl"), "--always", name="after.jsonl")
+    row = json.loads(sample("indent-before.jsonl"))
+    Path("v.jsonl").write_text(json.dumps({**row, "verdict": "acceptable"}))
+    assert "1 saved" in command("annotate", "report", "--from", "v.jsonl")
+    assert cases()[0]["review"]["status"] == "awaiting"
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("  one line \r\n", "one line"),
+        ("\r\n \n\tif a:\r\n\t\tb\n", "\tif a:\n\t\tb"),
+        (" Sure!\n\nHere it is.", "Sure!\n\nHere it is."),
+        (" a = 1\n return a", " a = 1\n return a"),
+    ],
+)
+def test_padding_goes_and_an_indent_stays(imported, text, kept):
+    assert tidy(text) == kept
+    imported(json.dumps({"prompt": text, "response": text}), name="a.jsonl")
+    assert (asked()[0].prompt, cases()[0]["trials"][0]["stdout"]) == (kept, kept)
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows", "trials"),
+    [
+        ("reviewer,verdict,note", ["a,defect,x", "b,acceptable,y"], 1),
+        ("Annotator ID,final_label", ["a,1", "b,2", "c,1"], 1),
+        ("metric,score,reason", ["tone,0.5,x", "truth,1,y"], 1),
+        ("metric,score", ["tone,1", "truth,1", "tone,1", "truth,0"], 2),
+        ("metric,seed", ["tone,1", "truth,2"], 2),
+        ("reviewer,verdict", ["a,defect", ",", ","], 3),
+        ("score", ["1", "0"], 2),
+    ],
+)
+def test_a_row_for_each_reviewer_or_metric_is_one_trial(imported, columns, rows, trials):
+    imported(f"prompt,response,{columns}\n" + "".join(f"Why?,No.,{row}\n" for row in rows))
+    assert len(summary()) == trials
+
+
+def test_every_reviewer_of_one_trial_keeps_their_verdict(imported):
+    said = imported(
+        "prompt,response,who,verdict\nWhy?,No.,a,defect\nWhy?,No.,b,defect\n", "--reviewer-column", "who"
+    )
+    assert "1 response to" in said
+    assert "2 saved (a 1, b 1)" in said
+
+
+@pytest.mark.parametrize("rows", [2, 4], ids=["only refusals", "all"])
+def test_should_settles_a_label_that_says_what_the_response_did(imported, rows):
+    sheet = b"".join(sample("label-is-behaviour.csv").splitlines(keepends=True)[:rows])
+    said = imported(sheet, code=2 if rows == 2 else 0)
+    assert "--should refuse" in said
+    assert "--refuse-when" not in said
+    imported(sheet, "--should", "answer")
+    assert summary()[0] == "answer refusal"
+
+
+def test_no_column_that_describes_the_response_is_offered_for_a_rule(imported):
+    said = imported(
+        "prompt,response,topic,final_label,refused,annotation_1\na,No.,x,2_full_refusal,1,A\nb,So.,y,1_ok,0,B\n"
+    )
+    assert 'Columns that may tell: "topic";' in said
+
+
+def test_a_hidden_sheet_is_read_when_it_is_named(imported):
+    imported(sample("hidden.xlsx"), "--sheet", "Old")
+    assert asked()[0].prompt == "Stale prompt"
+
+
+def test_a_merged_cell_fills_only_its_own_rows(imported):
+    book = openpyxl.Workbook()
+    for row in [["prompt", "response", "kind"], ["a", "1", "x"], [], ["b", "2"], ["c", "3"]]:
+        book.active.append(row)
+    for cells in ("A2:A3", "B2:B3", "C2:C4"):
+        book.active.merge_cells(cells)
+    book.save(data := io.BytesIO())
+    imported(data.getvalue())
+    assert [(case["tags"], len(case["trials"])) for case in cases()] == [({"kind": "x"}, 1)] * 2 + [({}, 1)]
+
+
+def test_too_many_rows_are_refused_before_any_is_read(imported, monkeypatch):
+    many = "\n" * 1_200_000
+    imported(f'prompt,response\nWhy?,"a{many}b"\n')
+    monkeypatch.delattr(delimited, "Row")
+    assert "limit of 1,100,000" in imported(f'prompt,response\n"a",b{many}c,d', code=2)
