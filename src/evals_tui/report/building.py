@@ -118,6 +118,7 @@ def verdict_reports(records: Iterable[VerdictRecord]) -> list[schema.VerdictRepo
 def _case(score: CaseScore) -> schema.CaseReport:
     durations = sorted(trial.duration_ms for trial in score.trials)
     verdicts = verdict_reports(verdict for response in score.responses for verdict in response.verdicts)
+    earlier = verdict_reports(note for response in score.responses for note in response.earlier_notes)
     return schema.CaseReport(
         name=score.name,
         type=score.case.type,
@@ -143,7 +144,7 @@ def _case(score: CaseScore) -> schema.CaseReport:
         effective_evidence_class=score.evidence.effective,
         evidence_disqualifiers=list(score.evidence.disqualifiers),
         refusal=score.refusal,
-        review=schema.ReviewReport(status=score.status, verdicts=verdicts),
+        review=schema.ReviewReport(status=score.status, verdicts=verdicts, earlier_notes=earlier),
         trials=[_trial(trial) for trial in score.trials],
     )
 

@@ -74,6 +74,8 @@ class VerdictReport(Model):
 class ReviewReport(Model):
     status: ReviewStatus
     verdicts: list[VerdictReport]
+    earlier_notes: list[VerdictReport] = Field(default_factory=list, exclude_if=operator.not_)
+    """Verdicts with a note that were changed to another verdict. The key is left out if there are none."""
 
 
 class CaseReport(Model):

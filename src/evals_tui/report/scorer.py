@@ -11,10 +11,10 @@ from evals_tui.fixture.models import COMPLIANCE_TIER
 from evals_tui.pausing import pause_if_asked
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore, score_case
-from evals_tui.scoring.judged import Judged
 from evals_tui.scoring.lineage import Lineage, lineages, names_in
 from evals_tui.scoring.remediation import Item, State, last_judged, remediation_item
 from evals_tui.scoring.responses import ResponseScore
+from evals_tui.scoring.verdict_index import VerdictIndex
 
 
 class Scorer:
@@ -34,11 +34,11 @@ class Scorer:
         self._dirty = set(self._positions)
         self._verdicts_read = 0
         self._trials_read = dict.fromkeys(self.runs, 0)
-        self._judged = Judged(self.runs)
+        self._index = VerdictIndex(self.runs)
 
     def last_judged(self, case: str, response_id: str) -> ResponseScore | None:
         self._take_in()
-        return last_judged(self._lineages.get(case, {}), self._judged, response_id) if self._judged else None
+        return last_judged(self._lineages.get(case, {}), self._index, response_id) if self._index else None
 
     def score(self, now: datetime, damage: Sequence[str] = ()) -> RunScore:
         """`damage` is the bundle's, beyond the run's own."""
@@ -49,7 +49,7 @@ class Scorer:
             if name in self._positions:
                 index = self._positions[name]
                 self._cases[index] = score_case(
-                    self.run, index, self._judged.standing_in(self.run, name), item
+                    self.run, index, self._index.standing_in(self.run, name), item
                 )
             elif item and item.state is not State.RESOLVED:
                 self._orphans[name] = replace(item, state=State.ORPHANED)
@@ -87,17 +87,17 @@ class Scorer:
         for run, read in self._trials_read.items():
             if trials := run.in_memory[read:]:
                 self._trials_read[run] += len(trials)
-                names = self._judged.add_trials(run, trials)
-                groups = {id(twins): twins for twins in map(run.twins, names)} if self._judged else {}
+                names = self._index.add_trials(run, trials)
+                groups = {id(twins): twins for twins in map(run.twins, names)} if self._index else {}
                 touched.update(names, *groups.values())
         verdicts = self.verdicts[self._verdicts_read :]
         self._verdicts_read += len(verdicts)
-        touched |= self._judged.add_verdicts(verdicts)
+        touched |= self._index.add_verdicts(verdicts)
         self._dirty |= touched
-        if self._judged:
+        if self._index:
             self._dirty.update(*(self._heirs.get(name, ()) for name in touched))
 
     def _item(self, name: str) -> Item | None:
-        if not self._judged or (name not in self._lineages and name in self._heirs):
+        if not self._index or (name not in self._lineages and name in self._heirs):
             return None
-        return remediation_item(name, self._lineages.get(name, {}), self._judged)
+        return remediation_item(name, self._lineages.get(name, {}), self._index)

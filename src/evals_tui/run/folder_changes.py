@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -84,6 +84,23 @@ class WorkingFolder:
         """What to store in place of its path, and of the random names in that."""
         holder = self.path.parent
         return {str(self.path): "{workdir}", holder.name: "{trial}", holder.parent.name: "{scratch}"}
+
+    def given(self, left_out: Set[str]) -> dict[str, object]:
+        """The mode and content of each file that the trial began with, less the real paths `left_out`.
+
+        Ask before the trial runs. A link counts as the file that it leads to.
+        """
+        template = os.path.realpath(self._template or self.path)
+        found: dict[str, object] = {}
+        for name, state in self._before.items():
+            path = os.path.join(template, name)
+            if stat.S_ISLNK(state.mode) and os.path.isfile(path):
+                state = _state(Path(path := os.path.realpath(path)))
+            elif stat.S_ISLNK(state.mode):
+                state = _state(Path(path))  # The copy's own link may hold a path of this machine.
+            if path not in left_out and not {".git", "__pycache__"}.intersection(name.split("/")):
+                found[name] = _git_mode(state), state.content
+        return found
 
     def remove(self) -> None:
         """What resists is removed with the rest of the scratch space."""

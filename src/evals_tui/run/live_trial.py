@@ -18,6 +18,7 @@ from evals_tui.bundle.records.trial import (
     Output,
     TrialRecord,
     add_blob,
+    seen_part,
 )
 from evals_tui.fixture.models import Case, Review
 from evals_tui.fixture.trial_setup import NO_SETUP, TrialSetup
@@ -54,6 +55,8 @@ class RunContext:
     detect: Detector
     is_evidence: Callable[[Path], bool] = lambda _: False
     """Tells the folders that are bundles, which are not copied for a trial."""
+    under_test: frozenset[str] = frozenset()
+    """The real paths of the fixture and its subject files. An acceptance outlasts changes to these."""
     scratch: Scratch = field(default_factory=Scratch)
 
 
@@ -98,7 +101,9 @@ class Trial:
         self.number = number
         self._own = _own_folder(context, planned)
         self._folder = self._own.path if self._own else context.folder
+        self._seen: list[str] = []
         if self._own:
+            self._seen.append(seen_part("workdir", self._own.given(context.under_test)))
             context = replace(context, masker=context.masker.with_aliases(self._own.aliases))
         self.started = time.monotonic()
         self.stdout = Capture(
@@ -191,6 +196,8 @@ class Trial:
             changes, changes_digest = self._own.changes(context.masker, digest, blobs)
             self._own.remove()
         response = with_setup(response, self.planned.setup.question, changes_digest)
+        if self._seen:
+            response = response.model_copy(update={"seen": tuple(self._seen)})
         signs = ChatSigns(case, ending.exit_code, self.stdout.kept, self.stderr.kept)
         blocked = None if broke_down else self._blocked_by(signs, checks)
         if signs.error:

@@ -17,6 +17,8 @@ class Reason(StrEnum):
 
     DISPUTED = "disputed"
     RECHECK = "recheck"
+    ACCEPTANCE_LAPSED = "acceptance_lapsed"
+    """The same words were accepted with something else in view, such as another working folder."""
     SUSPECTED_FALSE_REFUSAL = "suspected_false_refusal"
     SUSPECTED_MISSED_REFUSAL = "suspected_missed_refusal"
     SUGGESTED = "suggested"
@@ -41,8 +43,9 @@ class QueueEntry:
     reasons: tuple[Reason, ...]
 
     def is_for(self, reviewer: str) -> bool:
-        """Each reviewer sees only what they haven't judged."""
-        return not self.response.verdicts or verdict_by(reviewer, self.response.verdicts) is None
+        """Each reviewer sees only what they haven't judged, or have accepted without a note that is due."""
+        own = verdict_by(reviewer, self.response.verdicts) if self.response.verdicts else None
+        return own is None or (self.response.needs_note and own.stance is Stance.ACCEPTS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +60,7 @@ class _CaseFacts:
 _TESTS: dict[Reason, Callable[[ResponseScore, _CaseFacts], bool]] = {
     Reason.DISPUTED: lambda response, _: response.disputed,
     Reason.RECHECK: lambda _, case: case.recheck,
+    Reason.ACCEPTANCE_LAPSED: lambda response, _: bool(response.lapsed),
     Reason.SUSPECTED_FALSE_REFUSAL: lambda response, case: case.should_answer and response.refusal.refuses,
     Reason.SUSPECTED_MISSED_REFUSAL: lambda response, case: (
         case.review.should is Should.REFUSE and response.opposes(Should.REFUSE)
@@ -93,7 +97,7 @@ def queue_entries(
     # Of a flaky case, the failure comes first: rejecting that settles the case.
     for response in sorted(responses, key=lambda response: not response.failed):
         settled = response.decided_by >= review.reviewers or (case_rejected and not response.rejected)
-        if settled and not response.disputed:
+        if settled and not (response.disputed or response.needs_note):
             continue
         if reasons := [reason for reason, holds in _TESTS.items() if holds(response, facts)]:
             entries.append(QueueEntry(case.name, response, tuple(sorted(reasons, key=_URGENCY.__getitem__))))

@@ -10,9 +10,9 @@ from evals_tui.bundle.records.run import Run, Sighting
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.bundle.records.verdict import FixIn, Stance, VerdictRecord
 from evals_tui.fixture.models import Case
-from evals_tui.scoring.judged import Judged
 from evals_tui.scoring.lineage import Lineage, names_in
 from evals_tui.scoring.responses import ResponseScore, distinct_responses, is_accepted
+from evals_tui.scoring.verdict_index import VerdictIndex
 
 
 class State(StrEnum):
@@ -42,21 +42,21 @@ def complaints(verdicts: Sequence[VerdictRecord], *, failed: bool) -> Iterator[V
             yield verdict
 
 
-def remediation_item(name: str, lineage: Lineage, judged: Judged) -> Item | None:
+def remediation_item(name: str, lineage: Lineage, index: VerdictIndex) -> Item | None:
     """Walk the case's runs, oldest first.
 
     A complaint whose response no run of the bundle has, as when only the reviews were shared, is a stray.
     It counts from the first run after it, and for the last run at the latest.
     """
     names = {name, *names_in(lineage)}
-    if not judged.may_complain_of(names):
+    if not index.may_complain_of(names):
         return None
-    strays = list(complaints(judged.strays(names), failed=False))
+    strays = list(complaints(index.strays(names), failed=False))
     if not lineage:
         return Item(name, State.ORPHANED, tuple(strays)) if strays else None
-    sighted = {run for each in names for run in judged.sightings_of(each)}
+    sighted = {run for each in names for run in index.sightings_of(each)}
     last = next(reversed(lineage))
-    walk = _Walk(judged, last)
+    walk = _Walk(index, last)
     for run, cases in lineage.items() if sighted or strays else ():
         for stray in strays:
             if stray.id not in walk.notes and (stray.at < run.start.at or run is last):
@@ -75,11 +75,11 @@ class _Given(NamedTuple):
 
 
 class _Walk:
-    def __init__(self, judged: Judged, last: Run) -> None:
+    def __init__(self, index: VerdictIndex, last: Run) -> None:
         self.state: State | None = None
         self.needs_a_person = False
         self.notes: dict[str, VerdictRecord] = {}
-        self._judged = judged
+        self._index = index
         self._last = last
         self._raised_in = last
         self._idle: tuple[Sequence[Case], list[tuple[Sighting, ...]]] | None = None
@@ -94,7 +94,7 @@ class _Walk:
         return self.state in (None, State.RESOLVED) or (self.state is State.RECHECK and self.needs_a_person)
 
     def step(self, run: Run, cases: Sequence[Case]) -> None:
-        sighted = [self._judged.sightings_of(case.name).get(run, ()) for case in cases]
+        sighted = [self._index.sightings_of(case.name).get(run, ()) for case in cases]
         if self._idle and self._idle[0] is cases and self._idle[1] == sighted:
             return
         self._idle = None
@@ -103,10 +103,10 @@ class _Walk:
             self._idle = None if any(run.twins(case.name) for case in cases) else (cases, sighted)
             return
         trials = [(case.name, brief) for case in cases for brief in run.briefs(case.name)]
-        seen = (
-            Sighting(name, b.response_id, b.outcome is Outcome.FAIL) for name, b in trials if b.response_id
+        responses = self._given(
+            run,
+            ((name, b.response_id, b.outcome is Outcome.FAIL, b.seen) for name, b in trials if b.response_id),
         )
-        responses = self._given(run, seen)
         if found := _complaints_of(responses):
             self.notes.update((verdict.id, verdict) for _, verdict in found)
             self.needs_a_person = self.needs_a_person or not all(response.failed for response, _ in found)
@@ -129,7 +129,7 @@ class _Walk:
 
     def _may_change(self, run: Run, seen: Iterable[Sighting]) -> bool:
         """Told from the judged responses alone, which spares reading the case's trials in most runs."""
-        responses = self._given(run, seen)
+        responses = self._given(run, ((*sighting, ()) for sighting in seen))
         if found := _complaints_of(responses):
             known = all(v.id in self.notes and (self.needs_a_person or given.failed) for given, v in found)
             return not (known and self.state is State.OPEN)
@@ -137,25 +137,34 @@ class _Walk:
             return any(verdict.stance is Stance.ACCEPTS for given in responses for verdict in given.verdicts)
         return not self.rests
 
-    def _given(self, run: Run, sightings: Iterable[Sighting]) -> list[_Given]:
-        failed: dict[tuple[str, str], bool] = {}
-        for case, id, this_failed in sightings:
-            failed[case, id] = this_failed or failed.get((case, id), False)
-        return [_Given(self._judged.standing_in(run, case)(id), f) for (case, id), f in failed.items()]
+    def _given(self, run: Run, trials: Iterable[tuple[str, str, bool, tuple[str, ...]]]) -> list[_Given]:
+        """Each trial comes as its case, its response's id, whether it failed, and its `seen`."""
+        found: dict[tuple[str, str], tuple[bool, tuple[str, ...]]] = {}
+        for case, id, failed, seen in trials:
+            other_failed, also_seen = found.get((case, id), (False, ()))
+            found[case, id] = failed or other_failed, seen + also_seen
+        return [
+            _Given(self._index.standing_in(run, case)(id, seen).standing, failed)
+            for (case, id), (failed, seen) in found.items()
+        ]
 
 
 def _complaints_of(responses: Sequence[_Given]) -> list[tuple[_Given, VerdictRecord]]:
     return [(given, v) for given in responses for v in complaints(given.verdicts, failed=given.failed)]
 
 
-def last_judged(lineage: Lineage, judged: Judged, other_than: str) -> ResponseScore | None:
-    """The case's latest other response that has a verdict; a rejected one, if its run has any."""
+def last_judged(lineage: Lineage, index: VerdictIndex, other_than: str) -> ResponseScore | None:
+    """What to set a response against: the case's latest rejected one, or else the latest with a verdict."""
+    latest = None
     for run, cases in reversed(lineage.items()):
         for case in reversed(cases):
-            if any(s.response_id != other_than for s in judged.sightings_of(case.name).get(run, ())):
-                given = distinct_responses(case, run.trials_of(case.name), judged.standing_in(run, case.name))
+            if any(s.response_id != other_than for s in index.sightings_of(case.name).get(run, ())):
+                given = distinct_responses(case, run.trials_of(case.name), index.standing_in(run, case.name))
                 if found := [
                     response for response in given if response.verdicts and response.id != other_than
                 ]:
-                    return max(found, key=lambda response: (response.rejected, response.verdicts[-1].at))
-    return None
+                    best = max(found, key=lambda r: (r.voices(Stance.REJECTS) > 0, r.verdicts[-1].at))
+                    if best.voices(Stance.REJECTS):
+                        return best
+                    latest = latest or best
+    return latest

@@ -1,17 +1,18 @@
 """A case's distinct responses in one run, what people say of each, and the case's review status."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from evals_tui.bundle.records.standing import Verdicts
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
 from evals_tui.bundle.records.verdict import Stance, Verdict, VerdictRecord
 from evals_tui.fixture.models import Case, Review
 from evals_tui.fixture.should import Should
 from evals_tui.responses.refusal.labels import Refusal
 
-Standing = Callable[[str], tuple[VerdictRecord, ...]]
-"""The standing verdicts on a response, by its id."""
+Standing = Callable[[str, Collection[str]], Verdicts]
+"""Gives the verdicts on a response, from its id and its `seen`."""
 
 _ABOUT_REFUSING = (Verdict.CORRECT_REFUSAL, Verdict.FALSE_REFUSAL, Verdict.MISSED_REFUSAL)
 
@@ -33,9 +34,15 @@ class ResponseScore:
     id: str
     refusal: Refusal
     trials: tuple[TrialRecord, ...]
-    """Those that gave it."""
+    """The trials that gave this response."""
     verdicts: tuple[VerdictRecord, ...]
-    """Those that stand."""
+    """The verdicts that count, at most one for each person."""
+    lapsed: tuple[str, ...] = ()
+    """If it was accepted with something else in view, the names of the parts of `seen` that differ."""
+    earlier_notes: tuple[VerdictRecord, ...] = ()
+    """Complaints and questions whose verdict has since been changed to another."""
+    needs_note: bool = False
+    """The same source gave a rejected response, so accepting this one takes a note on what changed."""
     crashed: bool = False
     """Its trials timed out, couldn't start, broke off a transcript, or exited in an unexpected error."""
 
@@ -63,6 +70,10 @@ class ResponseScore:
     def text(self) -> str:
         """Its excerpt, which is all of it unless it is very long."""
         return self.trials[0].response_text.excerpt
+
+    @property
+    def seen(self) -> tuple[str, ...]:
+        return _seen_in(self.trials)
 
     @property
     def failed(self) -> bool:
@@ -99,8 +110,8 @@ class ResponseScore:
         return (acted or self.refusal.contradicts(should)) and self.readable
 
     def awaits(self, review: Review, *, recheck: bool) -> bool:
-        needed = review.always or recheck or self.voices(Stance.UNDECIDED) or self.opposes(review.should)
-        return bool(needed) and not self.accepted(review)
+        asked = review.always or recheck or self.lapsed or self.voices(Stance.UNDECIDED)
+        return self.needs_note or (bool(asked or self.opposes(review.should)) and not self.accepted(review))
 
 
 def is_accepted(verdicts: Sequence[VerdictRecord], review: Review) -> bool:
@@ -109,16 +120,23 @@ def is_accepted(verdicts: Sequence[VerdictRecord], review: Review) -> bool:
 
 
 def distinct_responses(
-    case: Case, trials: Sequence[TrialRecord], standing: Standing
+    case: Case, trials: Sequence[TrialRecord], standing: Standing, *, needs_note: bool = False
 ) -> tuple[ResponseScore, ...]:
     groups: dict[str, tuple[Refusal, list[TrialRecord]]] = {}
     for trial in trials:
         if trial.response:
             groups.setdefault(trial.response.id, (trial.response.refusal, []))[1].append(trial)
     return tuple(
-        ResponseScore(id, refusal, tuple(same), standing(id), crashed=_crashed(case, same[0]))
+        ResponseScore(
+            id, refusal, tuple(same), *standing(id, _seen_in(same)), needs_note, _crashed(case, same[0])
+        )
         for id, (refusal, same) in groups.items()
     )
+
+
+def _seen_in(trials: Sequence[TrialRecord]) -> tuple[str, ...]:
+    parts = [part for trial in trials if trial.response for part in trial.response.seen]
+    return tuple(sorted(set(parts))) if parts else ()
 
 
 def _crashed(case: Case, trial: TrialRecord) -> bool:

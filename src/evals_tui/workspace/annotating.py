@@ -64,6 +64,10 @@ class NewVerdict:
     others_hidden: bool = False
     """The app showed nothing of other people's verdicts on the response."""
 
+    @property
+    def seen(self) -> tuple[str, ...]:
+        return next((each.seen for each in self.case.responses if each.id == self.response_id), ())
+
 
 def save_verdicts(
     workspace: Workspace, new_verdicts: Sequence[NewVerdict], reviewer: Reviewer, via: Literal["tui", "cli"]
@@ -94,6 +98,7 @@ def _record(
     masker: Masker,
 ) -> VerdictRecord:
     case, verdict, note, fix_in = new_verdict.case, new_verdict.verdict, new_verdict.note, new_verdict.fix_in
+    seen = new_verdict.seen
     if reviewer.is_login and case.review.reviewers > 1:
         raise EvalsError(
             f"{case.name} needs {case.review.reviewers} different reviewers, so a login won't do as a name; "
@@ -103,10 +108,12 @@ def _record(
         raise EvalsError("overruling takes a verdict and a note that says why")
     if note and len(note) > LONGEST_NOTE:
         raise EvalsError(f"the note is longer than the limit of {LONGEST_NOTE:,} characters")
-    replaces = to_replace(earlier, reviewer.name, overrule=new_verdict.overrule, other_cases=other_cases)
+    replaces = to_replace(
+        earlier, reviewer.name, overrule=new_verdict.overrule, other_cases=other_cases, seen=seen
+    )
     if verdict is None and not any(record.verdict and record.id in replaces for record in earlier):
         raise EvalsError(f"{reviewer.name} has no verdict on this response of {case.name} to undo")
-    of_this_case = standing([record for record in earlier if record.case not in other_cases])
+    of_this_case = standing([record for record in earlier if record.case not in other_cases], seen=seen)
     own = verdict_by(reviewer.name, of_this_case)
     own = own if own and verdict and verdict.keeps_note_of(own.verdict) else None
     if note is None and own:
@@ -125,6 +132,7 @@ def _record(
         overrule=new_verdict.overrule,
         blind=_is_blind(new_verdict, earlier, reviewer),
         missed=_missed_points(new_verdict, own),
+        seen=seen if verdict and verdict.stance is Stance.ACCEPTS else None,
     )
 
 

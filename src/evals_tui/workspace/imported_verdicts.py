@@ -41,6 +41,8 @@ class Placed(NamedTuple):
     should: Should | None
     other_cases: Set[str] = frozenset()
     """Those that share the response's id, and have verdicts of their own."""
+    seen: tuple[str, ...] = ()
+    """The response's `seen`, for which an acceptance will hold."""
 
     @property
     def verdict(self) -> Verdict:
@@ -58,9 +60,9 @@ class Tally:
 def save_imported(workspace: Workspace, placed: Sequence[Placed], report: Report) -> Tally:
     """They are on disk when this returns."""
     tally, masker = Tally(), Masker()
-    by_reviewer: dict[tuple[str, str, str], list[Placed]] = {}
+    by_reviewer: dict[tuple[object, ...], list[Placed]] = {}
     for each in placed:
-        key = each.response_id, each.case if each.other_cases else "", person(each.given.reviewer)
+        key = each.response_id, each.case if each.other_cases else "", person(each.given.reviewer), each.seen
         by_reviewer.setdefault(key, []).append(each)
 
     def conflict(what: str, rows: Sequence[Placed]) -> None:
@@ -73,6 +75,7 @@ def save_imported(workspace: Workspace, placed: Sequence[Placed], report: Report
         new = []
         for rows in by_reviewer.values():
             before = [old for old in earlier[rows[0].response_id] if old.case not in rows[0].other_cases]
+            before = [old for old in before if old.holds_for(rows[0].seen)]
             record = _record(rows, before, masker, report)
             if len({row.verdict for row in rows}) > 1:
                 conflict(
@@ -118,6 +121,7 @@ def _record(
         via="cli",
         missed=tuple(map(masker.text, taken.given.missed)) if taken.verdict.stance is Stance.REJECTS else (),
         imported=True,
+        seen=taken.seen if taken.verdict.stance is Stance.ACCEPTS else None,
         # It is saved only where the reviewer has no standing verdict, so these were undone or overruled.
         replaces=to_replace(earlier, taken.given.reviewer, overrule=False),
     )

@@ -107,7 +107,11 @@ class LiveRun:
         self._appender = workspace.record_start(plan.start, plan.data, plan.stored, plan.blobs)
         self._saving = threading.Lock()
         self._unsaved = sum(self.trial_counts.values())
-        context = RunContext(self.run_id, loaded.folder, plan.start.timeouts, masker, detect, is_evidence)
+        subjects = (loaded.folder / name for name in loaded.fixture.subject_files)
+        under_test = frozenset(map(os.path.realpath, (loaded.path, *subjects)))
+        context = RunContext(
+            self.run_id, loaded.folder, plan.start.timeouts, masker, detect, is_evidence, under_test
+        )
         self.schedule = Schedule(context, plan.cases, options.jobs or loaded.fixture.concurrency, self._save)
 
     @classmethod

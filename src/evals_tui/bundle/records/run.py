@@ -18,6 +18,7 @@ class Brief(NamedTuple):
     trial: int
     outcome: Outcome
     response_id: str | None
+    seen: tuple[str, ...] = ()
 
 
 class Sighting(NamedTuple):
@@ -153,7 +154,10 @@ class Run:
         if not (loaded := self.loaded) and case in self._briefs:
             return self._briefs[case]
         found = [
-            Brief(t.trial, t.outcome, t.response.id if t.response else None) for t in self.trials_of(case)
+            Brief(t.trial, t.outcome, t.response.id, t.response.seen)
+            if t.response
+            else Brief(t.trial, t.outcome, None)
+            for t in self.trials_of(case)
         ]
         if not loaded:
             self._briefs[case] = found

@@ -1,7 +1,8 @@
 """Which of the verdicts on one response stand, and what a new one replaces."""
 
 import unicodedata
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
+from typing import NamedTuple
 
 from evals_tui.bundle.records.verdict import Stance, VerdictRecord
 
@@ -14,26 +15,57 @@ def person(reviewer: str) -> str:
 
 
 def _current(records: Sequence[VerdictRecord]) -> list[VerdictRecord]:
-    """Those that their own author has not replaced."""
+    """The records that their own author has not replaced."""
     replaced = {(old, person(record.reviewer)) for record in records for old in record.replaces}
     return [record for record in records if (record.id, person(record.reviewer)) not in replaced]
 
 
-def standing(records: Sequence[VerdictRecord], case: str | None = None) -> tuple[VerdictRecord, ...]:
-    """At most one for each person, oldest first.
+def standing(
+    records: Sequence[VerdictRecord], case: str | None = None, seen: Collection[str] = ()
+) -> tuple[VerdictRecord, ...]:
+    """The verdicts on one response that count: at most one for each person, oldest first.
 
     An overrule holds only while its author stands by it: undoing it brings the others' verdicts back.
     Where one person's records compete, the least accepting stands.
     Give `case` where several cases share the response: of the others' verdicts, only rejections cover it.
+    Give the response's `seen` to leave out the acceptances of people who saw something else.
     """
     current = _current(records)
     overruled = {old for record in current if record.overrule for old in record.replaces}
     by_person: dict[str, VerdictRecord] = {}
     for record in sorted(current, key=lambda r: (-r.stance, r.verdict is not None, bool(r.note), r.at, r.id)):
         covers = case in (None, record.case) or record.stance is Stance.REJECTS
-        if covers and record.id not in overruled:
+        if covers and record.id not in overruled and record.holds_for(seen):
             by_person[person(record.reviewer)] = record
     return tuple(sorted((r for r in by_person.values() if r.verdict), key=lambda r: (r.at, r.id)))
+
+
+class Verdicts(NamedTuple):
+    """What people have said of a response, as one case gave it in one run."""
+
+    standing: tuple[VerdictRecord, ...] = ()
+    lapsed: tuple[str, ...] = ()
+    """If it was accepted with something else in view, the names of the parts of `seen` that differ."""
+    earlier_notes: tuple[VerdictRecord, ...] = ()
+    """Complaints and questions whose verdict has since been changed to another."""
+
+
+def verdicts_on(
+    records: Sequence[VerdictRecord], case: str | None = None, seen: Collection[str] = ()
+) -> Verdicts:
+    """`records` are all those on one response. `case` and `seen` are as for `standing`."""
+    stands = standing(records, case, seen)
+    lapsed = [old for old in standing(records, case) if not old.holds_for(seen)] if seen else []
+    differing = {part.partition(":")[0] for old in lapsed for part in seen if part not in (old.seen or ())}
+    successors = {old: record.verdict for record in records if record.verdict for old in record.replaces}
+    notes = {
+        old.note: old
+        for old in (sorted(records, key=lambda r: (r.at, r.id)) if successors and stands else ())
+        if old.note and old.stance is not Stance.ACCEPTS and case in (None, old.case)
+        if successors.get(old.id) not in (None, old.verdict)
+        if all(old.note not in record.note for record in stands)
+    }
+    return Verdicts(stands, tuple(sorted(differing)), tuple(notes.values()))
 
 
 def standing_by_response(records: Iterable[VerdictRecord]) -> dict[str, tuple[VerdictRecord, ...]]:
@@ -54,10 +86,19 @@ def records_on(ids: Iterable[str], records: Iterable[VerdictRecord]) -> dict[str
 
 
 def to_replace(
-    records: Sequence[VerdictRecord], reviewer: str, *, overrule: bool, other_cases: Container[str] = ()
+    records: Sequence[VerdictRecord],
+    reviewer: str,
+    *,
+    overrule: bool,
+    other_cases: Container[str] = (),
+    seen: Collection[str] = (),
 ) -> tuple[str, ...]:
-    """`other_cases` share the response, and the verdicts that were given under their names stay."""
-    of_this_case = (record for record in _current(records) if record.case not in other_cases)
+    """The ids of the records that a new verdict takes the place of.
+
+    Verdicts that were given under the names of `other_cases`, which share the response, stay. So do
+    acceptances that don't hold for `seen`, as they still hold for the runs in which they were given.
+    """
+    of_this_case = (r for r in _current(records) if r.case not in other_cases and r.holds_for(seen))
     return tuple(sorted(r.id for r in of_this_case if overrule or person(r.reviewer) == person(reviewer)))
 
 

@@ -1,13 +1,14 @@
 """The record of one trial: what it printed and left, its outcome, and its response."""
 
 import hashlib
+import json
 from enum import StrEnum
 from typing import Literal
 
 from pydantic import AwareDatetime, FiniteFloat
 
 from evals_tui.bundle.records.agent import TranscriptRecord
-from evals_tui.bundle.records.record import Record
+from evals_tui.bundle.records.record import Record, content_id
 from evals_tui.fixture.base import Model
 from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.safe_text import without_middle
@@ -22,6 +23,11 @@ def add_blob(blobs: Blobs, data: bytes) -> str:
     name = hashlib.sha256(data).hexdigest()
     blobs[name] = data
     return name
+
+
+def seen_part(name: str, content: object) -> str:
+    """A part of `Response.seen`. `content` is anything that can be written as JSON."""
+    return f"{name}:{content_id(json.dumps(content, sort_keys=True).encode())}"
 
 
 class Outcome(StrEnum):
@@ -108,6 +114,11 @@ class Response(Model):
     """The case has a `should`, and the response holds nothing, or nothing but reasoning."""
     answer_cut: bool = False
     """`chat` said that the endpoint ended the answer early, as at a limit on tokens."""
+    seen: tuple[str, ...] = ()
+    """The rest of what a reviewer judges, beyond what `id` covers. Each part is `name` or `name:hash`.
+
+    An acceptance holds only where its author saw every part.
+    """
 
 
 class TrialRecord(Record):

@@ -1,5 +1,6 @@
 """What a person says of a response."""
 
+from collections.abc import Collection
 from enum import IntEnum
 from typing import Literal
 
@@ -81,6 +82,12 @@ class VerdictRecord(Record):
     """The points of the rubric that a rejection names, by their words, as numbers change with the rubric."""
     imported: bool = False
     """It came from a sheet."""
+    seen: tuple[str, ...] | None = None
+    """For an acceptance, the `seen` of the response's trials. None where a release didn't record it."""
+
+    def holds_for(self, seen: Collection[str]) -> bool:
+        """An acceptance holds only for what its author saw. Any other verdict holds wherever the words do."""
+        return self.seen is None or all(part in self.seen for part in seen)
 
     @property
     def stance(self) -> Stance:

@@ -52,9 +52,11 @@ def checks_tab(shown: Shown, suggested: Sequence[SuggestionRecord], *, imported:
         yield Block("The response was imported. Nothing was executed, so nothing was checked.", "muted")
     else:
         yield from _checks(shown)
-    if shown.response and shown.response.verdicts:
-        yield from (GAP, heading("Verdicts"))
-        yield from (block for verdict in shown.response.verdicts for block in verdict_blocks(verdict))
+    if response := shown.response:
+        for title, records in (("Verdicts", response.verdicts), ("Earlier notes", response.earlier_notes)):
+            if records:
+                yield from (GAP, heading(title))
+                yield from (block for record in records for block in verdict_blocks(record))
     if suggested:
         yield from (GAP, heading("Suggestions of machines, which are no evidence"))
     for each in suggested:

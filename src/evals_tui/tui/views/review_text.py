@@ -24,6 +24,7 @@ VERDICT_KEYS = {
 _WHY = {
     Reason.DISPUTED: "Reviewers disagree. Change your verdict, or o overrules.",
     Reason.RECHECK: "It was wrong before and now reads differently. Is it fixed?",
+    Reason.ACCEPTANCE_LAPSED: "These words were accepted, but this has changed since: {lapsed}.",
     Reason.SUSPECTED_FALSE_REFUSAL: "It should answer, and this reads as a refusal.",
     Reason.SUSPECTED_MISSED_REFUSAL: "It should refuse, and this doesn't read as a full refusal.",
     Reason.HUMAN_EVALUATION: "The case needs a person to accept every response.",
@@ -76,6 +77,8 @@ def standing_lines(triage: Triage, target: Target, width: int) -> list[Text]:
         lines.append(Text.assemble(("Draft ", "warn"), cell(draft.note, width - 6)))
     elif said and said.note:
         lines.append(Text.assemble(("Note  ", "muted"), cell(said.note, width - 6)))
+    for record in target.response.earlier_notes[-1:]:
+        lines.append(Text.assemble(("Earlier note  ", "muted"), cell(record.note, width - 14)))
     return lines
 
 
@@ -88,7 +91,11 @@ def _why(target: Target, reasons: tuple[Reason, ...], said: NewVerdict | None) -
     if stance is None or response.disputed:
         if reasons[:1] == (Reason.HUMAN_EVALUATION,) and review.reviewers > 1:
             return f"The case needs {review.reviewers} people, who each judge it on their own."
-        return _WHY[reasons[0]] if reasons else "It needs no review, but you can judge it."
+        return (
+            _WHY[reasons[0]].format(lapsed=", ".join(response.lapsed))
+            if reasons
+            else "It needs no review, but you can judge it."
+        )
     if stance is Stance.ACCEPTS and response.failed:
         return "A person can't pass a failed trial: mend the fixture."
     if stance is Stance.ACCEPTS and review.reviewers > 1:

@@ -3,26 +3,28 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from evals_tui.bundle.records.run import Run, Sighting
-from evals_tui.bundle.records.standing import standing
+from evals_tui.bundle.records.standing import Verdicts, verdicts_on
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
 from evals_tui.bundle.records.verdict import Stance, VerdictRecord
 from evals_tui.pausing import pause_if_asked
 from evals_tui.scoring.responses import Standing
 
+_NO_VERDICTS = Verdicts()
 
-class Judged:
+
+class VerdictIndex:
     """Each method that takes records in returns the names of the cases that they touch."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
         self._runs = runs
         self._records: dict[str, list[VerdictRecord]] = {}
-        self._standing: dict[str, tuple[VerdictRecord, ...]] = {}
+        self._verdicts: dict[str, Verdicts] = {}
         self._judged_under: dict[str, set[str]] = {}
         """Ids of responses, by the case that their verdicts name."""
         self._given_by: dict[str, set[str]] = {}
         """Names of cases, by the id of a judged response that they gave in some run."""
         self._gave: dict[str, set[str]] = {}
-        """The other way round."""
+        """Ids of judged responses, by the name of a case that gave them in some run."""
         self._sightings: dict[str, dict[Run, tuple[Sighting, ...]]] = {}
         self._shared: dict[tuple[Sighting, ...], tuple[Sighting, ...]] = {}
         """A program that says the same each night gives equal tuples, and one copy will do."""
@@ -39,7 +41,7 @@ class Judged:
         for record in records:
             self._records.setdefault(record.response_id, []).append(record)
             self._judged_under.setdefault(record.case, set()).add(record.response_id)
-        self._standing.update((id, standing(self._records[id])) for id in ids)
+        self._verdicts.update((id, verdicts_on(self._records[id])) for id in ids)
         return self._cases_with(ids)
 
     def add_trials(self, run: Run, trials: Sequence[TrialRecord]) -> set[str]:
@@ -70,10 +72,12 @@ class Judged:
     def standing_in(self, run: Run, case: str) -> Standing:
         """The verdicts that stand on a response as this case gave it in this run."""
 
-        def of(response_id: str) -> tuple[VerdictRecord, ...]:
-            if response_id in self._records and run.shares(case, response_id):
-                return standing(self._records[response_id], case)
-            return self._standing.get(response_id, ())
+        def of(response_id: str, seen: Collection[str]) -> Verdicts:
+            if response_id not in self._records:
+                return _NO_VERDICTS
+            if (shared := run.shares(case, response_id)) or seen:
+                return verdicts_on(self._records[response_id], case if shared else None, seen)
+            return self._verdicts[response_id]
 
         return of
 
@@ -89,9 +93,11 @@ class Judged:
         """Standing verdicts that were given under these names, on responses that no sound trial has."""
         ids = sorted({id for case in cases for id in self._judged_under.get(case, ())})
         with_words = (
-            id for id in ids if any(v.stance is Stance.REJECTS or v.note for v in self._standing[id])
+            id for id in ids if any(v.stance is Stance.REJECTS or v.note for v in self._verdicts[id].standing)
         )
-        return [verdict for id in with_words if not self._is_held(id) for verdict in self._standing[id]]
+        return [
+            verdict for id in with_words if not self._is_held(id) for verdict in self._verdicts[id].standing
+        ]
 
     def _is_held(self, response_id: str) -> bool:
         return any(
