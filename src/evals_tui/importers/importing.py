@@ -12,6 +12,7 @@ from evals_tui.fixture.loading import LoadedFixture, fixture_from_bytes
 from evals_tui.fixture.models import MOST_TRIALS
 from evals_tui.importers.fixture_json import Asking, fixture_json
 from evals_tui.importers.imported import Imported, ImportedCase, ImportedRun, ImportedTrial
+from evals_tui.importers.known_shoulds import keep_known_shoulds
 from evals_tui.importers.scores import Scored, save_scores
 from evals_tui.run.masking import Masker
 from evals_tui.workspace.imported_verdicts import Placed, Tally, save_imported
@@ -44,6 +45,7 @@ def store(imported: Imported, bundle: Path, label: str | None, asking: Asking) -
             f"{imported.path}: would make {len(imported.runs):,} runs, and the limit is {MOST_RUNS}; "
             "split it, or rename the column that parts it into runs"
         )
+    keep_known_shoulds(imported, Workspace.at(imported.path, bundle))
     fixtures = [_fixture(imported, run, asking) for run in imported.runs]
     workspace = Workspace.of(fixtures[0], bundle)
     with workspace.all_or_nothing(Masker().text(fixtures[0].skill)) as draft:
