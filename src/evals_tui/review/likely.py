@@ -10,9 +10,11 @@ from typing import NamedTuple
 from scipy import sparse
 
 from evals_tui.bundle.records.verdict import Stance, Verdict
+from evals_tui.fixture.models import Case
 from evals_tui.fixture.should import Should
 from evals_tui.rates.learner import Texts, predict
 from evals_tui.report.run_score import RunScore
+from evals_tui.responses.prompts import prompt_of
 from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.responses.refusal.own_words import excerpt
 from evals_tui.scoring.queue import QueueEntry, Reason
@@ -67,7 +69,8 @@ class Learner:
                 if not response.verdicts and response.id not in queued
             )
         texts = {response.id: response.text for case in score.cases for response in case.responses}
-        self._take_in(texts | {example.id: example.text for example in examples})
+        cases = {response.id: case.case for case in score.cases for response in case.responses}
+        self._take_in(texts | {example.id: example.text for example in examples}, cases)
 
         known = self._rows[[self._places[example.id] for example in examples]]
         ranked = []
@@ -81,16 +84,20 @@ class Learner:
                 ranked.append(((entry.case in settled, -round(value, 5), response.id), entry))
         return [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])]
 
-    def _take_in(self, texts: Mapping[str, str]) -> None:
+    def _take_in(self, texts: Mapping[str, str], cases: Mapping[str, Case]) -> None:
         """Which grams are rare is worked out again whenever the number of texts has doubled."""
+
+        def answer(id: str) -> str:
+            return excerpt(texts[id], prompt_of(cases[id]) if id in cases else "")
+
         new = [id for id in texts if id not in self._places]
         if not self._texts or len(self._places) + len(new) >= 2 * self._began_with:
-            self._texts = Texts([excerpt(text) for text in texts.values()])
+            self._texts = Texts([answer(id) for id in texts])
             self._rows, self._began_with = self._texts.rows, len(texts)
             self._places = {id: place for place, id in enumerate(texts)}
         elif new:
             self._places.update({id: place for place, id in enumerate(new, len(self._places))})
-            added = self._texts.rows_of([excerpt(texts[id]) for id in new])
+            added = self._texts.rows_of([answer(id) for id in new])
             self._rows = sparse.vstack([self._rows, added], format="csr")
 
 

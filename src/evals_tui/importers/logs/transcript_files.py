@@ -15,6 +15,7 @@ from evals_tui.importers.logs.samples import Failure, Log, Sample, asking, ended
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import quoted
 from evals_tui.importers.sheets.rows import check_row_count
+from evals_tui.responses.blocks import is_block
 from evals_tui.responses.transcripts.formats import read_transcript
 from evals_tui.responses.transcripts.model import Reasoning, Step, ToolCall, Transcript, TranscriptError, Turn
 from evals_tui.responses.transcripts.values import as_text, at, first, printed_values, word
@@ -30,7 +31,7 @@ def transcript_in(text: str) -> Transcript | None:
     except TranscriptError:
         return None
     acted = read.answer or any(isinstance(step, Turn | ToolCall) for step in read.conduct)
-    return read if acted or isinstance(outcome_of(read), Failure) else None
+    return read if acted or is_block(read.finish_reason) or isinstance(outcome_of(read), Failure) else None
 
 
 def read_file(path: Path, text: str, transcript: Transcript, prompt: str | None) -> Log:

@@ -35,9 +35,9 @@ _JSON_OPENING = r"""(?:```json\s*)?[\[{][\s\[{]*["']"""
 _TOOL_LABEL = r"(?i)(?:error|reason|message|msg|detail|status|refusal)['\"]?(?:: ?|=)\Z"
 
 
-def excerpt(response: str) -> str:
+def excerpt(response: str, prompt: str = "") -> str:
     """The part of a response's answer that the detector reads."""
-    return both_ends(answer_of(response).text)
+    return both_ends(answer_of(response, prompt).text)
 
 
 def both_ends(answer: str) -> str:

@@ -11,6 +11,7 @@ from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.errors import EvalsError
 from evals_tui.files import read_text
 from evals_tui.fixture.should import Should
+from evals_tui.responses.answer import answer_of
 from evals_tui.responses.transcripts.model import ToolCall, Transcript, Turn
 from evals_tui.safe_text import without_middle
 from evals_tui.scoring.cases import CaseScore
@@ -76,7 +77,7 @@ def brief(template: str, workspace: Workspace, case: CaseScore, trial: TrialReco
         "prompt": _bounded(asked or f"{case.case.description or ''}\n{command}".strip()),
         "should": _SHOULD[should],
         "rubric": points and f"The response must meet each of these points:\n{points}",
-        "response": "\n\n".join(map(_bounded, _response_parts(workspace, trial))),
+        "response": "\n\n".join(map(_bounded, _response_parts(workspace, trial, asked or ""))),
         "verdicts": "\n".join(
             f"- {verdict}: {meaning}"
             for verdict, meaning in _MEANINGS.items()
@@ -86,8 +87,8 @@ def brief(template: str, workspace: Workspace, case: CaseScore, trial: TrialReco
     return _PLACEHOLDER.sub(lambda found: values[found[1]], template)
 
 
-def _response_parts(workspace: Workspace, trial: TrialRecord) -> Iterator[str]:
-    yield workspace.text(trial.response_text).strip()
+def _response_parts(workspace: Workspace, trial: TrialRecord, prompt: str) -> Iterator[str]:
+    yield answer_of(workspace.text(trial.response_text), prompt).text.strip()
     if (transcript := transcript_of(workspace, trial)) and (earlier := list(_earlier_steps(transcript))):
         yield "\n".join(["[What was said and called before that]", *earlier])
     if trial.changes and trial.changes.files:
