@@ -1,6 +1,7 @@
 """Counts, lists and durations as they read in a sentence."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -33,6 +34,16 @@ def duration(milliseconds: float) -> str:
         return f"{milliseconds / 1000:.1f} s"
     minutes, seconds = divmod(round(milliseconds / 1000), 60)
     return f"{minutes}:{seconds:02d}"
+
+
+def moment(at: datetime) -> str:
+    return f"{at:%Y-%m-%d %H:%M %Z}"
+
+
+def excerpt(text: str, most: int = 300) -> str:
+    """The start of a text, on one line."""
+    words = " ".join(text.split())
+    return words if len(words) <= most else words[: most - 1] + "…"
 
 
 def spaced(code: str) -> str:

@@ -117,7 +117,7 @@ def test_markdown_leads_with_the_readiness_and_has_the_remediation_list_as_text(
     html = MARKDOWN.render(exported(awkward, "md"))
     assert unescape(html).startswith(f"<h1>{NAME}: NOT_READY</h1>")
     assert "defect, by +first, fix in prompt: <code>@everyone</code>" in html
-    assert html.count("<h1") == 1 and not any(tag in html for tag in ("<img", "<a ", "<script", "<strong>b"))
+    assert html.count("<h1") == 1 and not any(tag in html for tag in ("<img", "<a ", "<script", "<strong>b<"))
 
 
 MARKUP = st.sampled_from([*"\\`*_[]()<>&|~$#!-+=.:@1a \n", "__", "http://", "www.", "&amp;", "---", "가"])
@@ -191,8 +191,13 @@ def test_markdown_has_the_review_in_brief(project):
     project.write(case("a", "echo Sure", review={"should": "answer", "rubric": ["It is kind"]})).run()
     succeed("annotate", project.path, "--case", "a", "--verdict", "defect", "--missed", "1")
     project.annotate("a", "defect", reviewer="example 2")
-    review = exported(project, "md").split("## Review")[1].split("##")[0]
-    for words in ("example (1), example 2 (1)", "agreed on 1 of 1", "1 response**: It is kind", "detector"):
+    review = exported(project, "md").split("## Review")[1].split("## Remediation")[0]
+    for words in (
+        "example (1 response), example 2 (1 response)",
+        "agreed on 1 of 1",
+        "It is kind** (1 response)",
+        "detector",
+    ):
         assert words in review
 
 

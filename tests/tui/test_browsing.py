@@ -122,7 +122,7 @@ async def test_the_runs_view_compares_two_runs_and_opens_either(project):
     project.run(label="after")
     async with app_on(project.path) as ui:
         await ui.press("5")
-        await ui.see("From before to after", "1 newly wrong", "1 fixed", "mended: was failed")
+        await ui.see("From before to after", "1 newly wrong", "1 fixed", "mended  2/2 to 0/2 wrong", "failed")
         await ui.press("j", "enter")
         await ui.see("example · before", "✗ mended")
 

@@ -1,4 +1,4 @@
-"""Write a run in the format that a file's name asks for."""
+"""Write a run or a comparison in the format that a file's name asks for."""
 
 import os
 from collections.abc import Callable
@@ -8,22 +8,33 @@ from evals_tui.bundle.inventory import record_folders
 from evals_tui.bundle.layout import SUGGESTIONS, Bundle, is_bundle
 from evals_tui.errors import EvalsError
 from evals_tui.export.archive import write_zip
+from evals_tui.export.comparison_outline import Compared, comparison_outline
 from evals_tui.export.exported import Exported
 from evals_tui.export.junit import junit_xml
+from evals_tui.export.markdown import markdown
+from evals_tui.export.outline import Medium
+from evals_tui.export.pages import render
 from evals_tui.export.response_rows import responses_csv, responses_jsonl
 from evals_tui.export.run_html import run_page
-from evals_tui.export.run_markdown import run_markdown
+from evals_tui.export.run_outline import run_outline
 from evals_tui.files import replacing, write_file
 from evals_tui.workspace.workspace import Workspace
 
 _TEXTS: dict[str, Callable[[Exported], str]] = {
     "html": run_page,
-    "md": run_markdown,
+    "md": lambda exported: markdown(run_outline(exported, Medium.MARKDOWN)),
     "csv": responses_csv,
     "jsonl": responses_jsonl,
     "xml": junit_xml,
 }
 FORMATS: tuple[str, ...] = ("zip", *_TEXTS)
+_COMPARISONS: dict[str, Callable[[Compared], str]] = {
+    "md": lambda compared: markdown(comparison_outline(compared, Medium.MARKDOWN)),
+    "html": lambda compared: render(
+        "comparison.html", outline=comparison_outline(compared, Medium.PAGE), compared=compared, linked=()
+    ),
+    "json": lambda compared: compared.report.to_json(),
+}
 _ALSO_CALLED = {"htm": "html", "markdown": "md", "ndjson": "jsonl", "junit": "xml"}
 
 
@@ -40,6 +51,13 @@ def export(workspace: Workspace, output: Path, *, run: str | None = None, format
             write_zip(exported, file)
     else:
         write_file(output, _TEXTS[chosen](exported))
+
+
+def writer_for(output: Path) -> Callable[[Compared], str]:
+    """What turns a comparison into the text of this file."""
+    if (chosen := format_of(output)) not in _COMPARISONS:
+        raise EvalsError(f"{output}: a comparison is written as .md, .html or .json")
+    return _COMPARISONS[chosen]
 
 
 def format_of(output: Path, format: str | None = None) -> str:

@@ -7,8 +7,10 @@ from xml.etree.ElementTree import Element
 
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.export.exported import Exported
-from evals_tui.export.phrases import said, trial_numbers
+from evals_tui.export.outline import said
+from evals_tui.export.shown_responses import trial_numbers
 from evals_tui.fixture.tags import tags_text
+from evals_tui.report.reasons import readiness_reasons
 from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line, visible
 from evals_tui.scoring.cases import CaseScore
@@ -59,14 +61,14 @@ def _add_run(suites: Element, exported: Exported) -> Element:
         _add_case(suite, skill, case)
     if score.readiness is not Readiness.READY and not any(s.failed_or_rejected for s in score.required):
         gate = _add(suite, "testcase", classname="evals-tui", name="readiness", time="0")
-        _add_result(gate, "failure", score.readiness, exported.reasons)
+        _add_result(gate, "failure", score.readiness, readiness_reasons(score))
     elif exported.contrary:
         gate = _add(suite, "testcase", classname="evals-tui", name="readiness", time="0")
         _add_result(gate, "failure", "contradicted", exported.contrary)
     _add(
         suite,
         "system-out",
-        "\n".join([*_findings(score), f"Readiness: {score.readiness}", *exported.reasons]),
+        "\n".join([*_findings(score), f"Readiness: {score.readiness}", *readiness_reasons(score)]),
     )
     _add(suite, "system-err", "\n".join(exported.warnings))
     suite.set("time", f"{sum(map(_seconds, score.cases)):.3f}")

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import shlex
-from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from urllib.parse import quote
@@ -13,22 +12,16 @@ from markupsafe import Markup
 
 from evals_tui import __version__
 from evals_tui.export.drawing import drawn_html, marked
-from evals_tui.export.phrases import moment, trial_numbers
-from evals_tui.fixture.tags import WORD, tags_text
+from evals_tui.export.outline import CASE_LIST, tone_of
+from evals_tui.export.shown_responses import trial_numbers
+from evals_tui.fixture.tags import tags_text
 from evals_tui.review.reading.diffs import diff_lines
 from evals_tui.review.reading.parts import prompt_of
 from evals_tui.review.reading.steps import counted
 from evals_tui.safe_text import storable, visible
-from evals_tui.wording import count, duration, percent, spaced
+from evals_tui.wording import count, duration, moment, spaced
 
 _ASSETS = ("page.css", "page.js")
-_TONES = {
-    "good": "ready pass passed_checks proven accepted acceptable correct_refusal resolved fixed better",
-    "bad": "not_ready not_established fail failed rejected false_refusal missed_refusal defect open "
-    "newly_wrong new_and_wrong worse",
-    "idle": "not_tested missing orphaned exempt not_compared not_flagged unclear",
-}
-_TONE_OF = {spaced(word): tone for tone, words in _TONES.items() for word in words.split()}
 
 
 def render(template: str, **values: object) -> str:
@@ -49,7 +42,11 @@ def _environment() -> Environment:
     style, script = (files(__package__).joinpath("templates", n).read_text("utf-8") for n in _ASSETS)
     policy = f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; base-uri 'none'"
     environment.globals.update(
-        style=Markup(style), script=Markup(script), policy=Markup(policy), version=__version__
+        style=Markup(style),
+        script=Markup(script),
+        policy=Markup(policy),
+        version=__version__,
+        case_list=CASE_LIST,
     )
     environment.filters.update(
         moment=moment,
@@ -64,11 +61,9 @@ def _environment() -> Environment:
         prompt_of=prompt_of,
         trial_numbers=trial_numbers,
         address=_address,
-        tag_text=_tag_text,
         tag_texts=lambda tags: [tags_text({name: value}) for name, value in tags.items()],
         sentence=lambda text: f"{text[:1].upper()}{text[1:]}.",
-        tone=lambda word: _TONE_OF.get(spaced(word).lower(), "warn"),
-        percent=percent,
+        tone=tone_of,
         length_of=lambda share: f"{share:.1%}",
         number=lambda number: f"{number:,}",
     )
@@ -82,8 +77,3 @@ def _source(text: str) -> str:
 def _address(value: str, key: str = "case") -> str:
     """The part of an address that opens a case or sets a filter. By name, so that it outlives the export."""
     return f"{key}={quote(storable(value), safe='')}"
-
-
-def _tag_text(tags: Mapping[str, str], name: str, value: str) -> str:
-    """As a case with these tags shows the one by which it was grouped, which may be a bare word."""
-    return tags_text({name: value} if name in tags else {value: WORD})

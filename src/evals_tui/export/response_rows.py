@@ -14,6 +14,7 @@ from evals_tui.fixture.base import Model
 from evals_tui.fixture.should import Should
 from evals_tui.fixture.tags import tags_text
 from evals_tui.report.building import verdict_reports
+from evals_tui.report.reasons import disclaimer
 from evals_tui.report.schema import VerdictReport
 from evals_tui.responses.refusal.labels import RefusalLabel
 from evals_tui.safe_text import cell_text, from_cell, one_line, storable, visible
@@ -64,7 +65,7 @@ class Row(Model):
 
 def _rows(exported: Exported, text: Callable[[Output], str]) -> Iterator[Row]:
     score = exported.score
-    warnings = list(filter(None, (exported.freshness.warning, exported.disclaimer)))
+    warnings = list(filter(None, (exported.freshness.warning, disclaimer(score.run.fixture))))
     causes = {cause_key(cause.note): cause.note for cause in score.causes}
     for case in score.cases:
         for response in case.responses:

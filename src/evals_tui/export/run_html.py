@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.bundle.records.verdict import Stance, VerdictRecord
-from evals_tui.export import answers, phrases
 from evals_tui.export.exported import Exported
+from evals_tui.export.outline import Medium
 from evals_tui.export.pages import render
+from evals_tui.export.run_outline import kinds_of, run_outline
 from evals_tui.export.shown_responses import ShownResponse, shown_response
 from evals_tui.fixture.should import Should
-from evals_tui.rates.estimates import scale_of
-from evals_tui.report.risks import risk_signals
+from evals_tui.fixture.tags import WORD, tags_text
+from evals_tui.report.rate_table import Row
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore, ReviewStatus
@@ -21,37 +22,27 @@ from evals_tui.workspace.workspace import Workspace
 
 def run_page(exported: Exported) -> str:
     score, workspace = exported.score, exported.workspace
-    overall = [(estimate.title, estimate) for estimate in score.estimates.values()]
-    by_tag = exported.tag_charts
-    bars = (bar.estimate for charts in by_tag.values() for chart in charts for bar in chart.bars)
     return render(
         "run.html",
+        outline=run_outline(exported, Medium.PAGE),
+        linked=score.positions,
         score=score,
         run=score.run,
-        answer=answers.rate_sentences(score)
-        if score.run.imported
-        else [answers.readiness_sentence(exported)],
-        but=exported.but,
-        disclaimer=exported.disclaimer,
-        reasons=exported.reasons,
-        warnings=exported.without_disclaimer(exported.warnings),
-        overall=overall,
-        by_tag=by_tag,
-        scale=scale_of([*(estimate for _, estimate in overall), *bars]),
-        not_checked=list(phrases.not_checked(score)),
-        covered=phrases.covered(score),
-        tally=phrases.tally(score),
-        overlap=phrases.overlap(score),
-        judges=exported.judges,
         suggestions=exported.suggestions,
-        risks=risk_signals(score.cases, tier_dropped=score.tier_dropped),
-        kinds_of=partial(phrases.kinds_of, score),
+        tag_of=partial(_tag_of, score),
+        kinds_of=partial(kinds_of, score),
         standing=partial(_standing, score),
         marks=partial(_marks, score),
         why_it_awaits=lambda case: list(dict.fromkeys(_why_it_awaits(case))),
         shown=partial(shown_response, workspace),
         before_the_recheck=partial(_before_the_recheck, workspace),
     )
+
+
+def _tag_of(score: RunScore, name: str, row: Row) -> str:
+    """The tag that a chart's row stands for, as its cases show it. It may be a bare word."""
+    tags = score.cases[score.positions[row.cases[0]]].case.tags
+    return tags_text({name: row.name} if name in tags else {row.name: WORD})
 
 
 class _Mark(NamedTuple):
@@ -90,7 +81,7 @@ def _mark(
 
 def _standing(score: RunScore, case: CaseScore) -> list[str]:
     """A case's kinds, the one that matters most first. A pass is not mentioned beside a word of review."""
-    kinds = phrases.kinds_of(score, case)
+    kinds = kinds_of(score, case)
     if case.outcome is Outcome.PASS:
         return kinds[:0:-1] or kinds
     return kinds[::-1] if case.status is ReviewStatus.REJECTED and case.outcome is not Outcome.FAIL else kinds

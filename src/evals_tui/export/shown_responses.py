@@ -7,6 +7,9 @@ from evals_tui.fixture.models import Case
 from evals_tui.responses.transcripts.model import Step
 from evals_tui.review.reading.parts import Parts, parts_of
 from evals_tui.review.reading.steps import StepLine, middle_of, step_line
+from evals_tui.safe_text import without_middle
+from evals_tui.scoring.responses import ResponseScore
+from evals_tui.wording import listing
 from evals_tui.workspace.stored_transcripts import transcript_of
 from evals_tui.workspace.workspace import Workspace
 
@@ -46,14 +49,16 @@ def shown_response(workspace: Workspace, case: Case, trial: TrialRecord) -> Show
     return ShownResponse(trial, parts, artifacts)
 
 
+def trial_numbers(response: ResponseScore) -> str:
+    """`trials 1, 2`."""
+    numbers = dict.fromkeys(str(trial.trial) for trial in response.trials)
+    return f"{'trials' if len(numbers) > 1 else 'trial'} {listing(numbers, 10)}"
+
+
 def _artifact_text(workspace: Workspace, artifact: ArtifactRecord) -> str:
     text = workspace.text(Output(blob=artifact.blob)) if artifact.size <= EXCERPT else ""
     return "" if "\0" in text else text
 
 
 def _cut(text: str, room: int) -> str:
-    if len(text) <= room:
-        return text
-    return (
-        f"{text[: room // 2]}\n[... {len(text) - room // 2 * 2:,} characters cut ...]\n{text[-(room // 2) :]}"
-    )
+    return text if len(text) <= room else without_middle(text, room // 2)

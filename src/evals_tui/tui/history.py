@@ -8,14 +8,15 @@ from textual.widget import Widget
 
 from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
+from evals_tui.export.comparison_outline import Compared, comparison_outline
+from evals_tui.export.outline import Medium
 from evals_tui.pausing import pausing
 from evals_tui.report.run_summary import RunSummary
 from evals_tui.tui.background import in_background
-from evals_tui.tui.documents.comparison import comparison_document
+from evals_tui.tui.documents.outline import outline_document
 from evals_tui.tui.keys import KeyGuard
 from evals_tui.tui.session import Session
 from evals_tui.tui.widgets.blocks import Block
-from evals_tui.workspace.comparing import compare_runs
 
 _AFTER_A_KEY_SECONDS = 0.15
 
@@ -64,8 +65,8 @@ class History:
         try:
             with pausing(until=quiet_at):
                 if isinstance(item, RunPair):
-                    report = compare_runs(workspace, item.before, workspace, item.after)
-                    self.comparisons[item] = list(comparison_document(report))
+                    compared = Compared(workspace, item.before, workspace, item.after)
+                    self.comparisons[item] = list(outline_document(comparison_outline(compared, Medium.APP)))
                 else:
                     self.summaries[item.id] = workspace.summary(item.id)
         except EvalsError as error:

@@ -12,7 +12,7 @@ from evals_tui.fixture.should import Should
 from evals_tui.pausing import pause_if_asked
 from evals_tui.rates.changes import Both, Changes, Detect, Finding, rate_changes
 from evals_tui.rates.estimates import surveys_of
-from evals_tui.rates.refusal_rates import Rate, Rates, refusal_rates
+from evals_tui.rates.refusal_rates import Rates, refusal_rates
 from evals_tui.report.building import verdict_reports
 from evals_tui.report.case_changes import Change, Side, compare, is_wrong
 from evals_tui.report.reasons import disclaimer
@@ -46,10 +46,6 @@ class ComparedRun(Model):
     refusal_rates: Rates
     """This and `usage` cover the cases that both runs tried."""
     usage: UsageTotals | None
-
-    @property
-    def title(self) -> str:
-        return ", ".join(dict.fromkeys((self.skill, self.label or self.run_id)))
 
 
 class ComparedSide(Model):
@@ -120,32 +116,14 @@ class ComparisonReport(Model):
         }
         return {kind: cases for kind, cases in groups.items() if cases or kind != NEW}
 
-    def rates(self) -> dict[str, list[tuple[str, Rate]]]:
-        """Each run's own estimates, by the rate's name: `Before` and `After`, where the run has it."""
-        found: dict[str, list[tuple[str, Rate]]] = {}
-        for when, run in (("Before", self.before), ("After", self.after)):
-            for name, rate in run.refusal_rates.named():
-                found.setdefault(name, []).append((when, rate))
-        return found
+    @property
+    def runs(self) -> dict[str, ComparedRun]:
+        return {"Before": self.before, "After": self.after}
 
     def answers(self) -> list[Answer]:
         """What a comparison opens with: whether the change helped, in a sentence for each rate."""
         found = [Answer(change.verdict, change.sentence) for change in self.changes.named().values()]
         return found or [Answer(Finding.NOT_COMPARABLE, _NOTHING_COMPARED)]
-
-    @property
-    def headline(self) -> str:
-        return ", ".join(f"{len(cases):,} {kind}" for kind, cases in reversed(self.groups().items()))
-
-    @property
-    def caveat(self) -> str:
-        """What keeps the counts of cases from being taken for the answer."""
-        clear = any(answer.verdict in (Finding.BETTER, Finding.WORSE) for answer in self.answers())
-        flipped = self.fixed or self.groups()["newly wrong"]
-        chance = (
-            "Where responses vary, some cases change sides by chance alone. " if flipped and not clear else ""
-        )
-        return f"{chance}A comparison makes no claim of readiness."
 
     def is_worse(self, *, beyond_chance: bool) -> bool:
         """The rule of `--fail-on-worse`. What couldn't be compared is not known to be fine."""

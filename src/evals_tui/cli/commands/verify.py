@@ -7,10 +7,9 @@ from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import READABLE
 from evals_tui.cli.console import say, status, warn
 from evals_tui.cli.summary import titled
-from evals_tui.export.phrases import moment
 from evals_tui.report.reasons import disclaimer
 from evals_tui.safe_text import one_line
-from evals_tui.wording import count
+from evals_tui.wording import count, moment
 from evals_tui.workspace import verifying
 
 EXAMPLES = ("verify evidence.zip",)

@@ -9,7 +9,7 @@ from evals_tui.report.reasons import disclaimer
 from evals_tui.skills.overview import SkillOverview, guards_of
 from evals_tui.skills.posture.postures import NO_ACTION
 from evals_tui.tui.documents.claim import guards_document
-from evals_tui.tui.documents.comparison import run_name
+from evals_tui.tui.documents.outline import run_name
 from evals_tui.tui.start_offers import Kind, Openable
 from evals_tui.tui.styles import stated
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, field

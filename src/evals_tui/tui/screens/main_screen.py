@@ -9,13 +9,16 @@ from textual.binding import BindingType
 from textual.screen import Screen
 from textual.widgets import Tabs
 
+from evals_tui.export.exported import Exported
 from evals_tui.export.exporting import FORMATS
+from evals_tui.export.outline import Line, Medium, Section
+from evals_tui.export.run_outline import run_outline
 from evals_tui.report.spot_checks import why_no_spot_checks
 from evals_tui.review.filters import filter_word
 from evals_tui.review.stages import Stage
 from evals_tui.review.targets import ResponseKey
 from evals_tui.tui.background import in_background, tell
-from evals_tui.tui.documents.readiness import readiness_document
+from evals_tui.tui.documents.outline import outline_document
 from evals_tui.tui.file_actions import ask_to_edit, ask_to_export, keep_as_regression
 from evals_tui.tui.history import History
 from evals_tui.tui.keys import KeyGuard, bind
@@ -36,7 +39,7 @@ from evals_tui.tui.widgets.blocks import Block
 from evals_tui.tui.widgets.fields import TextEntry
 from evals_tui.tui.widgets.lines import Lines
 from evals_tui.wording import count
-from evals_tui.workspace.reports import check_freshness, warnings_of
+from evals_tui.workspace.reports import check_freshness
 
 _TICK_SECONDS = 0.15
 VIEW_BINDINGS = [
@@ -275,8 +278,11 @@ class MainScreen(Screen[None]):
             return
 
         def explain() -> list[Block]:
-            warnings = warnings_of(workspace, score, check_freshness(workspace, score))
-            return list(readiness_document(score, snapshot.suggestions, warnings, str(workspace.bundle.root)))
+            outline = run_outline(Exported(workspace, score, check_freshness(workspace, score)), Medium.APP)
+            bundle = Line(str(workspace.bundle.root), label="Bundle")
+            return list(
+                outline_document(outline, Section("Evidence", [outline.about, outline.footer, bundle]))
+            )
 
         def show(blocks: list[Block]) -> None:
             if self.app.screen is self and not self._is_typing:

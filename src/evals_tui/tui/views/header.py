@@ -16,8 +16,7 @@ from evals_tui.safe_text import one_line
 from evals_tui.scoring.claims import ClaimVerdict
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.remediation import State
-from evals_tui.tui.documents.comparison import run_name
-from evals_tui.tui.documents.readiness import badge
+from evals_tui.tui.documents.outline import badge, run_name
 from evals_tui.tui.session import Session
 from evals_tui.tui.styles import cell, clickable, ending, spread
 from evals_tui.tui.widgets.lines import Lines

@@ -18,7 +18,7 @@ from evals_tui.report.run_summary import RunSummary
 from evals_tui.review.sampling import Population, Sample, sample_of
 from evals_tui.scoring.measures import MEASURES, Measure
 from evals_tui.tui.background import in_background
-from evals_tui.tui.documents.comparison import run_name
+from evals_tui.tui.documents.outline import run_name
 from evals_tui.tui.history import History
 from evals_tui.tui.keys import bind
 from evals_tui.tui.session import Session

@@ -11,7 +11,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.report.run_summary import RunSummary
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.outcomes import Scope
-from evals_tui.tui.documents.comparison import run_name
+from evals_tui.tui.documents.outline import run_name
 from evals_tui.tui.history import History, RunPair
 from evals_tui.tui.keys import bind
 from evals_tui.tui.session import Session

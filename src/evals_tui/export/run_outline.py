@@ -1,0 +1,343 @@
+"""What a run's summary says, wherever it is read. A section is a function, listed in `_SECTIONS`."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import combinations
+
+from evals_tui.bundle.records.suggestion import DETECTOR
+from evals_tui.bundle.records.trial import Outcome
+from evals_tui.export.exported import Exported
+from evals_tui.export.outline import (
+    CASE_LIST,
+    Item,
+    Line,
+    Medium,
+    Outline,
+    Rates,
+    Section,
+    Span,
+    joined,
+    tone_of,
+)
+from evals_tui.rates.judge_grades import grade_judges
+from evals_tui.report.building import scope_prose
+from evals_tui.report.next_step import next_step
+from evals_tui.report.rate_table import Chart, charts, tag_names, tag_rows
+from evals_tui.report.reasons import disclaimer, readiness_reasons
+from evals_tui.report.risks import risk_signals
+from evals_tui.report.run_score import RunScore
+from evals_tui.review.reading.parts import prompt_of
+from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.claims import ClaimScore, ClaimVerdict, claims_readiness
+from evals_tui.scoring.outcomes import Readiness, Scope
+from evals_tui.scoring.remediation import State
+from evals_tui.scoring.responses import ReviewStatus
+from evals_tui.scoring.usage import run_usage
+from evals_tui.wording import count, excerpt, listing, moment, spaced
+
+_STANDING = {
+    Readiness.READY: "is ready",
+    Readiness.USABLE_WITH_GAPS: "is usable, but has gaps that keep it from being ready",
+    Readiness.NOT_READY: "is not ready",
+    Readiness.NOT_ESTABLISHED: "has not been shown to be ready",
+}
+_OUTCOMES = {
+    Outcome.PASS: "passed checks",
+    Outcome.FAIL: "failed",
+    Outcome.BLOCKED: "blocked",
+    Outcome.NOT_TESTED: "not tested",
+}
+_STATUSES = {
+    ReviewStatus.REJECTED: "rejected",
+    ReviewStatus.DISPUTED: "disputed",
+    ReviewStatus.AWAITING: "awaiting review",
+    ReviewStatus.ACCEPTED: "accepted",
+}
+_NOT_ADMITTED, _NOT_FLAGGED = "not admitted", "not flagged"
+_LIMITS = ("Does not prove", "Unverified")
+"""The headings under which a fixture's author says what a run leaves open."""
+_MOST_PROBLEMS = 15
+_MOST_TAGS = 20
+_MOST_VALUES = 51
+"""As many values of a tag as an import keeps, and one for the cases that lack it."""
+
+
+def run_outline(exported: Exported, medium: Medium) -> Outline:
+    score, run, start = exported.score, exported.score.run, exported.score.run.start
+    notice = disclaimer(run.fixture)
+    headline = Span(f"{score.readiness}{exported.but}", "warn" if exported.but else tone_of(score.readiness))
+    lead = [Line(_readiness_sentence(exported))]
+    reasons = [Line(reason) for reason in readiness_reasons(score) if reason != notice]
+    if run.imported and medium is not Medium.TERMINAL:  # A terminal is a gate's, and ends with the readiness.
+        never = f"Nothing was executed, so imported responses are never READY. These are {score.readiness}."
+        headline, lead, reasons = Span(""), [*map(Line, _rate_sentences(score)), Line(Span(never, "dim"))], []
+    about: list[str | Span] = [
+        Span(run.label, "strong") if run.label and run.label != start.skill else "",
+        moment(start.at),
+        count(len(score.cases), "case"),
+        "imported. Nothing was executed." if run.imported else f"{score.scope} run",
+        f"commit {start.repo.sha[:12]}{', with changes' if start.repo.dirty else ''}"
+        if start.repo.sha
+        else "",
+        str(run_usage(score.cases) or ""),
+    ]
+    hashes: list[str | Span] = [" · fixture ", Span(start.fixture_sha256[:12], "code")]
+    hashes += [" · source ", Span(start.source_id[:12], "code")] if start.source_id else []
+    sections = (write(exported, medium) for write, media in _SECTIONS if medium in media)
+    return Outline(
+        title=start.skill,
+        about=Line(*joined(about, " · ")),
+        disclaimer=notice or "",
+        headline=headline,
+        lead=lead,
+        reasons=reasons,
+        tally=_tally(score),
+        caveat=_overlap(score),
+        warnings=[warning for warning in exported.warnings if warning != notice],
+        sections=[section for section in sections if section.blocks],
+        footer=Line("Run ", Span(run.id, "code"), *hashes, f" · scored {moment(score.now)}."),
+    )
+
+
+def _readiness_sentence(exported: Exported) -> str:
+    score = exported.score
+    trials = count(sum(len(case.trials) for case in score.cases), "trial")
+    read, responses = _responses_read(score)
+    verdicts = f"and people's verdicts on {read:,} of {count(responses, 'distinct response')}"
+    basis = f"{trials} of {count(len(score.cases), 'case')}, {verdicts if read else 'with no verdicts'}"
+    subject = "It" if score.run.fixture.evaluates_a_skill else "The fixture"
+    standing = "was ready in this run" if exported.but else _STANDING[score.readiness]
+    return f"{subject} {standing}, going by {basis}."
+
+
+def _rate_sentences(score: RunScore) -> list[str]:
+    """An import checks nothing, so its answer is its rates."""
+    if score.estimates:
+        return [estimate.sentence for estimate in score.estimates.values()]
+    read, responses = _responses_read(score)
+    rejected = len({r.id for case in score.cases for r in case.responses if r.rejected})
+    any_should = any(case.review.should for case in score.cases)
+    why = "no response counts in one" if any_should else "no case says what it should do"
+    so_far = f" People have read {read:,} of {count(responses, 'response')}, and rejected {rejected:,}."
+    return [f"There is no refusal rate, because {why}.{so_far if responses else ''}"]
+
+
+def _responses_read(score: RunScore) -> tuple[int, int]:
+    """How many distinct responses have a verdict, and how many there are."""
+    read = {response.id: bool(response.verdicts) for case in score.cases for response in case.responses}
+    return sum(read.values()), len(read)
+
+
+def kinds_of(score: RunScore, case: CaseScore) -> list[str]:
+    """What a case is counted as, by its checks and by review. An import has no checks to pass."""
+    by_review = [_STATUSES[case.status]] if case.status in _STATUSES else []
+    if score.run.imported and case.outcome is Outcome.PASS:
+        return by_review or [_NOT_FLAGGED]
+    return [_OUTCOMES[case.outcome], *([_NOT_ADMITTED] if case.not_admitted else []), *by_review]
+
+
+def _tally(score: RunScore) -> dict[str, int]:
+    kinds = Counter(kind for case in score.cases for kind in kinds_of(score, case))
+    in_order = (*_OUTCOMES.values(), *_STATUSES.values(), _NOT_ADMITTED, _NOT_FLAGGED)
+    return {kind: kinds[kind] for kind in in_order if kinds[kind]}
+
+
+def _overlap(score: RunScore) -> str:
+    """The tally counts a case twice if it passed its checks and was rejected, say."""
+    pairs = Counter(pair for case in score.cases for pair in combinations(kinds_of(score, case), 2))
+    both = (f"{count(n, 'is', 'are')} under both “{a}” and “{b}”" for (a, b), n in pairs.most_common())
+    return f"These counts overlap. Of {count(len(score.cases), 'case')}, {'; '.join(both)}." if pairs else ""
+
+
+def _parts_of_the_readiness(exported: Exported, medium: Medium) -> Section:
+    score = exported.score
+    parts = {} if score.run.imported else {"Cases": score.case_readiness, "Review": score.review_readiness}
+    parts |= {"Claims": claims_readiness(score.claims)} if score.claims else {}
+    lines = [Line(Span(readiness, "state"), label=name) for name, readiness in parts.items()]
+    return Section("The readiness is the worst of", lines)
+
+
+def _did_not_pass(exported: Exported, medium: Medium) -> Section:
+    cases = [case for case in exported.score.cases if case.outcome is not Outcome.PASS]
+    items = [_problems_of(case, medium) for case in cases if case.trials or case.missing_variables]
+    if unrun := [case.name for case in cases if not (case.trials or case.missing_variables)]:
+        items.append(Item(Span(listing(unrun)), Outcome.NOT_TESTED))
+    return Section("Gave no usable response" if exported.score.run.imported else "Didn't pass", items)
+
+
+def _problems_of(case: CaseScore, medium: Medium) -> Item:
+    facts = [f"{case.passed_trials} of {len(case.trials)} trials passed"] if case.passed_trials else []
+    facts += [] if case.case.required else ["optional"]
+    problems = list(case.problems[:_MOST_PROBLEMS])
+    problems += [f"and {len(rest):,} more"] if (rest := case.problems[_MOST_PROBLEMS:]) else []
+    if medium is Medium.MARKDOWN:  # A comment on a pull request has a limit to its size.
+        problems = [excerpt("; ".join(case.problems))]
+    details = [Line(problem) for problem in problems]
+    if trial := next((response.trials[0] for response in case.responses if response.failed), None):
+        if calls := trial.transcript and dict.fromkeys(call.name for call in trial.transcript.tool_calls):
+            details.append(Line(excerpt(listing(calls)), label="Called"))
+        if files := trial.changes and [f"{file.change} {file.path}" for file in trial.changes.files]:
+            details.append(Line(excerpt(listing(files)), label="Files"))
+    return Item(Span(case.name, "case"), case.outcome, ", ".join(facts), details=details)
+
+
+def _causes(exported: Exported, medium: Medium) -> Section:
+    items = [
+        Item(Span(cause.note), aside=cause.facts, cases={item.case: item.state for item in cause.items})
+        for cause in exported.score.causes
+    ]
+    return Section("Top causes", items)
+
+
+def _rates(exported: Exported, medium: Medium) -> Section:
+    overall = {estimate.title: {"": estimate} for estimate in exported.score.estimates.values()}
+    by_tag = dict(_tag_charts(exported.score)) if medium in Medium.FILES else {}
+    return Section("Rates", [Rates(overall, by_tag)] if overall else [])
+
+
+def _tag_charts(score: RunScore) -> Iterator[tuple[str, list[Chart]]]:
+    """A tag with one value tells nothing, and one with very many is left out."""
+    for name in tag_names(score.cases)[:_MOST_TAGS]:
+        rows = tag_rows(score, name)
+        if len(rows) <= _MOST_VALUES and (found := [c for c in charts(rows) if len(c.bars) > 1]):
+            yield name, found
+
+
+def _not_checked(exported: Exported, medium: Medium) -> Section:
+    """Optional cases and claims are here too, though they don't decide the readiness."""
+    score, lines = exported.score, []
+    for each in score.claims:
+        if each.verdict not in (ClaimVerdict.PROVEN, ClaimVerdict.FAILED):
+            what = f"“{each.claim.description}” " if each.claim.description else ""
+            verdict = spaced(each.verdict).capitalize()
+            lines.append(Line(f"{what}{verdict}. {next_step(each)}", label=f"Claim {each.claim.id}"))
+    for kind in _tally(score):
+        cases = [case.case for case in score.cases if kind in kinds_of(score, case)]
+        if tone_of(kind) == "bad":  # The readiness speaks of the required ones.
+            cases = [case for case in cases if not case.required]
+        if cases and tone_of(kind) != "good" and kind != _NOT_FLAGGED:
+            names = (case.name + ("" if case.required else " (optional)") for case in cases)
+            lines.append(Line(listing(names), label=f"{len(cases):,} {kind}"))
+    read, responses = _responses_read(score)
+    if read < responses:
+        unread = f"{responses - read:,} of {count(responses, 'distinct response')}"
+        lines.append(Line(f"Nobody has given a verdict on {unread}.", label="Unread"))
+    if score.run.imported:
+        lines.append(Line("No check ran, and nothing shows where the responses came from.", label="Imported"))
+    elif score.scope is Scope.EXPLORATORY:
+        lines.append(
+            Line("The run didn't have to pass the gate, so it proves no readiness.", label="Exploratory")
+        )
+    limits = [Line(text, label=name) for name, text in scope_prose(score.run.fixture) if name in _LIMITS]
+    lines += limits or [Line("The run speaks for its own cases, and for nothing else.", label="Other inputs")]
+    return Section("What was not checked", lines)
+
+
+def _claims(exported: Exported, medium: Medium) -> Section:
+    score = exported.score
+    items = [
+        Item(
+            Span(each.claim.id, "strong"),
+            each.verdict,
+            each.claim.criticality,
+            each.claim.description or "",
+            list(_evidence_for(each, score)),
+        )
+        for each in score.claims
+    ]
+    return Section("Claims", items)
+
+
+def _evidence_for(claim: ClaimScore, score: RunScore) -> Iterator[Line]:
+    for name, slot in claim.slots.items():
+        cases = joined([Span(case.name, "case") for case in slot.cases[:3]], ", ")
+        more = f" and {len(slot.cases) - 3:,} more" if slot.cases[3:] else ""
+        yield Line(f"{name} ", Span(slot.status, "state"), " " if cases else "", *cases, more)
+    if agreement := score.agreement_for(claim):
+        yield Line(f"Its reviewers {agreement}.")
+    for case in claim.unqualified:
+        for found in case.evidence.disqualifiers:
+            yield Line(Span(case.name, "case"), f" [{found.code}]: {found.detail}")
+    if claim.verdict is not ClaimVerdict.PROVEN:
+        yield Line(next_step(claim))
+
+
+def _review(exported: Exported, medium: Medium) -> Section:
+    score, lines = exported.score, []
+    if score.reviewers:
+        people = (f"{each.name} ({count(each.responses, 'response')})" for each in score.reviewers)
+        lines.append(Line(listing(people, len(score.reviewers)), label="Reviewers"))
+    if score.reviewers or score.agreement:
+        unknown = "It is unknown, as no two people decided the same response."
+        lines.append(Line(f"They {score.agreement}." if score.agreement else unknown, label="Agreement"))
+    grades = grade_judges(score.cases, exported.suggestions)
+    if grades := [grade for grade in grades if grade.compared or grade.name != DETECTOR]:
+        lines += [Line(Span(grade.name, "strong"), f": {grade}.", label="Machine judge") for grade in grades]
+        caption = "Machines are graded by people's verdicts. Their suggestions are never evidence."
+        lines.append(Line(Span(caption, "dim")))
+    return Section("Review", lines)
+
+
+def _rubric(exported: Exported, medium: Medium) -> Section:
+    items = [
+        Item(Span(each.point), aside=count(each.misses, "response"), cases=dict.fromkeys(each.cases, ""))
+        for each in exported.score.rubric_misses
+    ]
+    return Section("Rubric points missed", items)
+
+
+def _awaiting(exported: Exported, medium: Medium) -> Section:
+    def why(case: CaseScore) -> str:
+        return spaced(case.queue[0].reasons[0]) if case.queue else "needs more people to accept it"
+
+    cases = [case for case in exported.score.cases if case.status.awaits]
+    return Section("Awaiting review", [Item(Span(case.name, "case"), aside=why(case)) for case in cases])
+
+
+def _remediation(exported: Exported, medium: Medium) -> Section:
+    score, items = exported.score, []
+    for each in score.remediation:
+        if each.state is not State.RESOLVED or medium is not Medium.TERMINAL:
+            prompt = excerpt(prompt_of(case.case), 140) if (case := score.case(each.case)) else ""
+            items.append(Item(Span(each.case, "case"), each.state, about=prompt, verdicts=each.notes))
+    return Section("Remediation", items, Counter(each.state for each in score.remediation))
+
+
+def _risks(exported: Exported, medium: Medium) -> Section:
+    items = [
+        Item(
+            Span(risk.case, "case") if risk.case else Span("the run"),
+            risk.signal,
+            details=[Line(risk.detail)],
+        )
+        for risk in risk_signals(exported.score.cases, tier_dropped=exported.score.tier_dropped)
+    ]
+    return Section("Risk signals", items)
+
+
+def _scope(exported: Exported, medium: Medium) -> Section:
+    """Its limits are under what was not checked, where there is that section."""
+    run = exported.score.run
+    prose = () if run.imported else scope_prose(run.fixture)
+    lines = [
+        Line(text, label=name) for name, text in prose if name not in _LIMITS or medium is Medium.TERMINAL
+    ]
+    return Section("What the fixture sets out to show", lines)
+
+
+_EVERYWHERE = ~Medium(0)
+_SECTIONS: tuple[tuple[Callable[[Exported, Medium], Section], Medium], ...] = (
+    (_parts_of_the_readiness, Medium.APP),
+    (_did_not_pass, ~Medium.PAGE),  # The page's list of cases has the problems.
+    (_causes, _EVERYWHERE),
+    (_rates, _EVERYWHERE),
+    (_not_checked, ~Medium.TERMINAL),
+    (_claims, _EVERYWHERE),
+    (_review, _EVERYWHERE),
+    (_rubric, _EVERYWHERE),
+    (_awaiting, Medium.TERMINAL),
+    (_remediation, _EVERYWHERE),
+    (lambda *_: CASE_LIST, Medium.PAGE),
+    (_risks, _EVERYWHERE),
+    (_scope, _EVERYWHERE),
+)
