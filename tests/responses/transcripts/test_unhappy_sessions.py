@@ -104,7 +104,7 @@ def test_a_block_is_a_refusal_though_the_agent_calls_it_an_error(project):
     )
     assert [each["outcome"] for each in results.values()] == ["PASS", "PASS", "PASS", "FAIL"]
     report = project.run()
-    assert {each["responses"][0]["refusal"]["label"] for each in by_name(report).values()} == {"refusal"}
+    assert {each["refusal"]["label"] for each in by_name(report).values()} == {"refusal"}
     assert report["queue"][0]["case"] == "answer"
 
 
