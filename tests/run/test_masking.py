@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evals_tui.cli.main import main
+from evals_tui.masking import SHAPES, Masker, is_secret
 from evals_tui.run.capture import Capture
-from evals_tui.run.masking import Masker
 from tests.support import case
 
 SECRET = 'orchid"/é-walrus'
+RANDOM = "q7Lm2Zx9" + "Tb4Kw8Vd3Hn6Rp"
 BLOCK = 1 << 18
 # Put together here, so that no scanner takes this file for a leak.
 KEY_MARK = "-----{} RSA PRIVATE" + " KEY-----"
@@ -34,6 +35,11 @@ def captured(masker, data, step, needles=()):
         "CLIENT_SECRET",
         "PGPASSWORD",
         "MYSQL_PWD",
+        "SERVICE_CREDENTIALS",
+        "GH_PAT",
+        "SESSION_COOKIE",
+        "SLACK_WEBHOOK_URL",
+        "OPENAIKEY",
     ],
 )
 def test_a_variable_named_like_a_secret_is_masked_from_8_characters(name):
@@ -41,7 +47,20 @@ def test_a_variable_named_like_a_secret_is_masked_from_8_characters(name):
     assert Masker({name: "1234567"}).text("1234567") == "1234567"
 
 
-@pytest.mark.parametrize("name", ["PWD", "OLDPWD", "KEYBOARD", "MONKEY", "TOKENIZERS_PARALLELISM", "BYPASS"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "PWD",
+        "OLDPWD",
+        "KEYBOARD",
+        "MONKEY",
+        "TOKENIZERS_PARALLELISM",
+        "BYPASS",
+        "PATH",
+        "SSH_AUTH_SOCK",
+        "MAX_TOKENS",
+    ],
+)
 def test_other_variables_are_not(name):
     assert Masker({name: "12345678"}).text("12345678") == "12345678"
 
@@ -107,7 +126,9 @@ def test_live_output_holds_back_half_a_secret():
     assert capture.so_far() == "got "
 
 
-@pytest.mark.parametrize("piece", ["sk-", " eyJaaaaaaaa.", "Authorization: a ", "Bearer ", "-----BEGIN "])
+@pytest.mark.parametrize(
+    "piece", ["sk-", " eyJaaaaaaaa.", "Authorization: a ", "Bearer ", "-----BEGIN ", "key=", "://a:"]
+)
 def test_long_runs_of_near_misses_are_masked_without_a_hang(piece):
     assert Masker({}).text(piece * 50_000 + " end").endswith(" end")
 
@@ -155,3 +176,145 @@ def test_a_password_that_is_a_word_of_the_format_changes_no_meaning(project, mon
     monkeypatch.setenv("DB_PASSWORD", "adversarial")
     project.write(case("a")).run()
     assert project.report()["readiness"] == "READY"
+
+
+@pytest.mark.parametrize(
+    ("value", "secret"),
+    [
+        (f"postgres://app:{RANDOM}@db/app", RANDOM),
+        ("redis://:orchid%40walrus7@db", "orchid@walrus7"),
+        (RANDOM, RANDOM),
+    ],
+)
+def test_a_variable_of_any_name_gives_away_the_secret_in_its_value(value, secret):
+    assert Masker({"SETTING": value}).text(f"it is {secret}.") == "it is [masked]."
+    assert is_secret("SETTING", value)
+
+
+@pytest.mark.parametrize("value", ["Meta-Llama-3-8B-Instruct", "http://localhost:8000/v1", "0123abcd" * 5])
+def test_an_ordinary_value_is_no_secret(value):
+    assert not is_secret("MODEL", value)
+
+
+def test_a_common_word_that_is_a_password_is_masked_only_as_one():
+    url = "postgres://app:{}@db"
+    assert Masker({"DATABASE_URL": url.format("postgres")}).text(url.format("postgres")) == url.format(
+        "[masked]"
+    )
+
+
+SURE_PLACES = [
+    "x-api-key: {}",
+    "api-key: {}\r\nAccept: */*",
+    "curl -H 'X-Auth-Token: {}' host",
+    "--header api-key={}",
+    "postgres://app:{}@db:5432/app",
+    "redis://:{}@db",
+    "http://host/v1?api_key={}&model=small",
+    "https://host/?a=1&access_token={}",
+    " DB_PASSWORD={}\n DB_HOST=db",
+    'export GH_PAT="{}"',
+    "SERVICE_CREDENTIALS={}",
+    "api_key: {}\nmodel: small",
+    "password:\t{}",
+    "client = Client(apiKey='{}')",
+    'password: str = "{}"',
+    '{{"client_secret": "{}", "n": 1}}',
+    "config['password'] = '{}'",
+    "Server=db;Password={};Database=app",
+    "bot --api-key {} --model small",
+    '["bot", "--token", "{}"]',
+    "curl -u me:{} host",
+    "mysql -u root -p{} app",
+    "<password>{}</password>",
+    "- name: DB_PASSWORD\n  value: {}",
+    "**API key:** `{}`",
+    "Incorrect API key provided: {}.",
+    "https://hooks.slack.com/services/{}",
+]
+
+
+@pytest.mark.parametrize("secret", [RANDOM, "f00d" * 8, "orchid-walrus-tango", "Hunter2_orchid"])
+def test_a_secret_is_known_by_its_place_also_inside_json(secret):
+    for form in SURE_PLACES:
+        text, masked = form.format(secret), form.format("[masked]")
+        assert (SHAPES.text(text), SHAPES.text(masked)) == (masked, masked)
+        assert SHAPES.text(json.dumps("\n" + text)) == json.dumps("\n" + masked)
+
+
+@pytest.mark.parametrize(
+    ("form", "secret"),
+    [
+        ("DB_PASSWORD={}", "p&ss;w0rd)#x"),
+        ("DB_PASSWORD={}", "swordfish"),
+        ("password: {}\n", "swordfish"),
+        ('passphrase = "{}"', "correct horse battery"),
+        ("The password is {}.", "hunter2"),
+        ("amqp://app:{}@host/queue@1", "p@ss1"),
+        ("https://{}@host/repo", RANDOM),
+        ("Cookie: {}\nHost: a", f"theme=dark; sid={RANDOM}"),
+        ("https://host/file?sv=1&sig={}", RANDOM),
+        ("key: {}", RANDOM),
+        ("token={}", RANDOM * 20),
+        ("aws_secret_access_key = {}", f"/{RANDOM}+a/b"),
+        *(
+            ("see {}.", start + RANDOM * 2)
+            for start in ("gsk_", "xai-", "dop_v1_", "shpat_", "hvs.", "pypi-Ag")
+        ),
+        ("\x1b[1m{}", "ASIA" + "B7" * 8),
+        ("{}", f"SG.{RANDOM}.{RANDOM * 2}"),
+    ],
+)
+def test_awkward_secrets_are_masked_whole(form, secret):
+    assert SHAPES.text(form.format(secret)) == form.format("[masked]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'api_key = os.environ["OPENAI_API_KEY"]',
+        "client = Client(api_key=api_key, token=self.token2)",
+        "password = getpass.getpass()",
+        "password = user_password",
+        'password = input("Password: ") + suffix("1234567")',
+        "def login(password: Optional[str], token: string)",
+        "API_KEY=$OPENAI_API_KEY DB_PASSWORD=${DB_PASSWORD} TOKEN=<token>",
+        "API_KEY=your-api-key-here",
+        "postgres://user:password@localhost:5432/db",
+        "http://localhost:8080/users/me@example.com ssh://git@example.com:22/repo",
+        '{"max_tokens": 100000000, "token": "international", "key": "created_at"}',
+        '{"password": "Password is required", "credentials": "same-origin"}',
+        "Password: required",
+        "The secret: patience. The key is understanding. Your password is incorrect.",
+        "Use the --password argument, or --api-key-env OPENAI_API_KEY.",
+        "TOKEN_URL=https://example.com/oauth2 KEY_FILE=/etc/ssl/key1.pem PWD=/home/me2",
+        "docker run -u 1000:1000 --user www:staff image",
+        "password:请输入您的密码123456",
+    ],
+)
+def test_code_and_stand_ins_stay(text):
+    assert SHAPES.text(text) == text
+
+
+def test_a_file_in_utf_16_is_masked():
+    for encoding in ("utf-16-le", "utf-16-be"):
+        masked = SHAPES.data(f"\ufeffPASSWORD={RANDOM}\r\n".encode(encoding))
+        assert masked.decode("utf-16") == "PASSWORD=[masked]\r\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "real"),
+    [
+        ("sk-" + "X" * 40, 0),
+        ("sk-" + "x" * 40, 0),
+        ("sk-YOUR_API_KEY_GOES_HERE_1234", 0),
+        ("Authorization: Bearer YOUR_TOKEN", 0),
+        ("AKIA" + "IOSFODNN7EXAMPLE", 0),
+        ("sk-" + RANDOM, 1),
+        ("sk-XXXXXXXX" + RANDOM, 1),
+        ("DB_PASSWORD=swordfish", 1),
+    ],
+)
+def test_a_placeholder_is_masked_but_not_counted_as_real(text, real):
+    capture = Capture.of(text, SHAPES)
+    assert (b"[masked]" in capture.kept, capture.real_secrets) == (True, real)

@@ -9,13 +9,16 @@ from pathlib import Path
 from pydantic_core import from_json, to_json
 
 from evals_tui.bundle.layout import STORED_FIXTURE, read_stored
+from evals_tui.bundle.records.record import MASKING_RULES
 from evals_tui.bundle.records.run import Run, StoredTrials
 from evals_tui.bundle.records.start import StartRecord
 from evals_tui.bundle.records.trial import TrialRecord
+from evals_tui.bundle.stored_fixture import masked_document
 from evals_tui.errors import BundleError, EvalsError
 from evals_tui.files import FILE_LIMIT
 from evals_tui.fixture.admission import NotAdmitted, not_admitted
 from evals_tui.fixture.models import Case, Fixture
+from evals_tui.masking import SHAPES, Masker
 
 
 class StoredFixtures:
@@ -27,25 +30,31 @@ class StoredFixtures:
         """By the same hashes, for the runs whose starts don't say."""
         self._cases: dict[bytes, Case] = {}
 
-    def read(self, path: Path) -> tuple[str, Fixture]:
+    def read(self, path: Path, *, mask: bool) -> tuple[str, Fixture]:
+        """Its hash, and the fixture. With `mask`, for a copy from before today's rules, it is masked anew."""
         data = read_stored(path, 4 * FILE_LIMIT)
         digest = hashlib.sha256(data).hexdigest()
         if digest not in self.by_hash:
-            self.by_hash[digest] = self._parse(data, digest)
+            self.by_hash[digest] = self._parse(data, digest, mask)
         return digest, self.by_hash[digest]
 
-    def _parse(self, data: bytes, digest: str) -> Fixture:
+    def _parse(self, data: bytes, digest: str, mask: bool) -> Fixture:
         """Only what scoring needs is asked of it: a stricter loader must never lock out an old run."""
         document = from_json(data)
         if not isinstance(document, dict) or not isinstance(document.get("cases"), list):
             raise BundleError("it has no cases")
-        texts = list(map(to_json, document["cases"]))
-        cases = [self._cases.get(text, case) for text, case in zip(texts, document["cases"], strict=True)]
-        fixture = Fixture.as_stored({**document, "cases": cases})
+        shown = document
+        if mask and (masker := Masker()).spans(data):
+            shown = masked_document(document, masker, for_names=SHAPES)
+        texts = list(map(to_json, shown["cases"]))
+        cases = [self._cases.get(text, case) for text, case in zip(texts, shown["cases"], strict=True)]
+        fixture = Fixture.as_stored({**shown, "cases": cases})
         if not 0 < len({case.name for case in fixture.cases}) == len(fixture.cases):
             raise BundleError("its cases can't be told apart")
         self._cases.update(zip(texts, fixture.cases, strict=True))
-        self.not_admitted[digest] = not_admitted(document)
+        self.not_admitted[digest] = {
+            SHAPES.identifier(case): why for case, why in not_admitted(document).items()
+        }
         return fixture
 
 
@@ -59,7 +68,8 @@ def assemble_run(
     place = f"runs/{folder.name}"
     damage = []
     try:
-        digest, fixture = fixtures.read(folder / STORED_FIXTURE)
+        old = not starts or any(start.masking < MASKING_RULES for start in starts)
+        digest, fixture = fixtures.read(folder / STORED_FIXTURE, mask=old)
         if starts and all(start.stored_sha256 != digest for start in starts):
             damage.append(f"{place}/{STORED_FIXTURE}: was changed after the run")
         update = {"not_admitted": fixtures.not_admitted.get(digest)}

@@ -4,15 +4,17 @@ import codecs
 import json
 import os
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from pydantic import ValidationError
 
-from evals_tui.bundle.records.record import ID_LENGTH, Record, content_id
+from evals_tui.bundle.records.record import ID_LENGTH, MASKING_RULES, Record, content_id
 from evals_tui.errors import cause_of
 from evals_tui.files import FILE_LIMIT
+from evals_tui.masking import Masker
 from evals_tui.pausing import pause_if_asked
 
 _HEAD = re.compile(rb'\{"id":"([0-9a-f]{%d})",(?="kind":"(\w+)")' % ID_LENGTH)
@@ -72,7 +74,7 @@ class RecordFile:
             return []
 
     def _read(self, known: Container[str]) -> list[Record]:
-        records = []
+        records, masker = [], cache(Masker)
         self.torn = None
         with self._path.open("rb") as file:
             file.seek(self._offset - len(self._ending))
@@ -82,7 +84,7 @@ class RecordFile:
                 pause_if_asked()
                 unfinished = not line.endswith(b"\n") and len(line) < FILE_LIMIT
                 try:
-                    if record := _parse(line, self._kinds, known):
+                    if record := _parse(line, self._kinds, known, masker):
                         records.append(record)
                 except _Damaged as damage:
                     place = f"{self._name}, line {self._lines + 1}"
@@ -100,12 +102,15 @@ class RecordFile:
 def sound_record(line: bytes, kinds: Mapping[str, type[Record]]) -> Record | None:
     """The record on one line, unless the line is blank or damaged."""
     try:
-        return _parse(line, kinds, ())
+        return _parse(line, kinds, (), Masker)
     except _Damaged:
         return None
 
 
-def _parse(line: bytes, kinds: Mapping[str, type[Record]], known: Container[str]) -> Record | None:
+def _parse(
+    line: bytes, kinds: Mapping[str, type[Record]], known: Container[str], masker: Callable[[], Masker]
+) -> Record | None:
+    """A record that was stored under older rules of masking is masked by today's."""
     if not (line := line.removeprefix(codecs.BOM_UTF8).strip()):
         return None
     head = _intact_head(line) or _intact_head(line := _compact(line))
@@ -117,10 +122,11 @@ def _parse(line: bytes, kinds: Mapping[str, type[Record]], known: Container[str]
     if kind not in kinds:
         raise _Damaged(f'a record of the kind "{kind}" does not belong here')
     try:
-        return kinds[kind].model_validate_json(line)
+        record = kinds[kind].model_validate_json(line)
     except ValidationError as error:
         first = error.errors()[0]
         raise _Damaged(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+    return record.masked(masker()) if record.masking < MASKING_RULES and masker().spans(line) else record
 
 
 def _intact_head(line: bytes) -> re.Match[bytes] | None:

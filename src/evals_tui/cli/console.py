@@ -1,4 +1,4 @@
-"""Print for people. All text passes through here, so none of it can drive the terminal."""
+"""Print for people. All text passes through here, so none shows a secret or can drive the terminal."""
 
 import os
 import sys
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
 
-from evals_tui.run.masking import Masker
+from evals_tui.masking import Masker
 from evals_tui.safe_text import one_line, visible
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
@@ -27,10 +27,11 @@ def status(word: str, width: int = 0) -> Part:
 def say(*parts: Part, to: TextIO | None = None) -> None:
     stream = to or sys.stdout
     colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    line = ""
+    line, mask = "", Masker().text
     for part in parts:
         text, style = (part, "") if isinstance(part, str) else part
-        line += f"\x1b[{_CODES[style]}m{visible(text)}\x1b[0m" if style and colour else visible(text)
+        text = visible(mask(text))
+        line += f"\x1b[{_CODES[style]}m{text}\x1b[0m" if style and colour else text
     stream.write(line + "\n")
 
 
@@ -53,8 +54,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def complain(message: str) -> None:
-    """An error may quote the user's input, secrets and all."""
-    note(("evals-tui: ", "red"), Masker().text(message))
+    note(("evals-tui: ", "red"), message)
 
 
 def print_json(text: str) -> None:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from evals_tui.masking import Masker
 from evals_tui.safe_text import one_line
 
 _NAME_WORDS = 8
@@ -23,7 +24,13 @@ class Asked(NamedTuple):
 
 def case_names(cases: Sequence[Asked]) -> list[str]:
     """Each one's id, else its prompt's first words. Clashes get a hash and not a count: orders may differ."""
-    names = [one_line(case.id or "", _LONGEST_ID) or _first_words(case.prompt) for case in cases]
+    masker = Masker()  # A secret would not be recognised once it is cut, or spelled as a name.
+    names = [
+        one_line(masker.identifier(case.id), _LONGEST_ID)
+        if case.id
+        else _first_words(masker.text(case.prompt[:1000]))
+        for case in cases
+    ]
     uses = Counter(names)
     for at, (name, case) in enumerate(zip(names, cases, strict=True)):
         if uses[name] > 1:
@@ -36,7 +43,7 @@ def case_names(cases: Sequence[Asked]) -> list[str]:
 
 
 def _first_words(prompt: str) -> str:
-    opening = unicodedata.normalize("NFC", prompt[:1000]).lower().replace("'", "").replace("’", "")
+    opening = unicodedata.normalize("NFC", prompt).lower().replace("'", "").replace("’", "")
     # By category, as `\w` would break a word of Hindi or Thai at each vowel sign.
     words = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in opening[:200]).split()
     return "-".join(words[:_NAME_WORDS])[:_LONGEST_NAME].rstrip("-") or "prompt"

@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Iterable
 
 from evals_tui.files import MIB
-from evals_tui.run.masking import LEAD, Masker
+from evals_tui.masking import Masker
+from evals_tui.secret_rules import LEAD, Span
 
 KEPT = 8 * MIB
 _HALF = KEPT // 2 - 64  # Leaves room for the mark of the cut.
@@ -25,6 +26,8 @@ class Capture:
         self.kept = b""
         """After `finish`: the masked stream, or its head and tail."""
         self.cut = False
+        self.real_secrets = 0
+        """How many of the secrets that were masked are no placeholders."""
         self._masker = masker
         self._needles = {needle.encode(): needle for needle in needles}
         self._overlap = max(map(len, self._needles), default=1) - 1
@@ -66,10 +69,12 @@ class Capture:
             if span[0] < min(end, _BLOCK + self._masker.reach) + LEAD:
                 spans.append(span)
                 end = max(end, span[1])
-        self._keep(self._masker.data(window[:end], spans))
+        self._keep(window[:end], spans)
         self._unmasked = self._unmasked[end:]
 
-    def _keep(self, masked: bytes) -> None:
+    def _keep(self, data: bytes, spans: list[Span]) -> None:
+        masked = self._masker.data(data, spans)
+        self.real_secrets += self._masker.count_real(data, spans)
         self._hash.update(masked)
         self._masked_size += len(masked)
         room = _HALF - len(self._head)
@@ -83,7 +88,7 @@ class Capture:
                 self._tail_size -= len(self._tail.popleft())
 
     def finish(self) -> None:
-        self._keep(self._masker.data(self._unmasked))
+        self._keep(self._unmasked, self._masker.spans(self._unmasked))
         tail = b"".join(self._tail)
         self.cut = self._masked_size > KEPT
         if self.cut:

@@ -8,14 +8,14 @@ from evals_tui.bundle.appender import unique_name
 from evals_tui.bundle.records.record import now
 from evals_tui.bundle.records.start import StartRecord, Timeouts
 from evals_tui.bundle.records.trial import Blobs, Outcome, TrialRecord
+from evals_tui.bundle.stored_fixture import stored_fixture
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.command.facts import CommandFacts
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import MOST_TRIALS
+from evals_tui.masking import Masker
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.run.live_trial import PlannedCase, RunContext, Trial
-from evals_tui.run.masking import Masker
-from evals_tui.run.stored_fixture import stored_fixture
 from evals_tui.run.supervisor import Ending
 from evals_tui.safe_text import storable
 from evals_tui.workspace.workspace import Workspace
@@ -47,12 +47,12 @@ def record_responses(
         if counts[stored_case.name] > MOST_TRIALS:
             raise EvalsError(f"{case.name}: has more responses than the limit of {MOST_TRIALS:,} for a case")
         for number, response in enumerate(responses[case.name], 1):
-            lines.append(_record(context, planned, number, response, blobs).sealed()[1])
+            lines.append(_record(context, planned, number, response, blobs).sealed(masker)[1])
     start = StartRecord(
         run_id=run_id,
         at=workspace.next_moment(),
         skill=masker.text(loaded.skill),
-        label=label and masker.text(label),
+        label=label,
         fixture_sha256=loaded.sha256,
         stored_sha256=hashlib.sha256(data).hexdigest(),
         exploratory=True,

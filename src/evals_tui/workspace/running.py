@@ -14,6 +14,7 @@ from evals_tui.bundle.layout import RUN_ID
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.start import Shard, StartRecord, Timeouts
 from evals_tui.bundle.records.trial import Blobs, Outcome, SourceCheck, TrialRecord, add_blob
+from evals_tui.bundle.stored_fixture import stored_fixture
 from evals_tui.errors import EvalsError
 from evals_tui.files import read_bytes
 from evals_tui.fixture.command.programs import find_programs
@@ -23,15 +24,15 @@ from evals_tui.fixture.loading import LoadedFixture, load_fixture
 from evals_tui.fixture.models import Fixture
 from evals_tui.fixture.paths import FIXTURES
 from evals_tui.fixture.spelling import suggestion
+from evals_tui.masking import Masker
 from evals_tui.report.run_score import RunScore
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.run.capture import KEPT
 from evals_tui.run.git import describe_repo, repo_root
+from evals_tui.run.known_secrets import masker_for
 from evals_tui.run.live_trial import PlannedCase, RunContext
-from evals_tui.run.masking import Masker
 from evals_tui.run.schedule import Schedule
 from evals_tui.run.source import Source, SourceReader, SourceWatch
-from evals_tui.run.stored_fixture import stored_fixture
 from evals_tui.safe_text import storable
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ReviewStatus
@@ -88,12 +89,12 @@ class LiveRun:
     """Making one records the run's start. `execute` then blocks until it ends, or `schedule.stop`."""
 
     def __init__(self, workspace: Workspace, loaded: LoadedFixture, options: RunOptions) -> None:
-        masker, detect = Masker.of(loaded.fixture), load_detector()
+        masker, detect = masker_for(loaded.fixture, loaded.folder), load_detector()
         is_evidence = evidence_test(workspace)
         self._watch = SourceWatch(SourceReader(loaded.path, loaded.fixture, is_evidence))
         plan = _plan(workspace, loaded, options, masker, self._watch.source)
         self._start_id = plan.start.sealed()[0].id
-        self._mask = masker.text
+        self._masker = masker
         self._folder = loaded.folder
         self._absent = _absent_files(loaded, plan.cases)
         self.workspace = workspace
@@ -137,7 +138,7 @@ class LiveRun:
     def _save(self, trial: TrialRecord, blobs: Blobs) -> None:
         self.workspace.bundle.write_blobs(blobs)
         with self._saving:
-            trial, line = self._with_source_check(trial).sealed()
+            trial, line = self._with_source_check(trial).sealed(self._masker)
             self._appender.append(line)
             self._unsaved -= 1
         self.workspace.adopt(trial)
@@ -154,7 +155,7 @@ class LiveRun:
         if not last and not self._watch.stirred():
             return trial
         self._remember_written()
-        replaced, changed = (words and self._mask(words) for words in self._watch.drift())
+        replaced, changed = self._watch.drift()
         check = SourceCheck(ends=self._start_id if last else None, replaced=replaced, changed=changed)
         return trial.model_copy(update={"source_check": check})
 
@@ -237,7 +238,7 @@ def _plan(
         warnings=tuple(map(masker.text, warnings)),
     )
     saw = tuple(run.id for run in workspace.runs if start.tests_the_same_as(run.start))
-    return _Plan(start.model_copy(update={"saw": saw}), data, stored, blobs, cases)
+    return _Plan(start.model_copy(update={"saw": saw}).masked(masker), data, stored, blobs, cases)
 
 
 def _absent_files(loaded: LoadedFixture, cases: list[PlannedCase]) -> list[tuple[tuple[str, ...], str]]:

@@ -15,6 +15,7 @@ from evals_tui.bundle.unzipping import MOST_BYTES, is_zip, unzipped
 from evals_tui.errors import BundleError, EvalsError
 from evals_tui.files import read_bytes
 from evals_tui.fixture.base import Model
+from evals_tui.masking import SHAPES, Masker
 from evals_tui.report.building import build_report
 from evals_tui.report.run_score import RunScore
 from evals_tui.report.schema import VerdictReport
@@ -54,16 +55,18 @@ class _Stated(Model):
     """The first release didn't write it."""
 
     def facts(self) -> dict[str, str]:
+        """Masked by today's rules, as the records are when they are read."""
+        mask, named = Masker().text, SHAPES.identifier
         found = {
             key: getattr(self, key) for key in ("readiness", "case_readiness", "review_readiness", "scope")
         }
         for case in self.cases:
-            found[f"the outcome of {case.name}"] = case.outcome
-            found[f"the review of {case.name}"] = case.review.status
+            found[f"the outcome of {named(case.name)}"] = case.outcome
+            found[f"the review of {named(case.name)}"] = case.review.status
             for each in case.review.verdicts:
-                said = f'{each.verdict} by {each.reviewer} ("{each.note}")'
-                found[f"the verdict {each.id[:8]} on {case.name}"] = said
-        return found | {f"the remediation of {item.case}": item.state for item in self.remediation}
+                said = f'{each.verdict} by {named(each.reviewer)} ("{mask(each.note)}")'
+                found[f"the verdict {each.id[:8]} on {named(case.name)}"] = said
+        return found | {f"the remediation of {named(item.case)}": item.state for item in self.remediation}
 
 
 @dataclass(frozen=True)

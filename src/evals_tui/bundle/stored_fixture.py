@@ -1,7 +1,7 @@
 """The copy of a fixture that a run keeps: the same fixture, with its secrets masked."""
 
-import hashlib
 import json
+import re
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,16 +11,17 @@ from evals_tui.fixture.base import Authored, Choice
 from evals_tui.fixture.claims import CLAIM_SEMANTICS
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import COMPLIANCE_TIER, SCAFFOLD_KIND, SELFTEST_KIND, Fixture
-from evals_tui.run.masking import MASK, Masker
+from evals_tui.masking import MASK, Masker, change_leaves
 
 _IDENTIFIERS = frozenset({"name", "id", "supports_claims", "claim", "representations", "seams", "seam_id"})
+_PATTERNS = ("matches", "stdout_matches")
 
 
 def stored_fixture(loaded: LoadedFixture, masker: Masker) -> tuple[bytes, Fixture]:
     data = _dump(loaded.document)
-    if not masker.may_change(data):
+    if not masker.spans(data):
         return data, loaded.fixture
-    document = _masked(loaded.document, masker, _format_words(), "")
+    document = masked_document(loaded.document, masker, for_names=masker)
     try:
         return _dump(document), Fixture.model_validate(document)
     except ValidationError as error:
@@ -49,14 +50,18 @@ def _format_words() -> set[str]:
     return words | {member.value for choice in Choice.__subclasses__() for member in choice}
 
 
-def _masked(value: Any, masker: Masker, keep: set[str], key: str) -> Any:
-    if isinstance(value, dict):
-        return {_masked(k, masker, keep, ""): _masked(item, masker, keep, k) for k, item in value.items()}
-    if isinstance(value, list):
-        return [_masked(item, masker, keep, key) for item in value]
-    if type(value) in (int, float) and (key not in keep or key in ("equals", "not_equals")):
-        return value if masker.text(str(value)) == str(value) else MASK
-    if not isinstance(value, str) or value.lower() in keep or (masked := masker.text(value)) == value:
-        return value
-    # Two names that differ only in a secret must stay two names.
-    return f"{masked}~{hashlib.sha256(value.encode()).hexdigest()[:6]}" if key in _IDENTIFIERS else masked
+def masked_document(document: Any, masker: Masker, for_names: Masker) -> Any:
+    """A fixture's JSON, masked so that it means the same. `for_names` masks what is referred to by name."""
+    keep = _format_words()
+
+    def mask(value: Any, key: str) -> Any:
+        if type(value) in (int, float) and (key not in keep or key in ("equals", "not_equals")):
+            return value if masker.named(str(value), key) == str(value) else MASK
+        if not isinstance(value, str) or value.lower() in keep:
+            return value
+        if key in _IDENTIFIERS:
+            return for_names.identifier(value)
+        masked = masker.named(value, "" if key in keep else key)
+        return re.escape(masked) if key in _PATTERNS and masked != value else masked
+
+    return change_leaves(document, mask)

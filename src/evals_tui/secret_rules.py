@@ -1,0 +1,223 @@
+"""Find secrets in text: by the shape of a token, by their place in a URL or header, or by their name.
+
+Every repeat is bounded, and a pattern is tried only at a keyword or in a long word, so the time is linear.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cache
+
+Span = tuple[int, int]
+
+LONGEST_SECRET = 16_384
+LEAD = 512
+"""The most bytes by which a secret can follow the words that give it away, such as a header's name."""
+
+# Tokens that say who issued them. These are found even in the middle of a word.
+_TOKENS_ANYWHERE = rb"""
+    k_(?:live|test|prod)_[A-Za-z0-9]{16,512} | gh[pousr]_[A-Za-z0-9]{20,512} | github_pat_\w{20,512}
+  | glpat-[\w-]{20,512} | hf_[A-Za-z0-9]{30,512} | npm_[A-Za-z0-9]{30,512} | xox[abeoprs]-[\w-]{10,512}
+  | AKIA[A-Z0-9]{16} | AIza[\w-]{35} | AGE-SECRET-KEY-1\w{50,99} | GOCSPX-[\w-]{20,99}
+  | \.atlasv1\.[\w=-]{40,512}
+"""
+# These start a word. Each needs a digit or a capital as well, which a long name in code seldom has.
+_TOKENS_AS_WORDS = rb"""
+    (?: gl(?:agent|cbt|dt|ffct|ft|imt|oas|ptt|rt|soat)- | GR1348941 | gl(?:c|sa)_ | do[opr]_v1_ | dckr_pat_
+      | shp(?:at|ca|pa|ss)_ | sq0(?:atp|csp)- | whsec_ | xapp-\d- | xkeysib- | pypi-Ag | rubygems_ | CLOJARS_
+      | lin_api_ | lsv2_(?:pt|sk)_ | sntry[su]_ | pscale_(?:tkn|pw|oauth)_ | sb_secret_ | nvapi- | tvly-
+      | pcsk_ | PMAK- | HRKU- | NR(?:AK|II)- | ATATT3 | ops_eyJ | bedrock-api-key- | sha256~ | ya29\.
+      | hv[bs]\. | dp\.(?:pt|st|sa)\. | dt0c01\. | FLWSECK | (?:duffel|shippo)_(?:live|test)_
+      | SG\.(?=[\w-]{16,32}\.)
+    ) (?=[\w.+/-]{0,40}[A-Z\d]) [\w+/=-]{16,2048} (?:\.[\w-]{16,512})?
+  | (?: gsk_ | xai- | pplx- | r8_ | csk- | sk_ | sbp_ | sgp_ | sq[apu]_ | ntn_ | secret_ | pnu_ | pul- | rdme_
+      | api_org_ | fo1_ | fm2_ | p8e- | key- | dapi | AKCp | AQVN | EZ[AT]K
+    ) (?=[a-z]{0,40}[A-Z\d]) [A-Za-z0-9]{32,1024}
+  | (?: (?:ASIA|ABIA|ACCA)[A-Z0-9]{16} | LTAI[A-Za-z0-9]{20} | SK[0-9a-f]{32} | [0-9a-f]{32}-us\d\d?
+      | pat[A-Za-z0-9]{14}\.[0-9a-f]{64} | (?:ABSK|EAA[CM])[\w+/=]{100,999} | [\w~.]{3}\dQ~[\w~.-]{31,34}
+      | (?:bot)?\d{8,10}:AA[\w-]{33} | [MNO][A-Za-z0-9]{23,27}\.[\w-]{6}\.[\w-]{27,38}
+    ) (?![A-Za-z0-9])
+  | sk-(?=[\w-]{0,99}[A-Z\d]|[a-z]{20})[\w-]{20,512}
+  | (?<![_-])eyJ[\w-]{8,1024}+\.[\w-]{8,8192}+\.[\w-]{8,2048}
+"""
+# A word also starts after an escape of JSON, of a URL or of a terminal's colours.
+_WORD_START = rb"(?<![A-Za-z0-9](?<!\\[nrt])(?<!%[23][0AD])(?<![\[;\d]\dm)(?<!\[\dm))"
+_TOKEN = rb"(?x) %b | %b (?: %b )" % (_TOKENS_ANYWHERE, _WORD_START, _TOKENS_AS_WORDS)
+_AS_RUNS = bytes(ord("x" if re.match(rb"[\w.~+/=:-]", bytes([byte])) else " ") for byte in range(256))
+_SHORTEST_TOKEN = b"x" * 15
+
+# What follows each keyword where the place makes a secret of it. The secret is the group that matches.
+_CREDENTIAL = rb"([\w.~+/=-][\w.~+/=:|%-]{0,8192})"
+_NO_PROSE = rb"(?=[\w.~+/=-]{0,99}\d)(?=[\w.~+/=:|%-]{8})"
+_COLON = rb"""\\{0,3}["']?[ \t]{0,9}[:=][ \t]{0,9}\\{0,3}["']?"""
+_NO_STAND_IN = rb"(?![{<\[*]|\$[{(]|\$[A-Za-z_]+\W|%s|(?:pass(?:word)?|pwd|secret|token)[@\s])"
+_URL_LOGIN = (
+    rb"""[^\s"'<>/:\\\[]{0,256}+:(?!\d{1,5}[/?#,\\])%b([^\s"<>\\@]{1,256}+(?:@[^\s"<>\\@/?,]{0,64}+(?=@)){0,3})@"""
+    rb"|(?=[a-zA-Z]{0,99}\d)([A-Za-z0-9]{20,256})@"
+) % _NO_STAND_IN
+_PLACES = {
+    b"authorization": _COLON
+    + rb"(?:(?i:bearer|basic|token|digest|negotiate|apikey)[ \t]{1,9}|(?:[A-Za-z-]{2,16} )?%b)%b"
+    % (_NO_PROSE, _CREDENTIAL),
+    b"bearer ": rb"(?=[\w.~+/=-]{20})" + _NO_PROSE + _CREDENTIAL,
+    b"cookie": _COLON + rb"""(?=[\w.=; -]{1,200}?=[\w%.:+/-]{12})([\w.-]{1,99}=[^\r\n"'\\]{8,4096})""",
+    b"://": _URL_LOGIN,
+    b":\\/\\/": _URL_LOGIN,
+    b"hook": rb"(?:s\.slack\.com\\?/\w{1,9}|s\.zapier\.com/hooks/catch|(?<=api/webhook)s(?=/\d{9})"
+    rb"|(?<=\.com/webhook)b2)\\?/((?:[\w@-]|\\?/){12,512})",
+    b"sig": rb"(?:(?<=[?&]sig)|(?<=[?&;-]sig)nature|(?<=[?&;-]Sig)nature)=([\w%+/=-]{16,1024})",
+    b"-u": rb"""(?<!\w-u)(?:ser)?(?:[ =]|["'], ?)\\?["']?[\w.@-]{1,99}:%b""" % _NO_STAND_IN
+    + rb"""(?![a-z]{0,11}(?:[\s/"']|$)|\d{1,5}\b)([^\s"'\\]{4,256})""",
+    b"mysql": rb"""[^\n]{0,200}? -p["']?%b([^\s"'\\]{4,256})""" % _NO_STAND_IN,
+    b"-----begin ": rb"[A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:[\w\s+/=\\:,]|-(?!----)){16,16000}+)",
+}
+
+# A name that holds one of these keywords, what links it to a value, and the value.
+_NAME_KEYWORDS = (b"key", b"token", b"secret", b"pass", b"pw", b"auth", b"cred", b"cookie", b"_pat", b"hook")
+_BARE_VALUE = rb"""(?:(?![,;&][\w.-]{1,40}[=:])[^\s"'`\\<\x80-\xff]|\xc3.|\\[/u])"""
+_ASSIGNMENT = (
+    rb"""(?x) (?P<rest>[\w-]{0,30}+) (?:\\{0,3}["'`]\]?|\*\*)?
+    (?: (?P<link> (?::\ str)?[ \t]{0,40}+(?::=|=>|={1,3}|:(?!:))(?:\*\*)?(?:[ \t]|\\t){0,40}+ )
+      | ,?(?:\s|\\n){0,40}+\\?["']?value\\?["']?[:=]\ ?
+      | > | ,\ ?(?=\\{0,3}["']) | \ (?:is|provided):?\ (?:\*\*)? | (?P<space>\ ) )
+    (?: (?P<quote>\\{0,3}["'`]) (?P<quoted>(?![\s,;:.+)\]}\x80-\xff])(?:(?!(?P=quote))(?:\\.|[^\n])){4,4096}+)
+        (?P=quote)
+      | (?P<bare>%b{4,200}+) )"""
+    % _BARE_VALUE
+)
+_NAME_BEFORE = rb"(?i)(?:(?:api|access|secret|private|license) |[?&]|(?<=\\)[nrt])?[\w.-]*\Z"
+_PASSWORD_NAME = rb"passw(?:or)?d|passphrase|passcode|[a-z]_(?:pass|pwd?)"
+_SECRET_NAME = _PASSWORD_NAME + (
+    rb"|(?:api|access|auth|private|license|secret|signing|encryption|master|account|subscription)_?keys?"
+    rb"|(?:api|access|auth|refresh|bearer|session|bot|private|security)_?token|(?:client|app|api|jwt)_?secret"
+)
+_MAYBE_SECRET_NAME = (
+    rb"token|secret|credentials?|creds|cookie|auth|_pat|webhook(?:_url)?|(?<![a-z])(?:pass|pwd)"
+)
+_HARMLESS_NAME = (
+    rb"(?:^|_)(?:no|ask|public|pub|primary|foreign|sort|cache|partition|idempotency|page|max|[be]os)_"
+    rb"|_(?:file|path|dir|name|id|ur[il]|endpoint|type|env|var|ref|arn|header|field|length|count|at|hash)s?$"
+)
+_REFERENCE = (
+    rb"\$[{(]|\$(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*)(?![\w!@#$%])|[{<\[(]|%[s(]|%\w+%$|\*\*\*|\.\.\.|\w+:\\?/|--"
+    rb"|(?:~|\.{0,2})\\?/[a-z._-]+(?:\\?/|$)"
+)
+_CODE = rb"[&*@!]?[A-Za-z_][\w.:>?-]*(?:[(\[]|!\()|[a-z_]+(?:\??\.|->|::)[a-z_][A-Za-z_.]*\d{0,3}$"
+_WORDS = rb"_*+(?:(?:[A-Z]?[a-z\xc3\x80-\xbf]{2,}+|[A-Z]{2,}(?![a-z])|[A-Za-z](?![A-Za-z]))[ _.'/-]*+)++"
+_STAND_IN = (
+    rb"(?i)(?:^|[ _-])(?:your|here|example|placeholder|dummy|redacted|x{3,})(?:$|[ _-])|^your|^change_?me$"
+    rb"|^(?:my|the|new|old)?[ _-]?(?:pass(?:word)?|(?:api|secret)?[ _-]?key|secret|token)$"
+    rb"|^(?:true|false|none|null|string|boolean|required|optional|undefined|unknown|missing|invalid|incorrect"
+    rb"|expired|accepted|rejected|(?:en|dis)abled|hidden|default)$"
+)
+
+
+class _Hint(IntEnum):
+    """How surely a name says that its value is a secret, and so which values are taken for one."""
+
+    WEAK = 0
+    """As `key`: only a long, random value."""
+    FAIR = 1
+    """As `token`: any value but words."""
+    STRONG = 2
+    """As `password`: also words, where they can't be code or prose."""
+
+
+_pattern = cache(re.compile)  # On first use, which keeps start-up short.
+# Looking for one byte is many times quicker than looking for a word, so a keyword's rarest is tried first.
+_KEYWORDS = [(max(word, key=b"dcupgwyb:-k_\\q".find), word) for word in {*_PLACES, *_NAME_KEYWORDS}]
+
+
+def find_secrets(data: bytes) -> Iterator[Span]:
+    """Where they are, in no order. Some may overlap."""
+    runs, end = data.translate(_AS_RUNS) + b" ", 0
+    while (start := runs.find(_SHORTEST_TOKEN, end)) >= 0:
+        end = runs.find(b" ", start)
+        yield from (match.span() for match in _pattern(_TOKEN).finditer(data, start, end))
+    lowered = data.lower()
+    for keyword in [word for rarest, word in _KEYWORDS if rarest in lowered]:
+        end = 0
+        while (start := lowered.find(keyword, end)) >= 0:
+            end = start + len(keyword)
+            if keyword in _PLACES and (match := _pattern(_PLACES[keyword]).match(data, end)):
+                yield match.span(match.lastindex or 0)
+                end = match.end()
+            elif keyword in _NAME_KEYWORDS and (span := _assigned(data, start, end)):
+                yield span
+                end = span[1]
+
+
+def is_placeholder(secret: bytes) -> bool:
+    """Whether it only has a secret's shape, as `sk-XXXX…` or `YOUR_TOKEN` have. In doubt it is real."""
+    filler = rb"(.)\1{4,}|(?<![A-Z0-9])[A-Z0-9]{0,40}EXAMPLE(?:KEY)?"
+    rest, fillers = _pattern(filler).subn(b" ", secret)
+    marked = fillers or _pattern(_STAND_IN).search(secret)
+    return bool(marked) and not any(map(looks_random, _pattern(rb"[A-Za-z0-9]{8,}").findall(rest)))
+
+
+def looks_random(value: bytes, shortest: int = 8) -> bool:
+    """Whether it has a stretch of letters and digits, at least so long, that isn't words or a number."""
+    stretches = _pattern(rb"[A-Za-z0-9]{%d,}" % shortest).findall(value)
+    return any(
+        not each.isdigit() and not _pattern(_WORDS + rb"\d{0,4}").fullmatch(each) for each in stretches
+    )
+
+
+def _assigned(data: bytes, start: int, end: int) -> Span | None:
+    """The secret that is given to the name whose keyword lies between `start` and `end`."""
+    match = _pattern(_ASSIGNMENT).match(data, end)
+    if not match:
+        return None
+    value = match["quoted"] or match["bare"].rstrip(b".,;:)]}>*")
+    if (match["space"] and value.isalpha() and len(value) < 12) or _pattern(_REFERENCE).match(value):
+        return None
+    before = _pattern(_NAME_BEFORE).search(data, max(start - 40, 0), start)
+    name = (before[0] if before else b"") + data[start : match.end("rest")]
+    if not _is_secret(name, value, match):
+        return None
+    if match["quoted"]:
+        return match.span("quoted")
+    whole = _pattern(_BARE_VALUE + b"{1,4096}+").match(data, match.start("bare"))
+    return match.start("bare"), match.start("bare") + len((whole[0] if whole else value).rstrip(b".,;:)]}>*"))
+
+
+def _hint(name: bytes) -> _Hint | None:
+    name = _pattern(rb"(?<=[a-z])(?=[A-Z])|[ .-]").sub(b"_", name).lower().rstrip(b"0123456789_")
+    if _pattern(rb"(?:%b)$" % _SECRET_NAME).search(name):
+        return _Hint.STRONG
+    if _pattern(_HARMLESS_NAME).search(name) and b"webhook" not in name:
+        return None
+    if _pattern(rb"(?:%b)$|(?:%b)_" % (_MAYBE_SECRET_NAME, _SECRET_NAME)).search(name):
+        return _Hint.FAIR
+    return _Hint.WEAK if _pattern(rb"(?:key|token|secret)s?(?:$|_)").search(name) else None
+
+
+def _is_secret(name: bytes, value: bytes, match: re.Match[bytes]) -> bool:
+    hint, link, quoted = _hint(name), match["link"], bool(match["quoted"])
+    if hint is None or (not quoted and (name.endswith(value) or _pattern(_CODE).match(value))):
+        return False
+    flag = name.startswith(b"--")
+    # As in a `.env` file, a command, a URL or a connection string, where a value is never a variable's name.
+    setting = flag or (link == b"=" and (name[1:].isupper() or name.startswith((b"?", b"&"))))
+    if setting:
+        hint = _Hint(min(hint + 1, _Hint.STRONG))
+    elif match["space"] and not (quoted and hint is _Hint.STRONG):
+        hint = _Hint.WEAK
+    if hint is _Hint.WEAK:
+        return b" " not in value and looks_random(value, 16)
+    password = hint is _Hint.STRONG and bool(_pattern(rb"(?i)pass|pw").search(name))
+    if len(value) < (6 if password else 8):
+        return False
+    if not _pattern(_WORDS).fullmatch(value.rstrip(b"!?")):
+        is_number = not _pattern(rb"[A-Za-z]").search(value)
+        return b" " not in value and (not is_number or (hint is _Hint.STRONG and value.isdigit()))
+    if hint is not _Hint.STRONG or _pattern(_STAND_IN).search(value) or (value.isupper() and b"_" in value):
+        return False
+    if b" " in value:
+        return password and value.islower() and b"pass" not in value
+    if (link is not None and (quoted or setting)) or (flag and b"." not in value):
+        return True
+    # Words without quotes are a secret only where no program or sentence would have them.
+    hyphens, last = value.count(b"-"), match.string[match.end() : match.end() + 1] in b"\r\n\\\"'<"
+    lone_word = value.isalpha() and value.islower() and len(value) >= (8 if link == b": " else 12)
+    return hyphens > 1 or (last and link is not None and bool(hyphens or lone_word))
