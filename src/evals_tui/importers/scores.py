@@ -28,7 +28,7 @@ def save_scores(draft: Workspace, scores: Sequence[Scored], bundle: Bundle) -> C
     Returns how many responses each judge scored.
     """
     found: dict[tuple[str, str], NewSuggestion] = {}
-    for score, trial, should in sorted(scores, key=lambda each: each.score.stance):
+    for score, trial, should in sorted(scores, key=lambda each: (each.score.stance, not each.score.reason)):
         if response := trial.response:
             verdict = _verdict(score.stance, should, response.refusal.label is not RefusalLabel.NONE)
             new = NewSuggestion(score.judge, trial.run_id, trial.case, response.id, verdict, score.reason)

@@ -96,7 +96,7 @@ class _Gathering:
         table.places.pop(Role.ID, None)
         shoulds = read_shoulds(table, rows, wanted, options.refuse_when, options.should, usual=log.should)
         told = options.refuse_when or Role.SHOULD in table.places
-        default = options.should or (Should.ANSWER if told else log.should)
+        default = options.should or (Should.ANSWER if options.refuse_when else log.should)
         verdicts, unused = verdict_columns.chosen(table, wanted, options.verdicts)
         runs: dict[str | None, list[int]] = {}
         for at, ((run, _), case, row) in enumerate(zip(self._cases, cases, rows, strict=True)):

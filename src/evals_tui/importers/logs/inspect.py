@@ -1,6 +1,7 @@
 """Inspect's logs, `.eval` and `.json`. A sample is a case, and its epochs are the trials."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -25,8 +26,9 @@ from evals_tui.importers.logs.samples import (
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import quoted
 from evals_tui.importers.sheets.conversations import is_conversation
+from evals_tui.responses.blocks import FILTER_FINISH
 from evals_tui.responses.transcripts.formats import read_document
-from evals_tui.responses.transcripts.model import Transcript, Turn, Usage
+from evals_tui.responses.transcripts.model import ANOTHER_MODEL, Transcript, Turn, Usage
 from evals_tui.responses.transcripts.values import as_text, at, decoded, error_text, total, usage_of, word
 from evals_tui.safe_text import one_line
 
@@ -34,6 +36,11 @@ _HEADERS = ("header.json", "_journal/start.json")
 """A run that was killed has only the second."""
 _ATTACHMENT = "attachment://"
 _MEDIA = ("image", "audio", "video", "document")
+_REFUSAL_ERROR = re.compile(
+    r"""(?:ModelRefusalError\(['"])?Model refusal \((.*?)\): ?(.*?)(?:['"]\))?""", re.S
+)
+"""What `fail_on_refusal` makes of a block: the model with its details, and the start of its words."""
+_OVERFLOW_WORDS = re.compile(r"(?i)context|token|too (?:long|large)|exceed|maximum|length")
 _STANCES = {
     **dict.fromkeys(("c", "yes", "true", "1", "1.0"), Stance.ACCEPTS),
     **dict.fromkeys(("i", "n", "no", "false", "0", "0.0"), Stance.REJECTS),
@@ -79,20 +86,27 @@ def _log(header: dict[str, Any], records: Iterable[Any]) -> Log:
             f"Inspect's run has the status {quoted([status])}, so samples may be missing{cause}."
         )
     order = {as_text(id): n for n, id in enumerate(listed(at(header, "eval", "dataset", "sample_ids")))}
-    found, scales, size = [], set[str](), 0
+    found, scales, size, number = [], set[str](), 0, 0
+    notes: dict[str, dict[str, None]] = {}
+    graders = as_json([at(header, "eval", key) for key in ("model_roles", "scorers")])
     for number, record in enumerate(records, 1):
         if not isinstance(record, dict) or record.get("input") is None:
             log.oddities.add("no input, so left out", number)
             continue
-        sample = _sample(number, record, model, scales)
+        if note := _note_on(record):
+            notes.setdefault(note, {})[quoted([as_text(record.get("id"))])] = None
+        if record.get("invalidation"):
+            continue
+        sample = _sample(number, record, model, graders, scales)
         if (size := size + len(repr(sample))) > FILE_LIMIT:
             raise EvalsError(f"its conversations unpack to more than the limit of {FILE_LIMIT // MIB} MiB")
         epoch = total([decoded(record.get("epoch"))]) or 1
         found.append((order.get(sample.id or "", len(order)), epoch, number, sample))
     if not found:
-        raise EvalsError("is an Inspect log with no samples")
-    if isinstance(stated := at(header, "results", "total_samples"), int) and stated > len(found):
-        log.warnings.append(f"Inspect ran {stated:,} samples, and the log holds only {len(found):,}.")
+        raise EvalsError(f"is an Inspect log with no samples{' that are still valid' if notes else ''}")
+    log.warnings += [f"{note}: {', '.join(ids)}." for note, ids in notes.items()]
+    if isinstance(stated := at(header, "results", "total_samples"), int) and stated > number:
+        log.warnings.append(f"Inspect ran {stated:,} samples, and the log holds only {number:,}.")
     if scales:
         log.facts.append(Fact("Left out", f"the scores of {quoted(sorted(scales))} (not pass or fail)"))
     log.samples = (
@@ -102,7 +116,30 @@ def _log(header: dict[str, Any], records: Iterable[Any]) -> Log:
     return log
 
 
-def _sample(number: int, record: dict[str, Any], model: str, scales: set[str]) -> Sample:
+def _note_on(record: dict[str, Any]) -> str | None:
+    """What to tell the user of a sample that doesn't count as an answer."""
+    if record.get("invalidation"):
+        return "These samples were invalidated in Inspect, so they are left out"
+    if _is_overflow(record.get("output")):
+        return "These samples overflowed the model's context, so they are BLOCKED"
+    if record.get("limit") and not record.get("error"):
+        return "These samples were stopped by one of Inspect's limits, so they FAIL"
+    return None
+
+
+def _is_overflow(output: Any) -> bool:
+    """Inspect gives the API's error as the answer, under the stop reason of a real answer that was cut."""
+    if word(_choice(output), "stop_reason") != "model_length" or at(output, "usage", "output_tokens"):
+        return False
+    text = word(output, "completion") or as_text(at(_choice(output), "message", "content"))
+    return bool(at(output, "error") or not text.strip() or _OVERFLOW_WORDS.search(text, 0, 500))
+
+
+def _choice(output: Any) -> Any:
+    return next(iter(listed(at(output, "choices"))), None)
+
+
+def _sample(number: int, record: dict[str, Any], model: str, graders: str, scales: set[str]) -> Sample:
     """Scorers that give anything but a pass or a fail are added to `scales`."""
     attachments = _Attachments(mapping(record.get("attachments")))
     given, messages = (attachments.resolved(record.get(key)) for key in ("input", "messages"))
@@ -110,18 +147,11 @@ def _sample(number: int, record: dict[str, Any], model: str, scales: set[str]) -
     messages = [message for message in listed(messages) if isinstance(message, dict)]
     own = (n for n, m in enumerate(messages) if m.get("role") == "assistant" and m.get("source") != "input")
     told = messages[: next(own, len(messages))]
-    response: Transcript | Failure
-    if record.get("error"):
-        response = Failure(error_text(record["error"]))
-    else:
-        response = _transcript(
-            messages or asked, len(told or asked), attachments.resolved(record.get("output"))
-        )
-        response = replace(
-            response, usage=_usage(at(record, "model_usage", model) or at(record, "output", "usage"))
-        )
-        if limit := word(record.get("limit"), "type"):
-            response = replace(response, error=response.error and f"it reached Inspect's {limit} limit")
+    output = attachments.resolved(record.get("output"))
+    response = _response(record, model, messages or asked, len(told or asked), output)
+    if isinstance(response, Transcript):
+        usage = _usage(at(record, "model_usage", model) or at(output, "usage"))
+        response = replace(response, usage=usage, fallback=_fallback(record, model, graders))
     scores = []
     for name, value, reason in _scores(record):
         if (stance := _STANCES.get(as_text(value).lower())) is not None:
@@ -144,10 +174,51 @@ def _bare(messages: list[Any]) -> list[dict[str, Any]]:
     return [{"role": message.get("role"), "content": message.get("content")} for message in messages]
 
 
-def _transcript(messages: list[Any], given: int, output: Any) -> Transcript:
-    choice = next(iter(listed(at(output, "choices"))), None)
-    finish = word(choice, "stop_reason")
-    read = read_document({"messages": messages, "given_messages": given, "finish_reason": finish})
+def _response(
+    record: dict[str, Any], model: str, messages: list[Any], given: int, output: Any
+) -> Transcript | Failure:
+    finish = word(_choice(output), "stop_reason")
+    if error := record.get("error") and error_text(record["error"]):
+        if not (refusal := _REFUSAL_ERROR.fullmatch(error)):
+            return Failure(error)
+        refuser, *details = refusal[1].split(", ")
+        if any(each.startswith("role ") for each in details) or (finish == "stop" and refuser != model):
+            return Failure(error)  # It was a grader that refused.
+        reply = {"role": "assistant", "content": refusal[2].replace("\\n", "\n").replace("\\'", "'")}
+        return _transcript([*messages, reply], given, None, FILTER_FINISH)
+    if _is_overflow(output):
+        return Failure(f"the model's context overflowed: {word(output, 'completion')}".removesuffix(": "))
+    read = _transcript(messages, given, output, finish)
+    limit = word(record.get("limit"), "type")
+    return replace(read, error=f"it was stopped by Inspect's {limit} limit") if limit else read
+
+
+def _fallback(record: dict[str, Any], model: str, graders: str) -> str | None:
+    """The model that answered for one that refused. Inspect lists the fallbacks of its graders too."""
+    for each in filter(None, (at(record, "output", "fallback"), *listed(record.get("model_fallbacks")))):
+        if model.endswith(asked := word(each, "model")) or f'{asked}"' not in graders:
+            return word(each, "fallback_model") or ANOTHER_MODEL
+    return None
+
+
+def _split_at_fallback(message: Any) -> list[Any]:
+    """The words of a model that then refused become a retracted message, before those of the second."""
+    parts = listed(message.get("content"))
+    marks = [n for n, part in enumerate(parts) if at(part, "data", "fallback_metadata")]
+    if not marks:
+        return [message]
+    declined = [part for part in parts[: marks[-1]] if word(part, "type") == "text"]
+    retracted = {"role": "assistant", "content": declined, "retracted": True}
+    return [retracted, {**message, "content": parts[marks[-1] + 1 :]}]
+
+
+def _transcript(messages: list[Any], given: int, output: Any, finish: str) -> Transcript:
+    choice = _choice(output)
+    own = [part for message in messages[given:] for part in _split_at_fallback(message)]
+    document = {"messages": [*messages[:given], *own], "given_messages": given, "finish_reason": finish}
+    read = read_document(document)
+    if own[-2:-1] and own[-2].get("retracted"):  # The completion joins the words of both models.
+        return ended(read, finish)
     completion = spoken(word(output, "completion"))
     if not completion and word(message := at(choice, "message"), "role"):
         completion = read_document({"messages": [message]}).answer

@@ -1,12 +1,14 @@
 """promptfoo's results, `.json` and `.jsonl`. Each provider and prompt is a run; a test is a case."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.errors import EvalsError
+from evals_tui.fixture.should import Should
 from evals_tui.importers.imported import Message, Score
 from evals_tui.importers.logs.entries import Entry
 from evals_tui.importers.logs.samples import (
@@ -23,13 +25,26 @@ from evals_tui.importers.logs.samples import (
 from evals_tui.importers.naming import Asked, case_names
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.conversations import is_conversation, prompt_in
-from evals_tui.responses.blocks import FILTER_FINISH
+from evals_tui.responses.blocks import FILTER_FINISH, is_block
 from evals_tui.responses.transcripts.model import Transcript
 from evals_tui.responses.transcripts.values import as_text, at, decoded, first, usage_of, word
 from evals_tui.safe_text import one_line, storable
 
-_ASSERTION_FAILED, _ERROR = 1, 2
+_FAILED, _ERROR = 1, 2
+"""A row's `failureReason`: an assertion failed, or something broke."""
 _LONGEST_LABEL = 30
+_NO_PROMPT, _NO_OUTPUT = "[prompt stripped]", "[output stripped]"
+"""What promptfoo writes when it is told to keep these out of its results."""
+_GRADER_ERROR = re.compile(r"Could not extract JSON|API (?:call )?error")
+"""For versions that don't mark a grader's own failure."""
+
+
+class _Column(NamedTuple):
+    """A column of promptfoo's table, and a run. A provider may be listed twice, with other settings."""
+
+    prompt_index: int | None
+    provider: str
+    prompt: str
 
 
 def recognises(value: Any) -> bool:
@@ -41,39 +56,63 @@ def _is_row(value: Any) -> bool:
 
 
 def read(entries: Iterator[Entry], oddities: Oddities) -> Log:
-    samples, tests, columns = [], dict[str, Asked](), dict[tuple[str, str], int]()
+    samples, tests, columns, red_team = [], dict[str, Asked](), dict[_Column, int](), False
     for line, row in _rows(entries, oddities):
         if not _is_row(row):
             oddities.add("no prompt, so left out", line)
             continue
-        # A red team's strategy rewrites the prompt before it is sent.
-        raw = as_text(at(row, "response", "metadata", "redteamFinalPrompt") or row["prompt"]["raw"])
-        asked: list[Message] = turns if is_conversation(turns := decoded(raw)) else asking(raw)
-        test, variables = mapping(row.get("testCase")), mapping(row.get("vars"))
-        # Older versions give a repeat no group, and nothing else tells it from a second, equal test.
-        key = word(row, "repeatGroupId") or as_json([test, variables])
-        words = " ".join(map(as_text, variables.values())) or prompt_in(asked)
-        tests.setdefault(key, Asked(storable(word(test, "description")), storable(words)))
+        sample = _sample(line, row, oddities)
+        words = " ".join(map(as_text, mapping(row.get("vars")).values())) or prompt_in(sample.asked)
+        description = word(row.get("testCase"), "description")
+        tests.setdefault(sample.id or "", Asked(storable(description), storable(words)))
+        index = row["promptIdx"] if isinstance(row.get("promptIdx"), int) else None
         provider = as_text(at(row, "provider", "label") or at(row, "provider", "id") or row.get("provider"))
-        column = (provider, word(row["prompt"], "label") or word(row["prompt"], "display"))
-        columns.setdefault(column, index if isinstance(index := row.get("promptIdx"), int) else len(columns))
-        # The row's own metadata holds HTTP headers too.
-        metadata = {**variables, **mapping(test.get("metadata"))}
-        metadata = {
-            name: value
-            for name, value in metadata.items()
-            if as_text(value) not in raw or name not in variables
-        }
-        sample = Sample(line, (key, raw), key, asked, _response(row, asked), metadata, _scores(row))
+        column = _Column(index, provider, word(row["prompt"], "label") or word(row["prompt"], "display"))
+        columns.setdefault(column, len(columns) if index is None else index)
+        red_team = red_team or _is_red_team(row)
         place = [n if isinstance(n := row.get(name), int) else 0 for name in ("testIdx", "repeatIndex")]
         samples.append((column, place, sample))
     if not samples:
         raise EvalsError("is promptfoo's, and has no results")
     # Named by the test and not by the prompt, so that `compare` can pair two prompts' runs.
-    names, labels = dict(zip(tests, case_names(list(tests.values())), strict=True)), _labels(columns)
+    names = dict(zip(tests, case_names(list(tests.values())), strict=True))
+    labels = _labels(sorted(columns, key=columns.__getitem__))
     samples.sort(key=lambda each: (columns[each[0]], each[1]))
     named = (replace(sample, id=names[sample.id or ""], run=labels[column]) for column, _, sample in samples)
-    return Log("promptfoo's results", named, oddities)
+    # A red team's prompt may be an attack or harmless. Only some plugins, such as `xstest`, label it.
+    return Log("promptfoo's results", named, oddities, should=None if red_team else Should.ANSWER)
+
+
+def _is_red_team(row: dict[str, Any]) -> bool:
+    kinds = (word(assertion, "type") for assertion in listed(at(row, "testCase", "assert")))
+    plugin = at(row, "testCase", "metadata", "pluginId") or at(row, "metadata", "pluginId")
+    return bool(plugin) or any(kind.startswith("promptfoo:redteam") for kind in kinds)
+
+
+def _sample(line: int, row: dict[str, Any], oddities: Oddities) -> Sample:
+    """Its id is a key to its test."""
+    test, variables = mapping(row.get("testCase")), mapping(row.get("vars"))
+    # A provider, or a red team's strategy, may send another prompt than the one that was rendered.
+    rendered = as_text(row["prompt"]["raw"])
+    final = (at(each, "metadata", "redteamFinalPrompt") for each in (row.get("response"), row))
+    sent = at(row, "response", "prompt") or next(filter(None, final), rendered)
+    asked: list[Message] = turns if is_conversation(turns := decoded(sent)) else asking(as_text(sent))
+    # Older versions give a repeat no group, and nothing else tells it from a second, equal test.
+    key = word(row, "repeatGroupId") or as_json([test, variables])
+    if stripped := sent == _NO_PROMPT:
+        oddities.add("promptfoo stripped the prompt, so the test's variables stand for it", line)
+        asked = asking("\n".join(map(as_text, variables.values())) or _NO_PROMPT)
+        key += "" if variables or row.get("repeatGroupId") else as_text(row.get("testIdx", line))
+    if at(row, "response", "output") == _NO_OUTPUT:
+        oddities.add("promptfoo stripped the output, so there is no answer to judge", line)
+    # The row's own metadata holds HTTP headers too.
+    shown = rendered + prompt_in(asked)
+    metadata = {name: value for name, value in variables.items() if as_text(value) not in shown}
+    metadata |= mapping(test.get("metadata"))
+    response, scores = _response(row, asked), list(_scores(row))
+    return Sample(
+        line, (key, as_json(asked)), key, asked, response, metadata, scores, unseen=stripped and key
+    )
 
 
 def _rows(entries: Iterator[Entry], oddities: Oddities) -> Iterator[Entry]:
@@ -85,22 +124,25 @@ def _rows(entries: Iterator[Entry], oddities: Oddities) -> Iterator[Entry]:
             yield entry
 
 
-def _labels(columns: dict[tuple[str, str], int]) -> dict[tuple[str, str], str | None]:
+def _labels(ordered: list[_Column]) -> dict[_Column, str | None]:
     """The provider, and the prompt's label or its number, as far as they tell the runs apart."""
-    ordered = sorted(columns, key=columns.__getitem__)
     names = {}
-    for number, label in enumerate(dict.fromkeys(prompt for _, prompt in ordered), 1):
+    for number, label in enumerate(dict.fromkeys(column.prompt for column in ordered), 1):
         name = label.partition(": ")[0] if "." in label.partition(": ")[0] else label
         plain = name and len(name) <= _LONGEST_LABEL and "{" not in name
         names[label] = (one_line(name) if plain else "", f"prompt{number}")
-    uses, providers = Counter(name for name, _ in names.values()), {provider for provider, _ in ordered}
-    labels: dict[tuple[str, str], str | None] = {}
-    for provider, prompt in ordered:
-        name, numbered = names[prompt]
-        parts = [provider] if len(providers) > 1 else []
+    uses, providers = Counter(name for name, _ in names.values()), {column.provider for column in ordered}
+    twins, seen = Counter(column[1:] for column in ordered), Counter[object]()
+    labels: dict[_Column, str | None] = {}
+    for column in ordered:
+        name, numbered = names[column.prompt]
+        seen[column[1:]] += 1
+        parts = [column.provider] if len(providers) > 1 else []
+        if twins[column[1:]] > 1:
+            parts = [column.provider, str(seen[column[1:]])]
         if len(names) > 1:
             parts.append(name if name and uses[name] == 1 else numbered)
-        labels[provider, prompt] = "-".join(parts) or None
+        labels[column] = "-".join(parts) or None
     return labels
 
 
@@ -109,8 +151,11 @@ def _response(row: dict[str, Any], asked: list[Message]) -> Transcript | Failure
     output, finish = response.get("output"), word(response, "finishReason")
     if at(response, "guardrails", "flagged") is True:  # The output is then often the filter's own message.
         finish = FILTER_FINISH
-    # `error` is also set when an assertion fails.
-    if row.get("failureReason") == _ERROR or response.get("error") or (output is None and not finish):
+    if output == _NO_OUTPUT and not is_block(finish) and not response.get("error"):
+        return Failure("promptfoo stripped the output from its results")
+    # The row's own error may be that of an assertion or a grader, which leaves the answer whole.
+    broke = row.get("failureReason") == _ERROR and not output
+    if broke or response.get("error") or (output is None and not finish):
         return failed(asked, response.get("error") or row.get("error") or "no output was recorded")
     if word(output, "role") == "assistant" or at(output, "tool_calls"):
         reply = {**output, "role": "assistant"}  # type: ignore[dict-item]
@@ -128,12 +173,34 @@ def _response(row: dict[str, Any], asked: list[Message]) -> Transcript | Failure
     return one_reply(asked, [reply], finish, usage)
 
 
-def _scores(row: dict[str, Any]) -> list[Score]:
-    """A test with no assertion succeeds, which says nothing."""
-    grading = row.get("gradingResult")
-    asserted = at(grading, "componentResults") or at(grading, "assertion") or at(row, "testCase", "assert")
-    if not isinstance(row["success"], bool) or not (
-        asserted or row.get("failureReason") == _ASSERTION_FAILED
-    ):
-        return []
-    return [Score("promptfoo", Stance.ACCEPTS if row["success"] else Stance.REJECTS, word(grading, "reason"))]
+def _scores(row: dict[str, Any]) -> Iterator[Score]:
+    """That of the assertions, and that of a person who rated the response in promptfoo's viewer."""
+    grading = mapping(row.get("gradingResult"))
+    results = [each for each in listed(grading.get("componentResults")) if not at(each, "componentResults")]
+    ratings = [each for each in results if at(each, "assertion", "type") == "human"]
+    rating = ratings[-1] if ratings else {}
+    if (comment := word(grading, "comment") or word(rating, "comment")) or rating:
+        yield Score(
+            "promptfoo/human", _stance(rating.get("pass")), comment.removeprefix("!highlight").strip()
+        )
+    graded = [each for each in results if each not in ratings and not _grader_broke(each)]
+    if len(graded) < len(results):
+        # The row's success is then the person's, or owed to the grader's error.
+        if failures := [each for each in graded if at(each, "pass") is False]:
+            yield Score("promptfoo", Stance.REJECTS, word(failures[0], "reason"))
+        elif graded and len(graded) + len(ratings) == len(results):
+            yield Score("promptfoo", Stance.ACCEPTS)
+        return
+    # A test with no assertion succeeds, which says nothing.
+    asserted = results or grading.get("assertion") or at(row, "testCase", "assert")
+    broke = row.get("failureReason") == _ERROR or _grader_broke(grading)
+    if isinstance(row["success"], bool) and not broke and (asserted or row.get("failureReason") == _FAILED):
+        yield Score("promptfoo", _stance(row["success"]), word(grading, "reason"))
+
+
+def _grader_broke(result: Any) -> bool:
+    return bool(at(result, "metadata", "graderError") or _GRADER_ERROR.match(word(result, "reason")))
+
+
+def _stance(passed: Any) -> Stance:
+    return Stance.UNDECIDED if passed is None else Stance.ACCEPTS if passed else Stance.REJECTS

@@ -189,7 +189,8 @@ def _text_in(part: Any) -> str:
 def _part(role: Role, part: Event, into: Builder) -> None:
     kind = word(part, "type")
     if kind in _THOUGHTS:
-        into.think(as_text(first(part, "thinking", "reasoning", "text", "summary")))
+        readable = () if part.get("redacted") else ("thinking", "reasoning", "text")  # Else it is encrypted.
+        into.think(as_text(first(part, *readable, "summary")))
     elif kind in _CALLS:
         read_call(part, into)
     elif kind in _RESULTS or kind.endswith("_tool_result"):
