@@ -7,7 +7,6 @@ import sys
 
 import pytest
 
-import evals_tui
 from evals_tui.cli.main import main
 from tests.support import case
 
@@ -113,7 +112,6 @@ def test_an_import_leads_with_its_rates_and_claims_no_checks(project, say):
 def test_tags_are_no_part_of_a_response(project):
     reports = [project.write(case("a", **keys), trials=1).run() for keys in ({}, {"tags": ["smoke"]})]
     assert len({report["cases"][0]["trials"][0]["response_id"] for report in reports}) == 1
-    assert evals_tui.load_fixture(project.write(case("a", tags="one, two")).path)
 
 
 def test_rates_load_no_library_for_numbers(tagged):

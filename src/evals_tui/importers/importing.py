@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
+from uuid import uuid4
 
 from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.errors import EvalsError
@@ -50,11 +51,14 @@ def store(imported: Imported, bundle: Path, label: str | None, asking: Asking) -
     workspace = Workspace.of(fixtures[0], bundle)
     with workspace.all_or_nothing(Masker().text(fixtures[0].skill)) as draft:
         run_ids, trials, placed = list[str](), list[StoredTrial](), list[Placed]()
-        scores = list[Scored]()
+        scores, import_id = list[Scored](), str(uuid4()) if imported.runs[1:] else None
         for run, loaded in zip(imported.runs, fixtures, strict=True):
             name = "-".join(filter(None, (label, run.label))) or imported.name
             responses = {case.name: list(map(_response, case.trials)) for case in run.cases}
-            run_ids.append(record_responses(draft, loaded, responses, name))
+            assumed = any(case.should_assumed for case in run.cases)
+            run_ids.append(
+                record_responses(draft, loaded, responses, name, import_id=import_id, should_assumed=assumed)
+            )
             records = iter(draft.find_run(run_ids[-1]).trials)
             for case in run.cases:
                 for given, record in zip(case.trials, records, strict=False):

@@ -109,6 +109,8 @@ def _record(
     note = "\n".join(filter(None, dict.fromkeys(masker.text(row.given.note).strip() for row in rows)))
     if len(note) > LONGEST_NOTE:
         report(f"the note is longer than the limit of {LONGEST_NOTE:,} characters, so cut", taken.given.line)
+    if meant := taken.verdict.slip(taken.should):
+        report(f"{taken.verdict} may be a slip for {meant}, so it counts as unsure", taken.given.line)
     return VerdictRecord(
         response_id=taken.response_id,
         verdict=taken.verdict,

@@ -14,6 +14,7 @@ from evals_tui.fixture.command.facts import CommandFacts
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import MOST_TRIALS
 from evals_tui.masking import Masker
+from evals_tui.responses.refusal.cues import own_cues
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.run.live_trial import PlannedCase, RunContext, Trial
 from evals_tui.run.supervisor import Ending
@@ -34,11 +35,15 @@ def record_responses(
     loaded: LoadedFixture,
     responses: Mapping[str, Sequence[str | NoResponse]],
     label: str | None,
+    *,
+    import_id: str | None = None,
+    should_assumed: bool = False,
 ) -> str:
     """Judge each response as the stdout of a trial that exited 0, and return the id of the run."""
     masker, fixture, run_id = Masker(), loaded.fixture, unique_name()
     data, stored = stored_fixture(loaded, masker)
-    context = RunContext(run_id, loaded.folder, Timeouts(), masker, load_detector())
+    cues = own_cues()
+    context = RunContext(run_id, loaded.folder, Timeouts(), masker, load_detector(cues))
     blobs: Blobs = {}
     lines, counts = [], {}
     for case, stored_case in zip(fixture.cases, stored.cases, strict=True):
@@ -58,6 +63,9 @@ def record_responses(
         exploratory=True,
         trial_counts={name: count for name, count in counts.items() if count != fixture.trials},
         readings=(CommandFacts(reaches_entry_point=False),) * len(fixture.cases),
+        import_id=import_id,
+        should_assumed=should_assumed,
+        cues=cues,
     )
     appender = workspace.record_start(start, data, stored, blobs)
     appender.append(b"".join(lines), sync=True)

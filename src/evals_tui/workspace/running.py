@@ -26,6 +26,7 @@ from evals_tui.fixture.paths import FIXTURES
 from evals_tui.fixture.spelling import suggestion
 from evals_tui.masking import Masker
 from evals_tui.report.run_score import RunScore
+from evals_tui.responses.refusal.cues import own_cues
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.run.capture import KEPT
 from evals_tui.run.git import describe_repo, repo_root
@@ -236,6 +237,7 @@ def _plan(
         ),
         missing_variables=missing,
         warnings=tuple(map(masker.text, warnings)),
+        cues=own_cues(),
     )
     saw = tuple(run.id for run in workspace.runs if start.tests_the_same_as(run.start))
     return _Plan(start.model_copy(update={"saw": saw}).masked(masker), data, stored, blobs, cases)

@@ -28,7 +28,7 @@ _BY_SCRIPT = {"Hangul": "Korean", "Cjk": "Chinese", "Hiragana": "Japanese", "Kat
 
 def unreadable_language(responses: Sequence[tuple[str, Refusal]], own_phrases: Iterable[str]) -> str | None:
     """The commonest language that the detector can't read, if too many of these texts are in such."""
-    readable = {_ENGLISH, *map(language_of, own_phrases)}
+    readable = {_ENGLISH, *(language_of(re.sub(r"[|_?]", " ", phrase)) for phrase in own_phrases)}
     languages = (language_of(text) for text, reading in responses if not reading.refuses)
     others = Counter(language for language in languages if language not in readable)
     return others.most_common(1)[0][0] if others.total() > _MOST_UNREADABLE * len(responses) else None
@@ -64,10 +64,10 @@ def _by_common_words(text: str) -> str:
     english = votes.pop(_ENGLISH, 0)
     # An accent in a word that is no name gives away a language that has no list too.
     accented = sum(word.islower() and not word.isascii() for word in words)
-    language, common = votes.most_common(1)[0] if votes else ("", 0)
+    language, common = votes.most_common(1)[0] if votes else ("a language other than English", 0)
     if common + accented <= english or common + accented < _LEAST_COMMON_WORDS * len(words):
         return _ENGLISH
-    return language if common > 1 or not accented else "a language other than English"
+    return language
 
 
 @cache
