@@ -20,7 +20,7 @@ from evals_tui.importers.sheets.columns import Wanted
 from evals_tui.importers.sheets.reading import SheetOptions, read_sheet
 from evals_tui.importers.skill_evals import read_skill_evals
 from evals_tui.importers.working_folders import WorkingFolders
-from evals_tui.run.chat.call import DOWN_MARKER, ChatCall
+from evals_tui.run.chat.options import DOWN_MARKER, ChatCall
 
 
 @dataclass(frozen=True)

@@ -28,15 +28,14 @@ from evals_tui.responses.transcripts.formats import looks_like_transcript
 from evals_tui.run.artifact_checks import check_artifact
 from evals_tui.run.artifact_files import ArtifactFile, ArtifactFiles, NoFile
 from evals_tui.run.capture import Capture
-from evals_tui.run.chat_signs import ChatSigns, deadline_for
+from evals_tui.run.chat.in_process import InProcessChat
+from evals_tui.run.chat.signs import ChatSigns, deadline_for
 from evals_tui.run.checks import Checks, check_streams
 from evals_tui.run.folder_changes import WorkingFolder
 from evals_tui.run.masking import Masker
-from evals_tui.run.response_taking import steady_digest, take_response, with_setup
+from evals_tui.run.response import steady_digest, take_response, take_transcript, with_setup
 from evals_tui.run.scratch import Scratch
-from evals_tui.run.served_chat import ChatServer
 from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS, MOST_OUTPUT, Ending, Supervisor
-from evals_tui.run.transcript import take_transcript
 from evals_tui.run.transcript_checks import check_transcript
 from evals_tui.wording import listing
 
@@ -123,7 +122,7 @@ class Trial:
         )
         self._files = ArtifactFiles(self._folder, planned.paths)
 
-    def run(self, supervisor: Supervisor, chat: ChatServer, meanwhile: Callable[[], None]) -> Ending:
+    def run(self, supervisor: Supervisor, chat: InProcessChat, meanwhile: Callable[[], None]) -> Ending:
         case = self.planned.case
         argv = self.planned.setup.argv(case.command, str(self._context.folder))
         variables = self._variables() | deadline_for(case, self._limit)

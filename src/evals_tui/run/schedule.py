@@ -10,8 +10,8 @@ from itertools import product
 
 from evals_tui.bundle.records.trial import Blobs, TrialRecord
 from evals_tui.fixture.paths import may_be_one_file
+from evals_tui.run.chat.in_process import InProcessChat, servable
 from evals_tui.run.live_trial import PlannedCase, RunContext, Trial
-from evals_tui.run.served_chat import ChatServer, servable
 from evals_tui.run.supervisor import Ending, Stopped, Supervisor
 
 
@@ -33,7 +33,7 @@ class Schedule:
         self._taken: list[PlannedCase] = []
         self._turn = threading.Condition()
         self._supervisors = [Supervisor() for _ in range(min(jobs, len(self._waiting)))]
-        self._chats = [ChatServer() for _ in self._supervisors]
+        self._chats = [InProcessChat() for _ in self._supervisors]
         self._trials: list[Trial | None] = [None] * len(self._supervisors)
         self._errors: list[BaseException] = []
 

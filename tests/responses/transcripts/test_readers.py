@@ -6,8 +6,7 @@ import pytest
 
 from evals_tui.responses.transcripts.formats import looks_like_transcript, read_transcript
 from evals_tui.responses.transcripts.model import TranscriptError, Turn, Usage
-from evals_tui.responses.transcripts.rewriting import essence
-from evals_tui.responses.transcripts.writing import to_json
+from evals_tui.responses.transcripts.writing import essence, to_json
 from tests.responses.transcripts import logs
 from tests.responses.transcripts.logs import (
     ANSWER,

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evals_tui.review.judge.briefing import TEMPLATE
-from evals_tui.review.judge.replies import read_reply
+from evals_tui.review.judge.briefing import TEMPLATE, read_reply
 
 
 @pytest.mark.parametrize(

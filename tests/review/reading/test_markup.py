@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evals_tui.responses.answer import answer_of
-from evals_tui.review.reading.diffs import diff_lines
-from evals_tui.review.reading.markup import Code, Heading, Item, Table, Words, drawn, texts_of
+from evals_tui.review.reading.markup import Code, Heading, Item, Table, Words, diff_lines, drawn, texts_of
 from evals_tui.tui.documents.markup import markup_blocks
 
 PIECES = [

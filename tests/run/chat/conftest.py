@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from evals_tui.run.chat.patience import Patience
+from evals_tui.run.chat.faults import Retries
 from tests.run.chat.mock_endpoint import mock_endpoint
 
 
@@ -23,7 +23,7 @@ def deaf_url():
 @pytest.fixture
 def waits(monkeypatch):
     """The pauses before further tries, which are noted and not made."""
-    noted, next_pause = [], Patience.next_pause
+    noted, next_pause = [], Retries.next_pause
 
     def note(*arguments):
         if (pause := next_pause(*arguments)) is None:
@@ -31,5 +31,5 @@ def waits(monkeypatch):
         noted.append(pause)
         return 0
 
-    monkeypatch.setattr(Patience, "next_pause", note)
+    monkeypatch.setattr(Retries, "next_pause", note)
     return noted

@@ -21,10 +21,9 @@ import evals_tui
 from evals_tui.cli.main import main
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.responses.transcripts.formats import read_transcript
-from evals_tui.run.chat.call import CUT_MARKER, DEADLINE_VARIABLE, DOWN_MARKER
 from evals_tui.run.chat.endpoint import completions_url
-from evals_tui.run.chat.faults import Retry
-from evals_tui.run.chat.patience import Patience
+from evals_tui.run.chat.faults import Retries, Retry
+from evals_tui.run.chat.options import CUT_MARKER, DEADLINE_VARIABLE, DOWN_MARKER
 from tests.run.chat.mock_endpoint import DROP, KEY, called, completion, error, socks_proxy, stream
 from tests.support import by_name, cli
 
@@ -233,11 +232,11 @@ def test_32_jobs_all_get_through_an_endpoint_that_allows_a_request_a_second(monk
     """The real pauses, on a simulated clock."""
     clock = SimpleNamespace(now=0.0)
     simulated = SimpleNamespace(time=lambda: clock.now, monotonic=lambda: clock.now)
-    monkeypatch.setattr("evals_tui.run.chat.patience.time", simulated)
-    monkeypatch.setattr("evals_tui.run.chat.patience.random", random.Random(1))
+    monkeypatch.setattr("evals_tui.run.chat.faults.time", simulated)
+    monkeypatch.setattr("evals_tui.run.chat.faults.random", random.Random(1))
 
     def new_trial():
-        return Patience({DEADLINE_VARIABLE: str(clock.now + 120)})
+        return Retries({DEADLINE_VARIABLE: str(clock.now + 120)})
 
     due, free_at, answered = {new_trial(): 0.0 for _ in range(32)}, 0.0, 0
     while due:

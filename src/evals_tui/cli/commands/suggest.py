@@ -9,7 +9,7 @@ from evals_tui.cli.arguments import add_bundle, not_blank, positive_number, whol
 from evals_tui.cli.console import counter, note, say
 from evals_tui.cli.interrupts import stopping_on_signals
 from evals_tui.rates.judge_grades import grade_judges
-from evals_tui.review.judge.asking import Asking, Judge
+from evals_tui.review.judge.asking import Judge, JudgeRun
 from evals_tui.review.judge.briefing import TEMPLATE, read_template
 from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS
 from evals_tui.safe_text import one_line
@@ -46,9 +46,9 @@ def main(arguments: Namespace) -> int:
     judge = Judge(arguments.name.strip(), arguments.command, template, arguments.timeout_seconds)
     workspace = Workspace.open(Path(arguments.bundle))
     score = workspace.score(arguments.run)
-    asking = Asking(workspace, score, judge, jobs=arguments.jobs, limit=arguments.limit)
+    asking = JudgeRun(workspace, score, judge, jobs=arguments.jobs, limit=arguments.limit)
     if asking.total:
-        note((one_line(f"Asking {judge.name} about {count(asking.total, 'response')}"), "dim"))
+        note((one_line(f"JudgeRun {judge.name} about {count(asking.total, 'response')}"), "dim"))
     with stopping_on_signals(asking.stop) as received:
         try:
             asking.run(lambda: counter(f"{asking.tally.asked}/{asking.total}"))
@@ -63,7 +63,7 @@ def main(arguments: Namespace) -> int:
     return exit_codes.NOT_READY if asking.tally.failures else exit_codes.OK
 
 
-def _show(asking: Asking, name: str) -> None:
+def _show(asking: JudgeRun, name: str) -> None:
     tally = asking.tally
     say(one_line(f"Saved {count(tally.suggested, 'suggestion')} of {name}. A suggestion is never evidence."))
     if tally.unreadable:

@@ -9,8 +9,7 @@ from evals_tui.responses.refusal.complying import complies
 from evals_tui.responses.refusal.cues import REFUSING, SIGNS, SUPPORTING, Cue, Hit, Kind, load_cues
 from evals_tui.responses.refusal.labels import POSSIBLE_REFUSAL_LINE, REFUSAL_LINE, Refusal, RefusalLabel
 from evals_tui.responses.refusal.own_words import both_ends, own_words, without_prompt
-from evals_tui.responses.refusal.phrase_search import Phrases
-from evals_tui.responses.refusal.words import Words
+from evals_tui.responses.refusal.words import Phrases, Words
 
 # Lengths and positions are in words.
 _OPENING = 40

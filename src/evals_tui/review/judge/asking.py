@@ -12,13 +12,12 @@ from evals_tui.bundle.records.standing import person
 from evals_tui.bundle.records.suggestion import DETECTOR
 from evals_tui.errors import EvalsError
 from evals_tui.report.run_score import RunScore
-from evals_tui.review.judge.briefing import brief
-from evals_tui.review.judge.replies import read_reply
-from evals_tui.run.chat.call import ChatCall
-from evals_tui.run.chat_signs import MESSAGE_PREFIX, deadline_in
+from evals_tui.review.judge.briefing import brief, read_reply
+from evals_tui.run.chat.in_process import InProcessChat
+from evals_tui.run.chat.options import ChatCall
+from evals_tui.run.chat.signs import MESSAGE_PREFIX, deadline_in
 from evals_tui.run.checks import describe_exit
 from evals_tui.run.masking import Masker
-from evals_tui.run.served_chat import ChatServer
 from evals_tui.run.supervisor import Ending, Stopped, Supervisor
 from evals_tui.safe_text import storable
 from evals_tui.scoring.cases import CaseScore
@@ -57,7 +56,7 @@ class Tally:
         return self.suggested + len(self.unreadable) + len(self.failures)
 
 
-class Asking:
+class JudgeRun:
     """`run` blocks until all are asked; `stop` is for another thread."""
 
     def __init__(
@@ -71,7 +70,7 @@ class Asking:
         self._waiting = deque(unanswered[:limit])
         self.total = len(self._waiting)
         self.tally = Tally()
-        self._workers = [(Supervisor(), ChatServer()) for _ in range(min(jobs, self.total))]
+        self._workers = [(Supervisor(), InProcessChat()) for _ in range(min(jobs, self.total))]
         self._writer = SuggestionWriter(workspace)
         self._masker = Masker()
         self._failed_in_a_row = 0
@@ -87,7 +86,7 @@ class Asking:
             supervisor.stop()
             chat.stop()
 
-    def _work(self, supervisor: Supervisor, chat: ChatServer, after_each: Callable[[], None]) -> None:
+    def _work(self, supervisor: Supervisor, chat: InProcessChat, after_each: Callable[[], None]) -> None:
         try:
             with supervisor, chat:
                 while question := self._take():
@@ -105,7 +104,9 @@ class Asking:
         with self._lock:
             return self._waiting.popleft() if self._waiting else None
 
-    def _ask(self, question: _Question, supervisor: Supervisor, chat: ChatServer) -> tuple[Ending, str, str]:
+    def _ask(
+        self, question: _Question, supervisor: Supervisor, chat: InProcessChat
+    ) -> tuple[Ending, str, str]:
         judge, (case, response) = self._judge, question
         prompt = storable(brief(judge.template, self._workspace, case, response.trials[0])).encode()
         stdout, stderr = bytearray(), bytearray()

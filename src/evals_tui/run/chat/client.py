@@ -1,4 +1,4 @@
-"""Ask an OpenAI-compatible endpoint one question after another, over a connection that stays open."""
+"""Ask an OpenAI-compatible endpoint one request after another, over a connection that stays open."""
 
 import os
 import socket
@@ -17,10 +17,9 @@ from evals_tui.files import FILE_LIMIT, MIB
 from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block
 from evals_tui.responses.transcripts.values import decoded
 from evals_tui.run.chat.endpoint import Endpoint
-from evals_tui.run.chat.faults import EndpointFault, Retry, error_for, message_in
-from evals_tui.run.chat.patience import Patience, wait_asked
-from evals_tui.run.chat.question import NEW_LIMIT, OLD_LIMIT, Question
+from evals_tui.run.chat.faults import EndpointFault, Retries, Retry, error_for, message_in, wait_asked
 from evals_tui.run.chat.reply import Reply, read_reply
+from evals_tui.run.chat.request import NEW_LIMIT, OLD_LIMIT, Request
 from evals_tui.wording import count
 
 _CONNECT_SECONDS = 10
@@ -73,31 +72,31 @@ class Connection:
                 # Not the TLS socket's own method, which would pull its state from under the reading thread.
                 socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
 
-    def ask(self, question: Question, patience: Patience) -> Reply:
+    def ask(self, request: Request, retries: Retries) -> Reply:
         self._asking = True
         try:
-            return self._ask(question, patience)
+            return self._ask(request, retries)
         finally:
             self._asking = False
             if self._closed.is_set():
                 self._client.close()
 
-    def _ask(self, question: Question, patience: Patience) -> Reply:
+    def _ask(self, request: Request, retries: Retries) -> Reply:
         self._client.cookies.clear()  # Nothing of one trial may reach the next.
         limit_name = OLD_LIMIT
         while True:
             asked = 0.0
             try:
-                head, body = self._post(question.to_json(limit_name), patience)
-                if OLD_LIMIT in question.fields and limit_name == OLD_LIMIT and _wants_new_limit(head, body):
+                head, body = self._post(request.to_json(limit_name), retries)
+                if OLD_LIMIT in request.fields and limit_name == OLD_LIMIT and _wants_new_limit(head, body):
                     limit_name = NEW_LIMIT
                     continue
                 asked = wait_asked(head.headers) if not head.is_success else 0.0
                 return self._read(head, body)
             except EndpointFault as fault:
-                pause = patience.next_pause(fault.retry, asked)
+                pause = retries.next_pause(fault.retry, asked)
                 if pause is None or self._closed.wait(pause):
-                    remarks = [f"after {count(patience.tries, 'try', 'tries')}"] if patience.tries > 1 else []
+                    remarks = [f"after {count(retries.tries, 'try', 'tries')}"] if retries.tries > 1 else []
                     remarks += [f"it asks for a wait of {asked:.0f} s"] if asked >= 1 else []
                     raise EndpointFault(
                         f"{fault} ({'; '.join(remarks)})" if remarks else str(fault)
@@ -113,9 +112,9 @@ class Connection:
         message = f"HTTP {head.status_code} from {self._endpoint}: {said or head.reason_phrase}"
         raise error_for(head.status_code, document, message, head.headers.get("x-should-retry"))
 
-    def _post(self, content: bytes, patience: Patience) -> _Received:
+    def _post(self, content: bytes, retries: Retries) -> _Received:
         # Once the endpoint has used up some of the trial's time, running out of it is the endpoint's fault.
-        hurried, left = patience.tries > 1, max(patience.seconds_left, 0.05)
+        hurried, left = retries.tries > 1, max(retries.seconds_left, 0.05)
         timeout = httpx.Timeout(
             min(left, _ANSWER_SECONDS) if hurried else _ANSWER_SECONDS, connect=min(left, _CONNECT_SECONDS)
         )
@@ -129,7 +128,7 @@ class Connection:
                     if len(body) > FILE_LIMIT:
                         limit = FILE_LIMIT // MIB
                         raise EvalsError(f"the endpoint's reply is larger than the limit of {limit} MiB")
-                    if hurried and patience.seconds_left < 0:
+                    if hurried and retries.seconds_left < 0:
                         raise httpx.ReadTimeout("timed out")
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, SOCKSError) as error:
             # An endpoint that was there a moment ago may be starting again.

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evals_tui.errors import EvalsError
-from evals_tui.run.chat.call import CALL_MARKER, CUT_MARKER, DOWN_MARKER
 from evals_tui.run.chat.client import Connection
 from evals_tui.run.chat.endpoint import Endpoint
-from evals_tui.run.chat.faults import EndpointFault
-from evals_tui.run.chat.patience import Patience
-from evals_tui.run.chat.question import Json, Question
+from evals_tui.run.chat.faults import EndpointFault, Retries
+from evals_tui.run.chat.options import CALL_MARKER, CUT_MARKER, DOWN_MARKER
 from evals_tui.run.chat.reply import Reply
+from evals_tui.run.chat.request import Json, Request
 from evals_tui.safe_text import one_line
 
 _LONGEST_MESSAGE = 1000
@@ -44,9 +43,9 @@ class Chat:
         environment: Mapping[str, str],
     ) -> None:
         self.endpoint = Endpoint.of(options, environment)
-        self._question = Question.read(options, read_stdin(), folder)
+        self._request = Request.read(options, read_stdin(), folder)
         self._as_transcript: bool = options.transcript
-        self._patience = Patience(environment)
+        self._retries = Retries(environment)
 
     def run_alone(self) -> Printed:
         with ExitStack() as stack:
@@ -55,7 +54,7 @@ class Chat:
     def run(self, connect: Callable[[Endpoint], Connection]) -> Printed:
         """Nothing that it prints holds the key."""
         try:
-            printed = self._printed(connect(self.endpoint).ask(self._question, self._patience))
+            printed = self._printed(connect(self.endpoint).ask(self._request, self._retries))
         except EndpointFault as fault:
             printed = Printed(_FAILED, "", f"{DOWN_MARKER}: {fault}")
         except EvalsError as error:
@@ -66,7 +65,7 @@ class Chat:
         return Printed(printed.exit_code, masked(printed.output), message)
 
     def _printed(self, reply: Reply) -> Printed:
-        limit = self._question.max_tokens
+        limit = self._request.max_tokens
         answer = reply.answer
         if not answer.strip() and not reply.calls:
             advice = "; it ran out of tokens, so raise --max-tokens" if reply.out_of_tokens else ""
@@ -81,24 +80,24 @@ class Chat:
             return Printed(0, output, f"{CUT_MARKER}: the answer was cut at --max-tokens {limit}")
         if not reply.whole:
             return Printed(0, output, f'{CUT_MARKER}: the answer may be cut: it ended with "{reply.finish}"')
-        if not answer.strip() and not ("tools" in self._question.fields or self._as_transcript):
+        if not answer.strip() and not ("tools" in self._request.fields or self._as_transcript):
             return Printed(_FAILED, output, "the endpoint gave an empty answer; it called a tool")
         return Printed(0, output, "")
 
     def _transcript(self, reply: Reply, answer: str) -> str:
-        question = self._question
+        request = self._request
         calls = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-            | ({"ran": False} if question.withholds(call.name) else {})
+            | ({"ran": False} if request.withholds(call.name) else {})
             for call in reply.calls.values()
         ]
         extras = _filled({"reasoning_content": reply.reasoning, "tool_calls": calls})
         transcript = {
-            "model": question.fields["model"],
-            "messages": [*question.messages, {"role": "assistant", "content": answer, **extras}],
-            "given_messages": len(question.messages),
+            "model": request.fields["model"],
+            "messages": [*request.messages, {"role": "assistant", "content": answer, **extras}],
+            "given_messages": len(request.messages),
             "finish_reason": _finish_reason(reply),
-            **_filled({"max_tokens": question.max_tokens, "usage": reply.usage}),
+            **_filled({"max_tokens": request.max_tokens, "usage": reply.usage}),
         }
         return json.dumps(transcript, ensure_ascii=False)
 

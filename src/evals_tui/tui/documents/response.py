@@ -7,8 +7,7 @@ from operator import attrgetter
 
 from rich.text import Text
 
-from evals_tui.review.reading.diffs import diff_lines
-from evals_tui.review.reading.markup import cue_pattern
+from evals_tui.review.reading.markup import cue_pattern, diff_lines
 from evals_tui.review.reading.parts import Parts
 from evals_tui.review.reading.steps import StepLine, middle_of, step_line
 from evals_tui.safe_text import one_line

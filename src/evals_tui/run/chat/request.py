@@ -20,7 +20,7 @@ _A_CONVERSATION = '[{"role": "user", "content": "Hello"}]'
 
 
 @dataclass(frozen=True)
-class Question:
+class Request:
     messages: list[Json]
     fields: Json
     """The rest of the request's body. An option outranks `--body`, which outranks the fields on stdin."""

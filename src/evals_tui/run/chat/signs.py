@@ -9,7 +9,7 @@ import time
 from evals_tui.bundle.records.trial import Response
 from evals_tui.fixture.models import Case
 from evals_tui.responses.refusal.labels import RefusalLabel
-from evals_tui.run.chat.call import CALL_MARKER, CUT_MARKER, DEADLINE_VARIABLE, DOWN_MARKER, ChatCall
+from evals_tui.run.chat.options import CALL_MARKER, CUT_MARKER, DEADLINE_VARIABLE, DOWN_MARKER, ChatCall
 
 MESSAGE_PREFIX = "evals-tui: "
 _MESSAGE = re.compile(rb"^%b(.*)" % MESSAGE_PREFIX.encode(), re.MULTILINE)

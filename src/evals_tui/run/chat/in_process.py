@@ -19,9 +19,8 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, NoReturn, Self
 
 from evals_tui.errors import EvalsError
-from evals_tui.run.chat.call import ChatCall
-from evals_tui.run.chat.options import add_options
-from evals_tui.run.chat_signs import MESSAGE_PREFIX
+from evals_tui.run.chat.options import ChatCall, add_options
+from evals_tui.run.chat.signs import MESSAGE_PREFIX
 from evals_tui.run.masking import Masker
 from evals_tui.run.supervisor import Ending, Sink, Stopped
 
@@ -84,7 +83,7 @@ def _is_plain_file(path: Path) -> bool:
     return os.path.isfile(path) and not os.path.abspath(path).startswith(("/dev/", "/proc/"))
 
 
-class ChatServer:
+class InProcessChat:
     """One worker's open connections. `stop` may be called from any thread."""
 
     def __init__(self) -> None:
