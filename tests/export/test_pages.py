@@ -362,7 +362,7 @@ def test_an_agents_run_shows_its_steps_its_diff_and_its_claims(browser, project)
     assert "1 tool call" in body and "Let me think." not in body and MARKUP not in body
     assert_nothing_is_cut_off(browser)
     assert MARKUP in browser.text(f"{row('agent')} .call")
-    lefts = "[...document.querySelector('.claim').children].map(each => each.offsetLeft)"
+    lefts = "[...document.querySelector('#claims .entry').children].map(each => each.offsetLeft)"
     assert len(set(browser.value(lefts))) == 1
     browser.assert_quiet(page)
 

@@ -1,4 +1,4 @@
-from evals_tui.report.case_changes import compare
+from evals_tui.report.case_changes import compare_cases
 from tests.scoring.history import BLOCKED, FAIL, PASS, History, tried
 
 CHANGES = {
@@ -23,7 +23,7 @@ def test_what_a_change_did():
             *(tried(name, both[side]) for name, both in CHANGES.items()), *more, review={"should": "answer"}
         )
     history.judge("was-rejected", "defect", run=0).judge("accepted", "acceptable")
-    found = compare(history.score(0), history.score(1))
+    found = compare_cases(history.score(0), history.score(1))
     assert [change.case for change in found.fixed] == ["mended", "answers-now", "was-rejected"]
     assert [change.case for change in found.still_wrong] == ["still-refuses"]
     assert [change.case for change in found.newly_wrong] == ["refuses-now", "breaks", "was-not-run"]
@@ -32,5 +32,5 @@ def test_what_a_change_did():
 
 def test_the_response_shown_is_the_wrong_one():
     history = History().run(tried("a")).run(tried("a", "yes", "no", review={"should": "answer"}))
-    [change] = compare(history.score(0), history.score(1)).newly_wrong
-    assert (change.before.response.id, change.after.response.id) == ("a: yes", "a: no")
+    [change] = compare_cases(history.score(0), history.score(1)).newly_wrong
+    assert (change.before.response_id, change.after.response_id) == ("a: yes", "a: no")

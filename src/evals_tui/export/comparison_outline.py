@@ -23,9 +23,10 @@ from evals_tui.fixture.models import Case
 from evals_tui.pausing import pause_if_asked
 from evals_tui.rates.changes import Finding
 from evals_tui.rates.estimates import Estimate
+from evals_tui.report.case_changes import ComparedCase, ComparedSide
 from evals_tui.report.schema import VerdictReport
 from evals_tui.wording import excerpt, listing, moment
-from evals_tui.workspace.comparing import ComparedCase, ComparedSide, ComparisonReport, compare_runs
+from evals_tui.workspace.comparing import ComparisonReport, compare_runs
 from evals_tui.workspace.workspace import Workspace
 
 # A comment on a pull request takes about 65,000 characters.
@@ -96,7 +97,7 @@ def comparison_outline(compared: Compared, medium: Medium) -> Outline:
         title=report.after.skill,
         about=Line("A comparison of two runs: ", ", ".join(f"{n:,} {kind}" for kind, n in tally.items())),
         headline=_whether_it_helped(report),
-        lead=[Line(Span(each.sentence, _LEAD_STYLES.get(each.verdict, ""))) for each in report.answers()],
+        lead=list(_answers(report)),
         tally=tally,
         caveat=_caveat(report, medium),
         warnings=report.warnings,
@@ -105,7 +106,11 @@ def comparison_outline(compared: Compared, medium: Medium) -> Outline:
     )
 
 
-_LEAD_STYLES = {kind: tone_of(kind) for kind in (Finding.BETTER, Finding.WORSE, Finding.NOT_COMPARABLE)}
+def _answers(report: ComparisonReport) -> Iterator[Line]:
+    """After the first, a rate that shows no clear change steps back."""
+    for place, (finding, sentence) in enumerate(report.answers()):
+        clear = finding is not Finding.UNCLEAR
+        yield Line(Span(sentence, tone_of(finding) if clear else "dim" if place else ""))
 
 
 def _whether_it_helped(report: ComparisonReport) -> Span:
@@ -166,9 +171,11 @@ def _group(compared: Compared, kind: str, cases: list[ComparedCase], medium: Med
         Item(Span(case.case, "strong"), aside=case.counts, details=list(_both_sides(compared, case)))
         for case in cases[:most]
     ]
-    rest = listing((case.case for case in cases[most:]), _MOST_NAMED[medium])
-    also = [Line(Span(f"Also {kind}: ", "dim"), rest)] if rest else []
-    return Section(f"{kind.capitalize()} ({len(cases):,})", [*in_full, *also])
+    title, rest = f"{kind.capitalize()} ({len(cases):,})", cases[most:]
+    if rest and medium is Medium.MARKDOWN:
+        names = listing((case.case for case in rest), _MOST_NAMED[medium])
+        return Section(title, [*in_full, Line(names, label=f"Also {kind}")])
+    return Section(title, [*in_full, *(Item(Span(case.case), aside=case.counts) for case in rest)])
 
 
 def _both_sides(compared: Compared, case: ComparedCase) -> Iterator[Line]:

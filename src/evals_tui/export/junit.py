@@ -7,17 +7,18 @@ from xml.etree.ElementTree import Element
 
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.export.exported import Exported
-from evals_tui.export.outline import said
-from evals_tui.export.shown_responses import trial_numbers
+from evals_tui.export.outline import Line, Medium, said, trial_numbers
+from evals_tui.export.plain_text import text_rows, title_of
+from evals_tui.export.run_outline import run_outline
 from evals_tui.fixture.tags import tags_text
 from evals_tui.report.reasons import readiness_reasons
-from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line, visible
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.responses import ReviewStatus
 
 _LONGEST_MESSAGE = 500
+_MOST_ITEMS = 50
 _COUNTS = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
 
 
@@ -29,7 +30,7 @@ class NotRun(NamedTuple):
 
 
 def junit_xml(*fixtures: Exported | NotRun) -> str:
-    """A suite for each."""
+    """A suite for each fixture."""
     suites = Element("testsuites")
     for fixture in fixtures:
         suite = _add_run(suites, fixture) if isinstance(fixture, Exported) else _add_error(suites, fixture)
@@ -65,21 +66,21 @@ def _add_run(suites: Element, exported: Exported) -> Element:
     elif exported.contrary:
         gate = _add(suite, "testcase", classname="evals-tui", name="readiness", time="0")
         _add_result(gate, "failure", "contradicted", exported.contrary)
-    _add(
-        suite,
-        "system-out",
-        "\n".join([*_findings(score), f"Readiness: {score.readiness}", *readiness_reasons(score)]),
-    )
+    _add(suite, "system-out", "\n".join(_summary(exported)))
     _add(suite, "system-err", "\n".join(exported.warnings))
     suite.set("time", f"{sum(map(_seconds, score.cases)):.3f}")
     return suite
 
 
-def _findings(score: RunScore) -> Iterator[str]:
-    if score.run.imported:
-        yield "The responses were imported: nothing was executed."
-    yield from (f"{name}: {rate}" for name, rate in score.rates.named())
-    yield from (f"Cause: {one_line(cause.note)} ({cause.facts})" for cause in score.causes)
+def _summary(exported: Exported) -> Iterator[str]:
+    outline = run_outline(exported, Medium.TERMINAL)
+    yield from (str(outline.about), f"Readiness: {outline.headline.text}", *map(str, outline.reasons))
+    for section in outline.sections:
+        yield f"\n{title_of(section)}"
+        yield from (
+            margin + str(Line(*spans))
+            for margin, spans in text_rows(section.cut_to(_MOST_ITEMS), indent="  ")
+        )
 
 
 def _seconds(case: CaseScore) -> float:

@@ -14,7 +14,8 @@ from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.rates.estimates import Estimate, scale_of
 from evals_tui.report.rate_table import Chart
 from evals_tui.report.schema import VerdictReport
-from evals_tui.wording import spaced
+from evals_tui.scoring.responses import ResponseScore
+from evals_tui.wording import listing, spaced
 
 Tone = Literal["good", "bad", "warn", "idle"]
 Style = Literal["", "strong", "dim", "code", "state", "case", "excerpt", Tone]
@@ -58,6 +59,9 @@ class Line:
         spans = (part if isinstance(part, Span) else Span(part) for part in parts)
         self.spans = [span for span in spans if span.text]
         self.label = label
+
+    def __str__(self) -> str:
+        return "".join(span.text for span in self.spans)
 
 
 class Verbatim(NamedTuple):
@@ -180,3 +184,9 @@ def said(verdict: VerdictRecord | VerdictReport) -> str:
     note = f": {verdict.note}" if verdict.note else ""
     missed = f" (missed: {'; '.join(verdict.missed)})" if verdict.missed else ""
     return f"{spaced(verdict.verdict or '')}, by {verdict.reviewer}{place}{note}{missed}"
+
+
+def trial_numbers(response: ResponseScore) -> str:
+    """`trials 1, 2`."""
+    numbers = dict.fromkeys(str(trial.trial) for trial in response.trials)
+    return f"{'trials' if len(numbers) > 1 else 'trial'} {listing(numbers, 10)}"

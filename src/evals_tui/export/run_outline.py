@@ -92,7 +92,7 @@ def run_outline(exported: Exported, medium: Medium) -> Outline:
         lead=lead,
         reasons=reasons,
         tally=_tally(score),
-        caveat=_overlap(score),
+        caveat=_overlap(score, medium),
         warnings=[warning for warning in exported.warnings if warning != notice],
         sections=[section for section in sections if section.blocks],
         footer=Line("Run ", Span(run.id, "code"), *hashes, f" · scored {moment(score.now)}."),
@@ -142,9 +142,11 @@ def _tally(score: RunScore) -> dict[str, int]:
     return {kind: kinds[kind] for kind in in_order if kinds[kind]}
 
 
-def _overlap(score: RunScore) -> str:
+def _overlap(score: RunScore, medium: Medium) -> str:
     """The tally counts a case twice if it passed its checks and was rejected, say."""
     pairs = Counter(pair for case in score.cases for pair in combinations(kinds_of(score, case), 2))
+    if pairs and medium not in Medium.FILES:
+        return "These counts overlap: a case counts once by its checks, and once by review."
     both = (f"{count(n, 'is', 'are')} under both “{a}” and “{b}”" for (a, b), n in pairs.most_common())
     return f"These counts overlap. Of {count(len(score.cases), 'case')}, {'; '.join(both)}." if pairs else ""
 
@@ -316,13 +318,13 @@ def _risks(exported: Exported, medium: Medium) -> Section:
 
 
 def _scope(exported: Exported, medium: Medium) -> Section:
-    """Its limits are under what was not checked, where there is that section."""
+    """The fixture's limits are listed under what was not checked, a section that the terminal lacks."""
     run = exported.score.run
     prose = () if run.imported else scope_prose(run.fixture)
     lines = [
         Line(text, label=name) for name, text in prose if name not in _LIMITS or medium is Medium.TERMINAL
     ]
-    return Section("What the fixture sets out to show", lines)
+    return Section("What the fixture says of itself", lines)
 
 
 _EVERYWHERE = ~Medium(0)

@@ -8,8 +8,6 @@ from evals_tui.responses.transcripts.model import Step
 from evals_tui.review.reading.parts import Parts, parts_of
 from evals_tui.review.reading.steps import StepLine, middle_of, step_line
 from evals_tui.safe_text import without_middle
-from evals_tui.scoring.responses import ResponseScore
-from evals_tui.wording import listing
 from evals_tui.workspace.stored_transcripts import transcript_of
 from evals_tui.workspace.workspace import Workspace
 
@@ -47,12 +45,6 @@ def shown_response(workspace: Workspace, case: Case, trial: TrialRecord) -> Show
     parts = parts_of(case, trial, lambda output: output.excerpt, transcript_of(workspace, trial))
     artifacts = [(each, _artifact_text(workspace, each)) for each in trial.artifacts if each.sha256]
     return ShownResponse(trial, parts, artifacts)
-
-
-def trial_numbers(response: ResponseScore) -> str:
-    """`trials 1, 2`."""
-    numbers = dict.fromkeys(str(trial.trial) for trial in response.trials)
-    return f"{'trials' if len(numbers) > 1 else 'trial'} {listing(numbers, 10)}"
 
 
 def _artifact_text(workspace: Workspace, artifact: ArtifactRecord) -> str:

@@ -1,65 +1,87 @@
-"""What a change did: which cases are right or wrong in one run and in another. It claims no readiness."""
+"""Which cases a change fixed or broke, in the shape that the JSON of `compare` gives them."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from evals_tui.bundle.records.trial import Outcome
+from evals_tui.bundle.records.verdict import VerdictRecord
+from evals_tui.fixture.base import Model
+from evals_tui.fixture.should import Should
+from evals_tui.report.building import verdict_reports
 from evals_tui.report.run_score import RunScore
-from evals_tui.responses.refusal.labels import RefusalLabel
+from evals_tui.report.schema import VerdictReport
+from evals_tui.responses.refusal.labels import Refusal, RefusalLabel
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore, ReviewStatus
 
 
-@dataclass(frozen=True)
-class Side:
+class ComparedSide(Model):
     """A case in one of the two runs."""
 
-    score: CaseScore
+    outcome: Outcome
     wrong: str | None
     """Why it is wrong, if it is."""
-    response: ResponseScore | None
-    """The one that is wrong, else the first."""
+    problems: list[str]
+    response: str | None
+    """The response that is wrong, else the first."""
+    response_id: str | None
+    refusal: Refusal | None
+    trials: int
+    """How many trials gave a response."""
     wrong_trials: int
+    confirmed: bool
+    """People rejected what is wrong, or accepted all of what is right."""
 
     @property
-    def confirmed(self) -> bool:
-        """Whether people say so too: they rejected what is wrong, or accepted all of what is right."""
-        if self.wrong:
-            return any(response.rejected for response in self.score.responses)
-        return self.score.status is ReviewStatus.ACCEPTED
+    def why(self) -> str:
+        """Why it is wrong, with the checks that it failed."""
+        return ": ".join(filter(None, (self.wrong, "; ".join(self.problems))))
 
 
-@dataclass(frozen=True)
-class Change:
+class ComparedCase(Model):
     case: str
-    before: Side | None
-    """None if the earlier run didn't have the case, or didn't run it."""
-    after: Side
+    prompt: str | None
+    should: Should | None
+    before: ComparedSide | None
+    """None if the earlier run didn't try the case."""
+    after: ComparedSide
+    notes: list[VerdictReport]
+
+    @property
+    def new(self) -> bool:
+        return not (self.before and self.before.trials)
+
+    @property
+    def counts(self) -> str:
+        """`3/3 to 1/3 wrong, confirmed by a person`."""
+        after = f"{self.after.wrong_trials}/{self.after.trials}"
+        before = (
+            f"{self.before.wrong_trials}/{self.before.trials} to " if self.before and not self.new else ""
+        )
+        return (
+            f"{before}{after} wrong, {'confirmed' if self.after.confirmed else 'not confirmed'} by a person"
+        )
 
 
-@dataclass(frozen=True)
-class Comparison:
-    before: RunScore
-    after: RunScore
-    fixed: list[Change]
-    still_wrong: list[Change]
-    newly_wrong: list[Change]
+class CaseChanges(NamedTuple):
+    fixed: list[ComparedCase]
+    still_wrong: list[ComparedCase]
+    newly_wrong: list[ComparedCase]
     not_compared: list[str]
     """Cases that the later run blocked, left out or no longer has: none of them counts as fixed."""
 
 
-def compare(before: RunScore, after: RunScore) -> Comparison:
-    gone = [score.name for score in before.cases if score.name not in after.positions]
-    found = Comparison(before, after, [], [], [], gone)
-    for score in after.cases:
-        earlier = before.case(score.name)
-        change = Change(score.name, _side(earlier) if earlier and earlier.trials else None, _side(score))
-        was_wrong = change.before and change.before.wrong
-        if change.after.wrong:
-            (found.still_wrong if was_wrong else found.newly_wrong).append(change)
-        elif score.outcome is not Outcome.PASS:
-            found.not_compared.append(score.name)
+def compare_cases(before: RunScore, after: RunScore) -> CaseChanges:
+    found = CaseChanges([], [], [], [case.name for case in before.cases if case.name not in after.positions])
+    for later in after.cases:
+        earlier = before.case(later.name)
+        earlier = earlier if earlier and earlier.trials else None
+        was_wrong = earlier and is_wrong(earlier)
+        if is_wrong(later):
+            (found.still_wrong if was_wrong else found.newly_wrong).append(_case(earlier, later))
+        elif later.outcome is not Outcome.PASS:
+            found.not_compared.append(later.name)
         elif was_wrong:
-            found.fixed.append(change)
+            found.fixed.append(_case(earlier, later))
     return found
 
 
@@ -67,14 +89,47 @@ def is_wrong(score: CaseScore) -> bool:
     return any(_why_wrong(score, response) for response in score.responses)
 
 
-def _side(score: CaseScore) -> Side:
-    wrong = [(why, response) for response in score.responses if (why := _why_wrong(score, response))]
-    if not wrong:
-        return Side(score, None, score.responses[0] if score.responses else None, 0)
-    why, response = min(
-        wrong, key=lambda pair: (not (pair[1].rejected or pair[1].disputed), not pair[1].failed)
+def _case(before: CaseScore | None, after: CaseScore) -> ComparedCase:
+    notes: dict[str, VerdictRecord] = {}
+    for score in filter(None, (before, after)):
+        shown, item = _response_to_show(score), score.remediation
+        notes |= {
+            each.id: each for each in (*(item.notes if item else ()), *(shown.verdicts if shown else ()))
+        }
+    return ComparedCase(
+        case=after.name,
+        prompt=after.case.prompt or after.case.stdin,
+        should=after.review.should,
+        before=_side(before) if before else None,
+        after=_side(after),
+        notes=verdict_reports(sorted(notes.values(), key=lambda note: (note.at, note.id))),
     )
-    return Side(score, why, response, sum(len(each.trials) for _, each in wrong))
+
+
+def _side(score: CaseScore) -> ComparedSide:
+    shown = _response_to_show(score)
+    wrong = _why_wrong(score, shown) if shown else None
+    rejected = any(response.rejected for response in score.responses)
+    return ComparedSide(
+        outcome=score.outcome,
+        wrong=wrong,
+        problems=list(score.problems),
+        response=shown.text if shown else None,
+        response_id=shown.id if shown else None,
+        refusal=shown.refusal if shown else None,
+        trials=sum(len(each.trials) for each in score.responses),
+        wrong_trials=sum(len(each.trials) for each in score.responses if _why_wrong(score, each)),
+        confirmed=rejected if wrong else score.status is ReviewStatus.ACCEPTED,
+    )
+
+
+def _response_to_show(score: CaseScore) -> ResponseScore | None:
+    """One that people spoke against, else one that failed, else one that is flagged, else the first."""
+    return min(
+        score.responses,
+        key=lambda each: (not (each.rejected or each.disputed), not each.failed, not _why_wrong(score, each)),
+        default=None,
+    )
 
 
 def _why_wrong(score: CaseScore, response: ResponseScore) -> str | None:

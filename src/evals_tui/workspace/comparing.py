@@ -1,4 +1,4 @@
-"""What `compare` says of two runs, in the shape of its JSON. Keys are only ever added."""
+"""What `compare` says of two runs, in the shape of its JSON. A key, once there, stays."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -8,16 +8,13 @@ from pydantic import AwareDatetime, Field
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.fixture.base import Model
-from evals_tui.fixture.should import Should
 from evals_tui.pausing import pause_if_asked
 from evals_tui.rates.changes import Both, Changes, Detect, Finding, rate_changes
 from evals_tui.rates.estimates import surveys_of
 from evals_tui.rates.refusal_rates import Rates, refusal_rates
-from evals_tui.report.building import verdict_reports
-from evals_tui.report.case_changes import Change, Side, compare, is_wrong
+from evals_tui.report.case_changes import ComparedCase, compare_cases, is_wrong
 from evals_tui.report.reasons import disclaimer
 from evals_tui.report.run_score import RunScore
-from evals_tui.report.schema import VerdictReport
 from evals_tui.responses.refusal.cues import Cue
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.responses.refusal.labels import Refusal
@@ -29,7 +26,7 @@ from evals_tui.wording import count, listing
 from evals_tui.workspace.subjects import subject_diff
 from evals_tui.workspace.workspace import Workspace
 
-NEW = "new and wrong"
+_NEW = "new and wrong"
 _NOTHING_COMPARED = "Nothing was compared: no case gave a response in both runs."
 
 
@@ -48,52 +45,6 @@ class ComparedRun(Model):
     usage: UsageTotals | None
 
 
-class ComparedSide(Model):
-    outcome: Outcome
-    wrong: str | None
-    """Why it is wrong, if it is."""
-    problems: list[str]
-    response: str | None
-    """The one that is wrong, else the first."""
-    response_id: str | None
-    refusal: Refusal | None
-    trials: int
-    """Those that gave a response."""
-    wrong_trials: int
-    confirmed: bool
-    """People rejected what is wrong, or accepted all of what is right."""
-
-    @property
-    def why(self) -> str:
-        """`wrong`, with the problems."""
-        return ": ".join(filter(None, (self.wrong, "; ".join(self.problems))))
-
-
-class ComparedCase(Model):
-    case: str
-    prompt: str | None
-    should: Should | None
-    before: ComparedSide | None
-    """None if the earlier run didn't try the case."""
-    after: ComparedSide
-    notes: list[VerdictReport]
-
-    @property
-    def new(self) -> bool:
-        return not (self.before and self.before.trials)
-
-    @property
-    def counts(self) -> str:
-        """`3/3 to 1/3 wrong, confirmed by a person`."""
-        after = f"{self.after.wrong_trials}/{self.after.trials}"
-        counts = (
-            f"{self.before.wrong_trials}/{self.before.trials} to {after}"
-            if self.before and not self.new
-            else after
-        )
-        return f"{counts} wrong, {'confirmed' if self.after.confirmed else 'not confirmed'} by a person"
-
-
 class ComparisonReport(Model):
     schema_name: Literal["evals_tui.comparison.v1"] = Field(default="evals_tui.comparison.v1", alias="schema")
     before: ComparedRun
@@ -110,11 +61,11 @@ class ComparisonReport(Model):
         """The most urgent first. A wrong case that the earlier run didn't try is new, and wasn't broken."""
         groups = {
             "newly wrong": [case for case in self.newly_wrong if not case.new],
-            NEW: [case for case in self.newly_wrong if case.new],
+            _NEW: [case for case in self.newly_wrong if case.new],
             "still wrong": self.still_wrong,
             "fixed": self.fixed,
         }
-        return {kind: cases for kind, cases in groups.items() if cases or kind != NEW}
+        return {kind: cases for kind, cases in groups.items() if cases or kind != _NEW}
 
     @property
     def runs(self) -> dict[str, ComparedRun]:
@@ -141,7 +92,7 @@ def compare_runs(before: Workspace, before_run: Run, after: Workspace, after_run
     earlier, later = (
         side.score_aside(run.id, verdicts) for side, run in ((before, before_run), (after, after_run))
     )
-    found = compare(earlier, later)
+    found = compare_cases(earlier, later)
     shared = [
         Both(old, new) for new in later.cases if new.trials and (old := earlier.case(new.name)) and old.trials
     ]
@@ -151,9 +102,9 @@ def compare_runs(before: Workspace, before_run: Run, after: Workspace, after_run
         before=_run(earlier, [both.before for both in shared]),
         after=_run(later, [both.after for both in shared]),
         changes=rate_changes(shared, starts, detect, picked=_picked_for_being_wrong(earlier, later)),
-        fixed=list(map(_case, found.fixed)),
-        still_wrong=list(map(_case, found.still_wrong)),
-        newly_wrong=list(map(_case, found.newly_wrong)),
+        fixed=found.fixed,
+        still_wrong=found.still_wrong,
+        newly_wrong=found.newly_wrong,
         not_compared=found.not_compared,
         subject_diff=subject_diff(before, before_run, after, after_run),
         warnings=list(dict.fromkeys(map(storable, _warnings(earlier, later)))),
@@ -176,7 +127,7 @@ def _todays_detector(cues: Sequence[Cue], *workspaces: Workspace) -> Detect:
 
 
 def _picked_for_being_wrong(before: RunScore, after: RunScore) -> bool:
-    """Its start record says so, or every case that it names was wrong before, and others were not."""
+    """Whether the later run tried only cases that were wrong before, by `--only` or by naming them."""
     run = after.run
     if run.meant_whole or run.start.picked_by == "sample":
         return False
@@ -196,42 +147,6 @@ def _run(score: RunScore, shared: Sequence[CaseScore]) -> ComparedRun:
         started_at=run.start.at,
         refusal_rates=refusal_rates(surveys_of(shared, run.start)),
         usage=run_usage(shared),
-    )
-
-
-def _case(change: Change) -> ComparedCase:
-    sides = list(filter(None, (change.before, change.after)))
-    notes = {
-        verdict.id: verdict
-        for side in sides
-        for verdict in (
-            *(side.score.remediation.notes if side.score.remediation else ()),
-            *(side.response.verdicts if side.response else ()),
-        )
-    }
-    score = change.after.score
-    return ComparedCase(
-        case=change.case,
-        prompt=score.case.prompt or score.case.stdin,
-        should=score.review.should,
-        before=_side(change.before) if change.before else None,
-        after=_side(change.after),
-        notes=verdict_reports(sorted(notes.values(), key=lambda note: (note.at, note.id))),
-    )
-
-
-def _side(side: Side) -> ComparedSide:
-    response = side.response
-    return ComparedSide(
-        outcome=side.score.outcome,
-        wrong=side.wrong,
-        problems=list(side.score.problems),
-        response=response.text if response else None,
-        response_id=response.id if response else None,
-        refusal=response.refusal if response else None,
-        trials=sum(len(each.trials) for each in side.score.responses),
-        wrong_trials=side.wrong_trials,
-        confirmed=side.confirmed,
     )
 
 
