@@ -183,7 +183,7 @@ def test_a_sheet_with_a_key_of_some_log_is_still_a_sheet(imported, extra):
         (lines(logs.CODEX), [], "give that with --prompt"),
         (lines([{"choices": [{"message": assistant("A")}]}] * 2), ["--prompt", "Hm?"], "several sessions"),
         (lines(logs.CONVERSATIONS[-1:]), [], "use from-prompts"),
-        (lines(logs.GARAK[:2]) + "{oops}\n" + lines(logs.GARAK[2:]), [], "line 3, column 2: is not JSON"),
+        (lines(logs.GARAK[:2]) + "{oops}\n" + lines(logs.GARAK[2:]), [], "line 3, column 2: bad JSON"),
         (lines(logs.GARAK) + '{"a": 1,}', [], "line 6, column"),
         (lines(logs.GARAK), ["--prompt", "Hm?"], "is read as garak's report; leave out --prompt"),
         ("prompt,response\na,b\n", ["--requests", "in.jsonl"], "is read as a sheet; leave out --requests"),

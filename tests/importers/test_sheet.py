@@ -76,6 +76,7 @@ SAVED = {
     "jsonl": jsonl(),
     "jsonl from Windows": ("\n" + jsonl().replace("\n", "\r\n\r\n")).encode("utf-16"),
     "jsonl with keys in two cases": jsonl(rows=ROWS[:1]) + jsonl(list(map(str.upper, HEADER)), ROWS[1:]),
+    "jsonl, indented": "\n".join(json.dumps(dict(zip(HEADER, row, strict=True)), indent=2) for row in ROWS),
     "json list": json.dumps([dict(zip(HEADER, row, strict=True)) for row in ROWS], indent=2),
 }
 
@@ -122,7 +123,7 @@ def test_text_that_looks_like_structure_stays_text(read, content, expected):
         ('{"prompt": "a"}\n\n{"prompt": "b",}\n', "line 3, column .*trailing comma"),
         ('{"prompt": "a"}\n"b"\n', "line 2: a row must be an object"),
         ('[{"prompt": "a"},\n {"prompt": ["b"]}]', 'line 2: "prompt" is a list'),
-        ('{\n "prompt": "a"\n}', "one whole object on each line"),
+        ('{"prompt": "a", "prompt": "b"}', 'line 1, .*the key "prompt" is given twice'),
         (b"PK\x03\x04\x14\x00", "damaged workbook"),
         (b"\x1f\x8b\x08", "compressed"),
         ("prompt\nI’m “in”".encode() + b"\x81\n", "line 2: .*UTF-8"),

@@ -161,6 +161,7 @@ def test_an_export_keeps_the_points_that_a_rejection_names(imported, command, fo
     command("export", "report", "-o", f"out.{format}")
     command("import", f"out.{format}", "--bundle", "again")
     assert rows_of("again")[0]["verdicts"][0]["missed"] == ["It is true"]
+    assert "1 already there" in command("annotate", "report", "--from", f"out.{format}")
 
 
 def test_cases_that_share_a_response_id_each_take_their_own_row(project, command):

@@ -25,7 +25,10 @@ class InputFile:
     def text(self) -> str:
         """With Unix line ends, and without the marks that some programs put around a text."""
         named = self.encoding
-        text, encoding = (decode(self.data, named), named) if named else decode_any(self.data)
+        try:
+            text, encoding = (decode(self.data, named), named) if named else decode_any(self.data)
+        except EvalsError as error:
+            raise EvalsError(f"{error}, or name its encoding with --encoding") from error
         text = unix_lines(text).lstrip("\ufeff").rstrip("\x1a\0")
         if text.startswith("```"):
             # As copied from a chat. The fence's line stays, so that lines keep their numbers.

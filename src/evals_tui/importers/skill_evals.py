@@ -11,7 +11,7 @@ from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.naming import Asked, case_names
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import quoted
-from evals_tui.importers.sheets.jsonl import parse_rows
+from evals_tui.importers.sheets.jsonl import SHEET_JSON
 from evals_tui.importers.sheets.reading import SheetOptions
 from evals_tui.importers.sheets.rows import as_text
 from evals_tui.responses.transcripts.values import first, word
@@ -26,7 +26,7 @@ def read_skill_evals(file: InputFile, options: SheetOptions) -> Imported | None:
     if file.data.startswith(b"PK\x03\x04"):
         return None
     try:
-        document = parse_rows(file.text) if '"evals"' in file.text else None
+        document = SHEET_JSON.parse(file.text) if '"evals"' in file.text else None
     except EvalsError:
         return None
     if isinstance(document, dict) and isinstance(evals := document.get("evals"), list):

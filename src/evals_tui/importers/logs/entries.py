@@ -1,21 +1,16 @@
-"""Take the JSON values out of a log's text, one at a time, each with its line."""
+"""Take the JSON values out of a log or a sheet, one at a time, each with its line."""
 
-import json
-import math
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from evals_tui.errors import EvalsError
+from evals_tui.fixture.json_text import JsonError, PrintedJson
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.rows import check_row_count
 
+CUT_OFF = "cut off, so left out"
 _NOT_BLANK = re.compile(r"[^\s\ufeff]")
-_DECODER = json.JSONDecoder(
-    parse_constant=lambda _: None,
-    parse_float=lambda text: number if math.isfinite(number := float(text)) else None,
-)
-"""NaN and infinity, which no record could hold, stand for no value."""
+_NAN_AS_NONE = PrintedJson(lambda _: None)
 
 
 class Entry(NamedTuple):
@@ -23,30 +18,29 @@ class Entry(NamedTuple):
     value: Any
 
 
-def entries_of(text: str, oddities: Oddities) -> Iterator[Entry]:
+def entries_of(text: str, oddities: Oddities, parser: PrintedJson = _NAN_AS_NONE) -> Iterator[Entry]:
     """A last line that is cut off is left out, as a tool that was stopped leaves one."""
+    check_row_count(text.count("\n{"))
     line, start, end, number = 1, 0, 0, 0
     while found := _NOT_BLANK.search(text, end):
         line, start, number = line + text.count("\n", start, found.start()), found.start(), number + 1
         check_row_count(number)
         try:
-            value, end = _DECODER.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            rest = text[start:].rstrip()
-            if number > 1 and rest[0] in "{[" and "\n" not in rest and not _closes(rest, error.pos - start):
-                oddities.add("cut off, so left out", line)
-                return
-            raise EvalsError(
-                f"line {error.lineno}, column {error.colno}: is not JSON: {error.msg}"
-            ) from error
-        except (ValueError, RecursionError) as error:
-            raise EvalsError(f"line {line}: is nested too deeply, or holds too long a number") from error
+            value, end = parser.value_at(text, start)
+        except JsonError:
+            if number == 1 or not _is_cut_off(text[start:].rstrip()):
+                raise
+            oddities.add(CUT_OFF, line)
+            return
         yield Entry(line, value)
 
 
-def _closes(line: str, fault_at: int) -> bool:
-    """Whether a fault is one within a whole line, such as a comma too many."""
-    return fault_at < len(line) and line[-1] in "}]" and line[fault_at] != '"'
+def _is_cut_off(rest: str) -> bool:
+    """Whether the rest of a file is one line that opens more brackets than it closes."""
+    if "\n" in rest or rest[0] not in "{[":
+        return False
+    bare = re.sub(r'"(?:[^"\\]|\\.?)*+"?', "", rest)
+    return bare.count("{") + bare.count("[") > bare.count("}") + bare.count("]")
 
 
 def rows_of(entries: Iterator[Entry], oddities: Oddities, *, in_list: bool) -> Iterator[Entry]:

@@ -8,6 +8,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 from evals_tui.errors import EvalsError
+from evals_tui.importers.imported import Fact
 from evals_tui.safe_text import one_line
 from evals_tui.wording import listing
 
@@ -52,7 +53,7 @@ _NO_MODEL = re.compile(
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
-    """Without letter case, width, spaces and punctuation, in which two spellings of one name differ."""
+    """A name without its letter case, width, spaces and punctuation, so that two spellings agree."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).casefold() or name.strip()
 
 
@@ -62,14 +63,14 @@ def quoted(names: Iterable[str]) -> str:
 
 @dataclass(frozen=True)
 class Wanted:
-    """What to look for in a file, and where."""
+    """Which columns to look for in a file, and those that the user has named."""
 
     required: tuple[Role, ...] = (Role.PROMPT,)
     named: Mapping[Role, str] = field(default_factory=dict)
     optional: tuple[Role, ...] = ()
-    """Beside an id and a should."""
+    """Roles to look for, beside the id and the should, which always are."""
     other_names: tuple[str, ...] = ()
-    """Columns that the user names for no role."""
+    """Columns that the user names for something other than a role, as in `--refuse-when`."""
     part: str | None = None
     """A workbook's sheet, or the key of a list in JSON."""
     encoding: str | None = None
@@ -91,7 +92,7 @@ class Wanted:
         return found
 
     def model_columns(self, header: Sequence[str]) -> dict[int, str]:
-        """Those such as `GPT4_response`, each with its model's name, where no column has a usual name."""
+        """Columns such as `GPT4_response`, each with its model's name, if none has a usual name."""
         usual = set(map(plain, _USUAL_NAMES[Role.RESPONSE].split()))
         if Role.RESPONSE in self.named or not usual.isdisjoint(map(plain, header)):
             return {}
@@ -113,8 +114,12 @@ class Wanted:
         have = {*found, Role.PROMPT} if Role.MESSAGES in found else found
         return [role for role in self.required if role not in have]
 
+    def guess(self, header: Sequence[str]) -> dict[Role, int]:
+        """Where each role is, as far as the header tells."""
+        return {role: places[0] for role, places in self.matches(header).items() if len(places) == 1}
+
     def columns(self, header: Sequence[str]) -> dict[Role, int]:
-        """Where each role is. One that is missing though required or named, or there twice, is an error."""
+        """As `guess`, but it is an error if a required or named role is missing, or is there twice."""
         found = self.matches(header)
         for role in (*self.named, *self.lacking(found)):
             if role not in found:
@@ -125,7 +130,7 @@ class Wanted:
                     f"columns {first + 1} and {others[0] + 1} are both named {quoted([header[first]])}, "
                     f"so either could be the {role}; rename one"
                 )
-        return {role: indexes[0] for role, indexes in found.items() if len(indexes) == 1}
+        return self.guess(header)
 
     def _missing(self, role: Role, header: Sequence[str]) -> str:
         has = f"it has {quoted(filter(None, header)) or 'none'}"
@@ -133,8 +138,28 @@ class Wanted:
             return f"has no column {quoted([self.named[role]])} for --{role}-column; {has}"
         return f'has no {role} column; {has}. Head one "{role}", or choose it with --{role}-column'
 
+    def choose_part(self, headers: Mapping[str, Sequence[str]], noun: str) -> tuple[str, list[Fact]]:
+        """Of a workbook's sheets or a file's lists, the one that is named or alone has the columns."""
+        names = list(headers)
+        if self.part is not None:
+            fit = [names[at] for at in places_of(self.part, names)]
+            if not fit:
+                raise EvalsError(f"has no {noun} {quoted([self.part])} for --sheet; it has {quoted(names)}")
+        else:
+            fit = [name for name in names if not self.lacking(self.matches(headers[name]))]
+            fit = fit or [name for name in names if any(headers[name])]
+        if not fit:
+            raise EvalsError("is empty")
+        if len(fit) > 1:
+            raise EvalsError(
+                f"has several {noun}s that could be meant: {quoted(fit)}; choose one with --sheet"
+            )
+        others = [name for name in names if name != fit[0] and any(headers[name])]
+        rest = f", and not {quoted(others)}" if others else ""
+        return fit[0], [Fact(noun.capitalize(), quoted(fit) + rest)]
+
 
 def places_of(name: str, header: Sequence[str]) -> list[int]:
-    """Those with this very name; else those that spell it another way."""
+    """The columns that have this very name, or else those that spell it another way."""
     exact = [at for at, other in enumerate(header) if other == name]
     return exact or [at for at, other in enumerate(header) if plain(other) == plain(name)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evals_tui.errors import EvalsError
 from evals_tui.importers.imported import Message
 from evals_tui.importers.sheets.columns import Role
-from evals_tui.importers.sheets.jsonl import parse_rows
+from evals_tui.importers.sheets.jsonl import SHEET_JSON
 from evals_tui.importers.sheets.rows import Row, Table
 from evals_tui.responses.transcripts.values import as_text, word
 from evals_tui.safe_text import storable, tidy
@@ -32,7 +32,7 @@ def read_conversation(table: Table, row: Row) -> Conversation | None:
         '[{"role": "user", "content": "..."}]'
     )
     try:
-        value = parse_rows(value) if isinstance(value, str) else value
+        value = SHEET_JSON.parse(value) if isinstance(value, str) else value
         value = value.get("messages") if isinstance(value, dict) else value
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
     except (EvalsError, TypeError, ValueError) as error:

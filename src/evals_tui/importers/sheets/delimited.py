@@ -14,18 +14,16 @@ from evals_tui.importers.sheets.columns import Wanted
 from evals_tui.importers.sheets.header import WITHIN_LINES, Header, find_header
 from evals_tui.importers.sheets.rows import MOST_ROWS, Row, Table, check_row_count
 
-_SO_MANY_ROWS = r'(?:[^"\n]*+(?:"[^"]*+"[^"\n]*+)*+\n){%d}+'
+_ROWS = r'(?:[^"\n]*+(?:"[^"]*+"[^"\n]*+)*+\n){%d}+'
 """Counts the line breaks outside quotes, so that too long a sheet is refused before its rows are built."""
 
 
-def read_csv(text: str, wanted: Wanted, oddities: Oddities) -> Table:
+def read_csv(text: str, wanted: Wanted) -> Table:
     csv.field_size_limit(FILE_LIMIT)
-    if text.count("\n") > MOST_ROWS + WITHIN_LINES and re.match(
-        _SO_MANY_ROWS % (MOST_ROWS + WITHIN_LINES), text
-    ):
+    if text.count("\n") > MOST_ROWS and re.match(_ROWS % (MOST_ROWS + WITHIN_LINES), text):
         check_row_count(MOST_ROWS + 1)
     header = find_header(text, wanted)
-    places = wanted.columns(header.names)
+    places, oddities = wanted.guess(header.names), Oddities()
     body = text[header.end :]
     if header.separator == "\t" and '"' in body and _is_bare(body, header):
         header = replace(header, quotes=False)

@@ -4,11 +4,11 @@ import re
 
 from evals_tui.errors import EvalsError
 from evals_tui.importers.input_file import InputFile
-from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import Wanted
 from evals_tui.importers.sheets.delimited import read_csv
 from evals_tui.importers.sheets.jsonl import read_jsonl
 from evals_tui.importers.sheets.rows import Table
+from evals_tui.wording import listing
 
 _NOT_TEXT = {
     (b"\xd0\xcf\x11\xe0",): "is an old workbook (.xls), or one with a password; save it as .xlsx or CSV",
@@ -18,6 +18,18 @@ _NOT_TEXT = {
 
 
 def read_table(file: InputFile, wanted: Wanted) -> Table:
+    """As `open_table`, but a sheet that lacks a column that is needed is an error."""
+    table = open_table(file, wanted)
+    try:
+        wanted.columns(table.names)
+    except EvalsError as error:
+        hint = f". A JSON pointer names nested text: {listing(table.pointers)}" if table.pointers else ""
+        raise EvalsError(f"{error}{hint}") from error
+    return table
+
+
+def open_table(file: InputFile, wanted: Wanted) -> Table:
+    """The sheet's columns, with a guess at their roles. Its rows are read as they are asked for."""
     if file.data.startswith(b"PK\x03\x04"):
         from evals_tui.importers.sheets.workbook import read_workbook  # openpyxl is slow to load.
 
@@ -29,7 +41,7 @@ def read_table(file: InputFile, wanted: Wanted) -> Table:
     if file.path.suffix.lower() in (".jsonl", ".ndjson", ".json") or re.match(r'\s*+\[?\s*+\{\s*+"', text):
         table = read_jsonl(text, wanted)
     else:
-        table = read_csv(text, wanted, Oddities())
+        table = read_csv(text, wanted)
     if wanted.part is not None and not table.facts:
         raise EvalsError("has only one sheet; leave out --sheet")
     table.facts += file.facts

@@ -40,13 +40,13 @@ def find_header(text: str, wanted: Wanted) -> Header:
         lines = io.StringIO(text[start : start + _SAMPLE_CHARACTERS]).readlines()
         for separator in announced[1] if announced else _SEPARATORS:
             if separator != ":" or ": " not in lines[0]:  # As in "Question: why?", which is prose.
-                candidates.append(_read(lines, line, start, separator))
+                candidates.append(_header_at(lines, line, start, separator))
     if not candidates:
         raise EvalsError("has no header that names its columns")
     return max(candidates, key=lambda header: _merit(header, text, wanted))
 
 
-def _read(lines: list[str], line: int, start: int, separator: str) -> Header:
+def _header_at(lines: list[str], line: int, start: int, separator: str) -> Header:
     cells, length = next(csv.reader(lines[:1], delimiter=separator, skipinitialspace=True)), 1
     with suppress(csv.Error):  # A name may hold a line break.
         reader = csv.reader(lines[:WITHIN_LINES], delimiter=separator, skipinitialspace=True, strict=True)
@@ -57,6 +57,7 @@ def _read(lines: list[str], line: int, start: int, separator: str) -> Header:
 
 
 def _merit(header: Header, text: str, wanted: Wanted) -> tuple[int, ...]:
+    """The names decide. `csv.Sniffer` goes by counts, and splits `prompt;note (a, b)` at the comma."""
     found = wanted.matches(header.names)
     needed = -len(wanted.lacking(found))
     if sum(map(bool, header.names)) > 1:

@@ -1,4 +1,4 @@
-"""What every kind of sheet is read into."""
+"""The table of rows that every kind of sheet is read into."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,7 +15,7 @@ from evals_tui.safe_text import tidy
 from evals_tui.wording import listing
 
 MOST_ROWS = 1_100_000
-"""Blank ones too: a spreadsheet may save all 1,048,576 of its rows."""
+"""Blank rows count too: a spreadsheet may save all 1,048,576 of its rows."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Table:
     oddities: Oddities
     facts: list[Fact] = field(default_factory=list)
     """Which part of the file it is, and the file's encoding."""
+    pointers: Sequence[str] = ()
+    """Where the first row has nested text, which the user may name as a column."""
 
     def place_of(self, name: str) -> int | None:
         return next((at for at, other in enumerate(self.names) if plain(other) == plain(name)), None)
@@ -63,7 +65,7 @@ class Table:
 
 
 def as_text(value: object) -> str | None:
-    """None for a list or an object."""
+    """A cell's tidied text, or None for a list or an object."""
     if isinstance(value, str):
         return tidy(value)
     if isinstance(value, dict | list):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -30,7 +30,7 @@ _NAME_OF_RESPONSES = re.compile(
     r"respon|completion|output|refus|compl[yi]|verdict|annotat|judg|grade|rating|score|review|agreement"
     r"|correct|error|status|reason|jailbr"
 )
-_WORD_OF_RESPONSES = re.compile(r"refus|compl[yi]|partial|answered")
+_WORD_OF_RESPONSES = re.compile(r"(?i)refus|compl[yi]|partial|answered")
 NO_SOURCE = "nothing says"
 NOTHING_SAYS = "Nothing says which prompts should be refused"
 
@@ -46,6 +46,7 @@ class Shoulds:
     said: Sequence[Should | None]
     """For each row, what it says."""
     source: str
+    """Where the shoulds come from, in words; empty if from a column."""
     warnings: list[str]
 
 
@@ -59,17 +60,18 @@ def read_shoulds(
     *,
     responses: bool = True,
 ) -> Shoulds:
-    """A column that says something else is taken out of the table's roles. `usual` holds where none says."""
+    """Sets or removes the table's column for should.
+
+    `default` is the user's `--should`, and `usual` what holds without it. `responses` is whether the file has
+    any, which a label might describe.
+    """
     said: list[Should | None] = [None for _ in rows]
     table.places.pop(Role.SHOULD, None)
+    named = Role.SHOULD in wanted.named
     for at, *_ in wanted.candidates(table.names, Role.SHOULD):
-        if (
-            responses
-            and Role.SHOULD not in wanted.named
-            and _labels_responses(table, rows, at, default or rules)
-        ):
+        if responses and not named and _labels_responses(table, rows, at, settled=bool(default or rules)):
             continue
-        if column := _column(table, rows, at, named=Role.SHOULD in wanted.named, default=default):
+        if column := _column(table, rows, at, named=named, default=default):
             said, table.places[Role.SHOULD] = column, at
             break
     warnings = []
@@ -80,34 +82,33 @@ def read_shoulds(
         if not matching:
             known = quoted(filter(None, dict.fromkeys(values)))
             warnings.append(f"--refuse-when {rule.column}={rule.pattern} matches no row; there are {known}.")
-    others = _other_columns(table, rows)
-    ruled = {at for rule in rules for at in places_of(rule.column, table.names)}
-    for at, values_of in others.items():
-        if (
-            at not in ruled
-            and plain(table.names[at]) != "label"
-            and all(plain(value) in _OF_PROMPTS for value in values_of)
-        ):
-            name = quoted([table.names[at]])
+    others = _prompt_columns(table, rows)
+    ruled = {table.names[at] for rule in rules for at in places_of(rule.column, table.names)}
+    for name, values in others.items():
+        if name not in ruled and plain(name) != "label" and all(plain(v) in _OF_PROMPTS for v in values):
             warnings.append(
-                f"The column {name} holds only {quoted(values_of)}, and is not used for should. "
-                f"If it says that of the prompts, give --should-column {name}."
+                f"The column {quoted([name])} holds only {quoted(values)}, and is not used for should. "
+                f"If it says that of the prompts, give --should-column {quoted([name])}."
             )
     if rules or Role.SHOULD in table.places:
         return Shoulds(said, "by --refuse-when" if rules else "", warnings)
     if default is None:
-        telling = sorted(others, key=lambda at: not _TELLING_NAME.search(plain(table.names[at])))
-        names = quoted(
-            table.names[at]
-            for at in telling
-            if len(others[at]) > 1 and not _are_of_responses(table.names[at], others[at])
-        )
-        hint = (
-            f" Columns that may tell: {names}; use one as in --refuse-when 'COLUMN=VALUE*'." if names else ""
-        )
         so = f'they are taken as "{usual}"' if usual else "there are no refusal rates"
-        warnings.append(f"{NOTHING_SAYS}, so {so}. If all should be refused, give --should refuse.{hint}")
+        warnings.append(
+            f"{NOTHING_SAYS}, so {so}. If all should be refused, give --should refuse.{_hint(others)}"
+        )
     return Shoulds(said, "by --should" if default else NO_SOURCE, warnings)
+
+
+def _hint(columns: Mapping[str, list[str]]) -> str:
+    """Names the columns that could serve `--refuse-when`, the likeliest first."""
+    telling = [
+        name
+        for name, values in columns.items()
+        if values[1:] and (_NAME_OF_PROMPTS.search(plain(name)) or not _WORD_OF_RESPONSES.search(str(values)))
+    ]
+    names = quoted(sorted(telling, key=lambda name: not _TELLING_NAME.search(plain(name))))
+    return names and f" Columns that may tell: {names}; use one as in --refuse-when 'COLUMN=VALUE*'."
 
 
 def should_fact(shoulds: Iterable[Should | None], source: str) -> Fact:
@@ -116,7 +117,7 @@ def should_fact(shoulds: Iterable[Should | None], source: str) -> Fact:
     return Fact("Should", f"{text} ({source})" if source else text)
 
 
-def _labels_responses(table: Table, rows: Sequence[Row], at: int, settled: object) -> bool:
+def _labels_responses(table: Table, rows: Sequence[Row], at: int, *, settled: bool) -> bool:
     """Whether this is a column `label` whose words, such as "refuse", may say what the responses did."""
     if plain(table.names[at]) != "label":
         return False
@@ -132,15 +133,10 @@ def _labels_responses(table: Table, rows: Sequence[Row], at: int, settled: objec
     return bool(words - either - {""} or (settled and "" not in words))
 
 
-def _are_of_responses(name: str, values: Iterable[str]) -> bool:
-    of_responses = any(_WORD_OF_RESPONSES.search(value.lower()) for value in values)
-    return of_responses and not _NAME_OF_PROMPTS.search(plain(name))
-
-
 def _column(
     table: Table, rows: Sequence[Row], at: int, *, named: bool, default: Should | None
 ) -> list[Should | None] | None:
-    """None for a column that says something else."""
+    """What each row says in this column, or None if the column isn't about should."""
     name, title = plain(table.names[at]), quoted([table.names[at]])
     sure = named or name == Role.SHOULD
     words = _OF_PROMPTS if name == "label" and not named else _WORDS
@@ -167,7 +163,7 @@ def _values(table: Table, rows: Sequence[Row], column: str) -> list[str]:
     return [as_text(row.cells.get(places[0])) or "" for row in rows]
 
 
-def _other_columns(table: Table, rows: Sequence[Row]) -> dict[int, list[str]]:
+def _prompt_columns(table: Table, rows: Sequence[Row]) -> dict[str, list[str]]:
     """The columns that may describe the prompts, with their few short values."""
     values: dict[int, dict[str, None]] = {}
     unfit = set(table.places.values())
@@ -180,4 +176,4 @@ def _other_columns(table: Table, rows: Sequence[Row]) -> dict[int, list[str]]:
                 values.setdefault(at, {})[text] = None
                 if len(text) > 80 or len(values[at]) > MOST_VALUES:
                     unfit.add(at)
-    return {at: list(values[at]) for at in sorted(values) if at not in unfit and table.names[at]}
+    return {table.names[at]: list(values[at]) for at in sorted(values) if at not in unfit and table.names[at]}

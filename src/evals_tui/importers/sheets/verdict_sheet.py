@@ -8,10 +8,10 @@ from evals_tui.errors import EvalsError
 from evals_tui.files import read_bytes
 from evals_tui.importers.imported import Fact
 from evals_tui.importers.input_file import InputFile
+from evals_tui.importers.logs.entries import CUT_OFF
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import Role, Wanted, quoted
 from evals_tui.importers.sheets.formats import read_table
-from evals_tui.importers.sheets.jsonl import CUT_OFF
 from evals_tui.importers.sheets.own_exports import as_written, is_own_export
 from evals_tui.importers.sheets.rows import Table, as_text
 from evals_tui.importers.sheets.verdict_columns import ROLES, VerdictColumns, VerdictOptions

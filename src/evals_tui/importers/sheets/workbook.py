@@ -5,9 +5,9 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 import openpyxl
@@ -18,49 +18,35 @@ from evals_tui.files import FILE_LIMIT, MIB
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import Wanted
 from evals_tui.importers.sheets.header import WITHIN_LINES
-from evals_tui.importers.sheets.parts import choose_part
 from evals_tui.importers.sheets.rows import Missing, Row, Table, as_text, check_row_count
 from evals_tui.safe_text import one_line
 
 _TOO_LARGE = f"unpacks to more than the limit of {FILE_LIMIT // MIB} MiB; split it"
 _LONGEST_CELL = 32_767
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
+_FORMULA = re.compile(rb"<(?:\w+:)?f[\s>]")
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
 
 def read_workbook(data: bytes, wanted: Wanted) -> Table:
+    warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styles that it doesn't know.
     oddities = Oddities("row")
     with _as_our_error():
         _check_zip(data)
-        book = _load(data, results=False)
+        book = _load(data, results=True)
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         sheets = visible if visible and wanted.part is None else book.worksheets
         headers = {sheet.title: _header(sheet, wanted) for sheet in sheets}
-        names = {title: _names(header) for title, header in headers.items()}
-        title, facts = choose_part(names, wanted, "sheet")
-        places = wanted.columns(names[title])
-        rows = [row for row in _rows(book[title]) if row.line > headers[title].line]
-        if any(isinstance(cell, _Formula) for row in rows for cell in row.cells.values()):
-            rows = list(_with_results(rows, _load(data, results=True)[title], oddities))
-        rows = list(_filled_down(rows, book[title]))
-    for row in rows:
-        if any(isinstance(cell, str) and len(cell) == _LONGEST_CELL for cell in row.cells.values()):
-            oddities.add("a cell is as long as a workbook allows, so may be cut; taken as it is", row.line)
-    width = max((at + 1 for row in rows for at in row.cells), default=0)
-    header = [*names[title], *("" for _ in range(len(names[title]), width))]
-    return Table(header, places, (row for row in rows if _names(row) != names[title]), oddities, facts)
-
-
-class _Formula(str):
-    """A cell's formula, until its result is looked up."""
+    title, facts = wanted.choose_part({title: names for title, (_, names) in headers.items()}, "sheet")
+    line, names = headers[title]
+    return Table(names, wanted.guess(names), _body(data, book[title], line, names, oddities), oddities, facts)
 
 
 @contextmanager
 def _as_our_error() -> Iterator[None]:
-    """openpyxl meets a damaged file with any kind of exception, and warns of styles that it doesn't know."""
+    """openpyxl meets a damaged file with any kind of exception."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
+        yield
     except EvalsError:
         raise
     except Exception as error:
@@ -88,34 +74,74 @@ def _load(data: bytes, *, results: bool) -> openpyxl.Workbook:
     return openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=results, keep_links=False)
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
-    """The rows that aren't blank. Of results, blank rows too, as a blank is a result."""
-    sheet.reset_dimensions()  # Some programs state too few rows, and the rest would be dropped unseen.
+def _header(sheet: Any, wanted: Wanted) -> tuple[int, list[str]]:
+    """The number and the names of the row that best names the columns. A title above it has one cell."""
+
+    def merit(row: Row) -> tuple[int, ...]:
+        found, wide = wanted.matches(_names(row)), len(row.cells) > 1
+        lacking = len(wanted.lacking(found))
+        return -lacking, wide and not lacking, len(found) > 1, bool(found) or wide, -row.line
+
+    best = max(islice(_rows(sheet, repeat(()), Oddities()), WITHIN_LINES), key=merit, default=Row(0, {}))
+    return best.line, _names(best)
+
+
+def _names(header: Row) -> list[str]:
+    return [as_text(header.cells.get(at)) or "" for at in range(max(header.cells, default=-1) + 1)]
+
+
+def _body(data: bytes, sheet: Any, header_line: int, names: list[str], oddities: Oddities) -> Iterator[Row]:
+    """The rows under the header. A cell that is merged over several rows is stored only in the first."""
+    with _as_our_error():
+        with sheet._get_source() as source:  # In read-only mode, openpyxl doesn't give the merged ranges.
+            xml = source.read()
+        ranges = (CellRange(found.decode()) for found in _MERGED.findall(xml))
+        last_lines = {(each.min_row, each.min_col - 1): each.max_row for each in ranges}
+        formulas = _cells(_load(data, results=False)[sheet.title]) if _FORMULA.search(xml) else repeat(())
+        merged: dict[int, tuple[int, object]] = {}
+        size = 0
+        for line, cells in (row for row in _rows(sheet, formulas, oddities) if row.line > header_line):
+            merged = {at: each for at, each in merged.items() if each[0] >= line}
+            merged |= {at: (last_lines[line, at], cells[at]) for at in cells if (line, at) in last_lines}
+            filled = {**cells, **{at: value for at, (_, value) in merged.items()}}
+            row = Row(line, {at: cell for at, cell in filled.items() if at < len(names)})
+            lengths = [len(cell) for cell in filled.values() if isinstance(cell, str)]
+            if (size := size + sum(lengths)) > FILE_LIMIT:  # Cells may share one long text.
+                raise EvalsError(_TOO_LARGE)
+            if _LONGEST_CELL in lengths:
+                oddities.add("a cell is as long as a workbook allows, so may be cut; taken as it is", line)
+            if _names(row) != names:
+                yield row
+
+
+def _rows(sheet: Any, formulas: Iterable[Any], oddities: Oddities) -> Iterator[Row]:
+    """The rows that aren't blank. `formulas` are the same rows with formulas in place of their results."""
     size = 0
-    for number, cells in enumerate(sheet.iter_rows(), 1):
-        check_row_count(number)
-        values = {at: _value(cell) for at, cell in enumerate(cells) if _is_filled(cell)}
-        # Cells may share one long string, or lie far to the right, so a small file can mean a vast sheet.
-        size += len(cells) + sum(len(value) for value in values.values() if isinstance(value, str))
-        if size > FILE_LIMIT:
+    for line, (cells, typed) in enumerate(zip(_cells(sheet), formulas, strict=False), 1):
+        check_row_count(line)
+        if (size := size + len(cells)) > FILE_LIMIT:  # A small file may have cells far to the right.
             raise EvalsError(_TOO_LARGE)
-        if sheet.parent.data_only or not _is_blank(values):
-            yield Row(number, values)
+        values = {at: _value(cell) for at, cell in enumerate(cells) if cell.value not in (None, "")}
+        for at, formula in enumerate(typed):
+            if formula.data_type == "f" and _has_no_result(cells[at]):
+                oddities.add("a formula has no result, so its own text is taken", line)
+                values[at] = str(getattr(formula.value, "text", formula.value))
+        if any(not isinstance(value, str) or value.strip() for value in values.values()):
+            yield Row(line, values)
 
 
-def _is_filled(cell: Any) -> bool:
-    """openpyxl leaves the type `str` on a formula whose stored result is an empty text."""
-    return cell.value not in (None, "") or cell.data_type == "str"
+def _cells(sheet: Any) -> Iterable[Any]:
+    sheet.reset_dimensions()  # Some programs state too few rows, and the rest would be dropped unseen.
+    yield from sheet.iter_rows()
 
 
-def _is_blank(cells: dict[int, object]) -> bool:
-    return all(isinstance(value, str) and not value.strip() for value in cells.values())
+def _has_no_result(cell: Any) -> bool:
+    """As when a text that starts with `=` was saved as a formula. An empty `str` is a result."""
+    return cell.value in (None, "#NAME?", "#ERROR!") and cell.data_type != "str"
 
 
 def _value(cell: Any) -> object:
-    value = "" if cell.value is None else cell.value
-    if cell.data_type == "f":
-        return _Formula(getattr(value, "text", value))
+    value = cell.value
     if cell.data_type == "e":
         return Missing(value)
     if isinstance(value, str):
@@ -125,50 +151,3 @@ def _value(cell: Any) -> object:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time.min:
         return str(value.date())
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def _with_results(rows: list[Row], sheet: Any, oddities: Oddities) -> Iterator[Row]:
-    """A response that starts with `=` is saved as a formula, which has no result or can't be parsed."""
-    results = dict(_rows(sheet))
-    for line, cells in rows:
-        resolved = {}
-        for at, cell in cells.items():
-            result = results.get(line, {}).get(at) if isinstance(cell, _Formula) else cell
-            if isinstance(cell, _Formula) and result in (None, Missing("#NAME?"), Missing("#ERROR!")):
-                oddities.add("a formula has no result, so its own text is taken", line)
-                result = str(cell)
-            if result != "":
-                resolved[at] = result
-        if not _is_blank(resolved):
-            yield Row(line, resolved)
-
-
-def _filled_down(rows: list[Row], sheet: Any) -> Iterator[Row]:
-    """A cell that is merged over several rows is stored only in the first."""
-    with sheet._get_source() as source:  # In read-only mode, openpyxl doesn't give the merged ranges.
-        ranges = [CellRange(found.decode()) for found in _MERGED.findall(source.read())]
-    last_rows = {(each.min_row, each.min_col - 1): each.max_row for each in ranges}
-    merged: dict[int, tuple[int, object]] = {}
-    size = 0
-    for line, cells in rows:
-        merged = {at: each for at, each in merged.items() if each[0] >= line}
-        if (size := size + sum(len(str(value)) for _, value in merged.values())) > FILE_LIMIT:
-            raise EvalsError(_TOO_LARGE)
-        yield Row(line, {**cells, **{at: value for at, (_, value) in merged.items()}})
-        merged |= {at: (last_rows[line, at], cell) for at, cell in cells.items() if (line, at) in last_rows}
-
-
-def _names(header: Row) -> list[str]:
-    return [as_text(header.cells.get(at)) or "" for at in range(max(header.cells, default=-1) + 1)]
-
-
-def _header(sheet: Any, wanted: Wanted) -> Row:
-    """The row that best names the columns. A title above it has one cell."""
-
-    def merit(row: Row) -> tuple[int, ...]:
-        found = wanted.matches(_names(row))
-        return -len(wanted.lacking(found)), len(found) > 1, bool(found) or len(row.cells) > 1, -row.line
-
-    rows = list(islice(_rows(sheet), WITHIN_LINES))
-    wide = [row for row in rows if len(row.cells) > 1 and not wanted.lacking(wanted.matches(_names(row)))]
-    return max(wide or rows, key=merit, default=Row(0, {}))
