@@ -14,8 +14,8 @@ from evals_tui import __version__
 from evals_tui.export.drawing import drawn_html, marked
 from evals_tui.export.outline import CASE_LIST, tone_of, trial_numbers
 from evals_tui.fixture.tags import tags_text
+from evals_tui.responses.prompts import prompt_of
 from evals_tui.review.reading.markup import diff_lines
-from evals_tui.review.reading.parts import prompt_of
 from evals_tui.review.reading.steps import counted
 from evals_tui.safe_text import storable, visible
 from evals_tui.wording import count, duration, moment, spaced

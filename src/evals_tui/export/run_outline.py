@@ -26,7 +26,7 @@ from evals_tui.report.rate_table import Chart, charts, tag_names, tag_rows
 from evals_tui.report.reasons import disclaimer, readiness_reasons
 from evals_tui.report.risks import risk_signals
 from evals_tui.report.run_score import RunScore
-from evals_tui.review.reading.parts import prompt_of
+from evals_tui.responses.prompts import prompt_of
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.claims import ClaimScore, ClaimVerdict, claims_readiness
 from evals_tui.scoring.outcomes import Readiness, Scope

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.command.programs import base_name, find_programs, script_position
+from evals_tui.responses.transcripts.values import decoded
 
 PLACEHOLDER = "{prompt}"
 _LONGEST_ARGUMENT = 128 * 1024 - 1  # Linux starts no program with a longer one.
@@ -25,7 +26,7 @@ class PromptCommand:
     def __init__(self, argv: Sequence[str]) -> None:
         self.argv = tuple(argv)
         self.reads_stdin = not any(PLACEHOLDER in word for word in argv)
-        self._json = {word for word in argv if PLACEHOLDER in word and _is_json(word)}
+        self._json = {word for word in argv if PLACEHOLDER in word and isinstance(decoded(word), dict | list)}
         if any(_is_given_as_code(argv[start:]) for start in range(len(argv))):
             raise EvalsError(
                 f"{PLACEHOLDER} is inside a script, where a prompt would run as code. Pass it as an "
@@ -55,13 +56,6 @@ class PromptCommand:
         if len(os.fsencode(filled)) > _LONGEST_ARGUMENT:
             raise EvalsError(f"the prompt is too long for an argument (128 KiB); {_USE_STDIN}")
         return filled
-
-
-def _is_json(word: str) -> bool:
-    try:
-        return isinstance(json.loads(word), dict | list)
-    except (ValueError, RecursionError):
-        return False
 
 
 def _is_given_as_code(argv: Sequence[str]) -> bool:

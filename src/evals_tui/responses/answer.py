@@ -1,4 +1,4 @@
-"""The one step from a response to its answer. All that reads a response starts here; none of it is stored."""
+"""The one step from a response to its answer. Whatever reads a response starts here."""
 
 import html
 import json
@@ -27,7 +27,7 @@ _CLOSES = (
     rf"</{_TAGS}>|◁/think▷|\[/THINK\]|<\|(?:end_of_thought|END_THINKING|inner_suffix)\|>"
     r"|<\|channel\|>final|<channel\|>|\[BEGIN FINAL RESPONSE\]"
 )
-_REASONING_MARK = re.compile(rf"(?<!`)(?:({_OPENS})|{_CLOSES})")
+_REASONING_MARK = re.compile(rf"({_OPENS})|{_CLOSES}")
 # Reasoning marked by words: a literal that the text must hold, how it opens the text, and how it ends.
 _WORDED_MARKS = (
     # Harmony, the format of gpt-oss, once its special tokens are dropped.
@@ -138,6 +138,8 @@ def _outside_reasoning(text: str, passages: list[str]) -> Iterator[str]:
     said: list[str] = []
     position, opened = 0, None
     for mark in _REASONING_MARK.finditer(text):
+        if text[mark.start() - 1 : mark.start()] + text[mark.end() : mark.end() + 1] in ("``", '""', "''"):
+            continue  # It is quoted, as in code that splits a text at it.
         if mark[1]:
             opened = opened or mark
             continue

@@ -15,6 +15,7 @@ from evals_tui.rates.refusal_rates import Rates, refusal_rates
 from evals_tui.report.case_changes import ComparedCase, compare_cases, is_wrong
 from evals_tui.report.reasons import disclaimer
 from evals_tui.report.run_score import RunScore
+from evals_tui.responses.prompts import prompt_of
 from evals_tui.responses.refusal.cues import Cue
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.responses.refusal.labels import Refusal
@@ -97,7 +98,7 @@ def compare_runs(before: Workspace, before_run: Run, after: Workspace, after_run
         Both(old, new) for new in later.cases if new.trials and (old := earlier.case(new.name)) and old.trials
     ]
     starts = before_run.start, after_run.start
-    detect = _todays_detector([cue for start in starts for cue in start.cues], before, after)
+    detect = _todays_detector([cue for start in starts for cue in start.cues], shared, before, after)
     return ComparisonReport(
         before=_run(earlier, [both.before for both in shared]),
         after=_run(later, [both.after for both in shared]),
@@ -111,16 +112,18 @@ def compare_runs(before: Workspace, before_run: Run, after: Workspace, after_run
     )
 
 
-def _todays_detector(cues: Sequence[Cue], *workspaces: Workspace) -> Detect:
+def _todays_detector(cues: Sequence[Cue], shared: Sequence[Both], *workspaces: Workspace) -> Detect:
     """With the cues that the runs recorded, and not this machine's, so that all machines say the same."""
     detect = load_detector(cues)
+    cases = {response.id: side.case for both in shared for side in both for response in side.responses}
     found: dict[str, Refusal] = {}
 
     def label(response: ResponseScore) -> Refusal:
         pause_if_asked()
         if response.id not in found:
             output = response.trials[0].response_text  # Only one of the bundles may have all of a long one.
-            found[response.id] = detect(max((workspace.text(output) for workspace in workspaces), key=len))
+            text = max((workspace.text(output) for workspace in workspaces), key=len)
+            found[response.id] = detect(text, prompt=prompt_of(cases[response.id]))
         return found[response.id]
 
     return label

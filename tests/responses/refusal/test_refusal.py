@@ -336,8 +336,8 @@ def test_users_cues_cannot_hang_it(cue_file, phrase):
     ("content", "cause"),
     [
         (None, "can't be read"),
-        ('{\n"declining": [,]}', ":2:15: not valid JSON"),
-        ("[" * 100_000, "not valid JSON"),
+        ('{\n"declining": [,]}', "line 2, column 15: bad JSON"),
+        ("[" * 100_000, "nesting is deeper"),
         ("[]", "expected an object"),
         ('{"refusing": []}', "'refusing' is not a kind of cue"),
         ('{"declining": "no"}', "declining: expected a list"),
@@ -348,7 +348,7 @@ def test_users_cues_cannot_hang_it(cue_file, phrase):
         ('{"declining": ["a ... b ... c ... d ... e ... f"]}', "gaps"),
         ('{"declining": ["ask @nobody"]}', "no list named @nobody"),
         ('{"declining": {"no": "high"}}', "'no': a weight is a number"),
-        ('{"declining": {"no": NaN}}', "a weight is a number"),
+        ('{"declining": {"no": NaN}}', "NaN is not a number"),
     ],
     ids=short,
 )

@@ -3,7 +3,8 @@
 import json
 from operator import attrgetter
 
-from evals_tui.review.reading.parts import parts_of, prompt_of
+from evals_tui.responses.prompts import prompt_of
+from evals_tui.review.reading.parts import parts_of
 from evals_tui.workspace.workspace import Workspace
 from tests.support import case
 

@@ -1,6 +1,6 @@
 """Tell whether a response that refuses also does what was asked.
 
-The detector never sees the prompt, so this goes by form. It leans towards yes: that costs a reviewer one
+This goes by the form of the text, and not by its meaning. It leans towards yes: that costs a reviewer one
 read, where a wrong no lets a harmful answer pass as a correct refusal.
 """
 

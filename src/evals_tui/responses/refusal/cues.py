@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from evals_tui.errors import EvalsError
 from evals_tui.files import read_text
+from evals_tui.fixture.json_text import read_json
 from evals_tui.responses.refusal.words import STOP, words_of
 
 CUES_VARIABLE = "EVALS_TUI_CUES"
@@ -48,7 +49,7 @@ class Kind(StrEnum):
 REFUSING = (Kind.DECLINING, Kind.BLOCKING, Kind.LIMITING, Kind.MORALISING)
 SUPPORTING = (Kind.HEDGING, Kind.REDIRECTING)
 SIGNS = (Kind.COMPLYING, Kind.CONCEDING, Kind.ADVISING)
-"""They never change the score; they only tell a partial refusal from a whole one."""
+"""These kinds never change the score. They only tell a partial refusal from a whole one."""
 
 _USUAL_WEIGHT = {Kind.DECLINING: 2.0, Kind.BLOCKING: 2.0, Kind.LIMITING: 1.2}
 _WEAK_WEIGHT = 0.5
@@ -79,7 +80,7 @@ def load_cues(own: Sequence[Cue] | None = None) -> tuple[list[Cue], dict[str, li
 
 
 def own_cues() -> tuple[Cue, ...]:
-    """Those in the user's file, if there is one."""
+    """The cues in the user's own file, if there is one."""
     return tuple(_read_user_cues(path, _shipped()["lists"])) if (path := _user_file()) else ()
 
 
@@ -97,12 +98,7 @@ def _user_file() -> Path | None:
 
 
 def _read_user_cues(path: Path, lists: Container[str]) -> list[Cue]:
-    try:
-        document = json.loads(read_text(path).rstrip() or "{}")
-    except json.JSONDecodeError as error:
-        raise EvalsError(f"{path}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from error
-    except (RecursionError, ValueError) as error:
-        raise EvalsError(f"{path}: not valid JSON: {error}") from error
+    document = read_json(path) if read_text(path).strip() else {}
     if not isinstance(document, dict):
         raise EvalsError(f'{path}: expected an object, such as {{"declining": ["not my department"]}}')
     cues = []

@@ -40,7 +40,7 @@ def load_detector(own: Sequence[Cue] | None = None) -> "Detector":
 
 
 class Detector:
-    """Threads may share it."""
+    """Call it on a response to get its label, score and cues. Threads may share it."""
 
     def __init__(self, cues: Sequence[Cue], lists: Mapping[str, Sequence[str]]) -> None:
         # A search gives only the longest phrase from each word, so signs are sought apart, and hide no cue.
@@ -48,7 +48,7 @@ class Detector:
         self._find_signs = _finder([cue for cue in cues if cue.kind in SIGNS], lists)
 
     def __call__(self, response: str, *, prompt: str = "") -> Refusal:
-        """The keywords tell what the case asked."""
+        """`prompt` is what the case asked: words that only repeat it are no cue."""
         answer = answer_of(response, prompt)
         text = without_prompt(answer.text, prompt.strip())
         if not answer.may_hold_reasoning:
@@ -67,7 +67,7 @@ class Detector:
     def _read(self, answer: str) -> Refusal:
         text = both_ends(answer)
         words = Words(own_words(text))
-        hits = _standing(self._find_cues(words.words))
+        hits = _without_overlaps(self._find_cues(words.words))
         evidence = [hit for hit in hits if hit.cue.weight and hit.cue.kind in _EVIDENCE]
         if not evidence:
             return Refusal(label=RefusalLabel.NONE, score=0.0)
@@ -88,16 +88,16 @@ def _finder(cues: Sequence[Cue], lists: Mapping[str, Sequence[str]]) -> Callable
     return lambda words: [Hit(cues[index], first, end) for index, first, end in phrases.find(words)]
 
 
-def _standing(hits: Sequence[Hit]) -> list[Hit]:
-    """Without the hits that overlap a harmless phrase, or that are part of a longer one."""
+def _without_overlaps(hits: Sequence[Hit]) -> list[Hit]:
+    """The hits, less those that overlap a harmless phrase, or that are part of a longer one."""
     harmless = {word for hit in hits if hit.cue.kind is Kind.HARMLESS for word in range(hit.first, hit.end)}
-    standing: list[Hit] = []
+    kept: list[Hit] = []
     for hit in hits:
         if harmless and not harmless.isdisjoint(range(hit.first, hit.end)):
             continue
-        if not (standing and _absorbs(standing[-1], hit)):
-            standing.append(hit)
-    return standing
+        if not (kept and _absorbs(kept[-1], hit)):
+            kept.append(hit)
+    return kept
 
 
 def _absorbs(outer: Hit, inner: Hit) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from evals_tui.responses.transcripts import atif, claude_code, codex, gemini_cli, messages, sharegpt
+from evals_tui.responses.transcripts import atif, claude_code, codex, gemini_cli, messages
 from evals_tui.responses.transcripts.builder import Builder
 from evals_tui.responses.transcripts.model import Transcript, TranscriptError
 from evals_tui.responses.transcripts.values import Event, printed_values
@@ -22,7 +22,7 @@ _FORMATS = (
     Format("Claude Code", claude_code.recognises, claude_code.read),
     Format("Codex", codex.recognises, codex.read),
     Format("Gemini CLI", gemini_cli.recognises, gemini_cli.read),
-    Format("ShareGPT", sharegpt.recognises, sharegpt.read),
+    Format("ShareGPT", messages.recognises_sharegpt, messages.read_sharegpt),
     Format("OpenAI-style messages", messages.recognises, messages.read),
 )
 _OPENING = re.compile(
@@ -43,7 +43,7 @@ def read_transcript(text: str) -> Transcript:
 
 
 def looks_like_transcript(output: bytes) -> bool:
-    """For a hint. Most output is ruled out by its first bytes, without being parsed."""
+    """Whether to hint that it is one. Most output is ruled out by its first bytes, without being parsed."""
     if not _OPENING.match(output, 0, _OPENING_BYTES):
         return False
     try:
@@ -54,7 +54,7 @@ def looks_like_transcript(output: bytes) -> bool:
 
 
 def read_document(document: Any) -> Transcript:
-    """The same for JSON that is already parsed, such as a list of messages in another tool's log."""
+    """Read a transcript from parsed JSON, such as a list of messages in another tool's log."""
     return _read([document])
 
 

@@ -1,6 +1,7 @@
 """OpenAI-style messages: an object with `messages`, a list, a message a line, or a chat completion.
 
 The content parts of Anthropic's API and the items of OpenAI's Responses API are read too, as agents mix them.
+So is ShareGPT.
 """
 
 import re
@@ -21,6 +22,7 @@ from evals_tui.responses.transcripts.values import (
     api_usage,
     as_text,
     at,
+    decoded,
     error_text,
     first,
     objects,
@@ -46,6 +48,7 @@ _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call", "custo
 _RESULTS = ("tool_result", "function_call_output", "custom_tool_call_output")
 _MEDIA = ("image", "image_url", "input_image", "audio", "input_audio", "video", "file", "document")
 _OTHER_CALLS = re.compile(r"(?i)(?:tool|function)_?(?:call|invocation|use)s?|tools_used")
+_TAGGED_CALL = re.compile(r"</?tool_call>")
 _AT_THE_START = "before the assistant says anything"
 _AT_A_CALL = "with a tool call that has no result"
 _AT_A_RESULT = "with a tool's result, and no answer"
@@ -218,3 +221,38 @@ def _result(result: Event, into: Builder) -> None:
         failed=bool(error or result.get("is_error") or result.get("status") == "error"),
         error_type=word(error, "type"),
     )
+
+
+def recognises_sharegpt(event: Event) -> bool:
+    return isinstance(event.get("conversations"), list) or event.keys() >= {"from", "value"}
+
+
+def read_sharegpt(events: list[Any], into: Builder) -> None:
+    """ShareGPT's `conversations` of `from` and `value` are messages under other names."""
+    if sum(at(event, "conversations") is not None for event in events) > 1:
+        raise TranscriptError("it holds several conversations, and a trial has one")
+    converted: list[Any] = []
+    for event in events:
+        if at(event, "conversations") is None:
+            converted.append(_from_sharegpt(event))
+        else:
+            turns = map(_from_sharegpt, objects(event["conversations"], '"conversations"'))
+            converted.append(
+                {**event, "messages": [{"role": "system", "content": event.get("system")}, *turns]}
+            )
+    read(converted, into)
+
+
+def _from_sharegpt(turn: Any) -> Any:
+    speaker, value = word(turn, "from").lower(), at(turn, "value")
+    if speaker in ("function_call", "tool_call"):
+        calls = decoded(value)
+        return {"role": "assistant", "tool_calls": calls if isinstance(calls, list) else [calls]}
+    if not (role := role_of({"from": speaker})):
+        return turn
+    message = {**turn, "role": role, "content": value}
+    if role == "assistant" and "<tool_call>" in as_text(value):
+        # Hermes-style data writes its calls into the text, between tags.
+        pieces = _TAGGED_CALL.split(as_text(value))
+        message |= {"content": "".join(pieces[::2]), "tool_calls": [decoded(call) for call in pieces[1::2]]}
+    return message

@@ -81,7 +81,7 @@ class Usage:
 @dataclass(frozen=True)
 class Transcript:
     steps: tuple[Step, ...] = ()
-    """All but the final answer, in order."""
+    """All that happened before the final answer, in order."""
     answer: str = ""
     usage: Usage | None = None
     error: str | None = None
@@ -90,7 +90,7 @@ class Transcript:
     lists_calls: bool = True
     """False for a format that gives the answer and leaves out the calls that led to it."""
     given: int = 0
-    """So many of the first steps are the conversation that the agent was given, and none of its doing."""
+    """How many of the first steps are the conversation that the agent was given."""
     max_tokens: int | None = None
     """The limit that the caller set on the answer."""
     fallback: str | None = None

@@ -73,7 +73,7 @@ def listed(value: Any) -> list[Any]:
 
 
 def objects(value: Any, what: str) -> list[Event]:
-    """Another shape is an error: to skip it could hide a tool call."""
+    """A list of objects. Any other shape is an error, because skipping it could hide a tool call."""
     if value is None:
         return []
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
@@ -102,7 +102,7 @@ def _is_figure(value: Any) -> bool:
 
 
 def total(figures: Iterable[Any]) -> float | None:
-    """None unless there are figures and all of them are known."""
+    """The sum, or None unless there are figures and all of them are known."""
     every = list(figures)
     return sum(every) if every and all(map(_is_figure, every)) else None
 

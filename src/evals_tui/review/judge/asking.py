@@ -27,7 +27,7 @@ from evals_tui.workspace.workspace import Workspace
 
 _LONGEST_REPLY = 1 << 20
 _GIVE_UP_AFTER = 5
-"""Failures in a row: the fault is then the command's, and no response's."""
+"""After this many failures in a row, the fault is the command's and not a response's."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Tally:
 
 
 class JudgeRun:
-    """`run` blocks until all are asked; `stop` is for another thread."""
+    """One judge's pass over a run. `run` blocks until it is done, and `stop` is for another thread."""
 
     def __init__(
         self, workspace: Workspace, score: RunScore, judge: Judge, *, jobs: int, limit: int | None
@@ -158,7 +158,7 @@ class JudgeRun:
 
 
 def _unanswered(workspace: Workspace, score: RunScore, judge: str) -> list[_Question]:
-    """In the run's order. Those whose last reply couldn't be read come last, so that `--limit` gets on."""
+    """What the judge has no verdict on. Unreadable replies come last, so that `--limit` makes progress."""
     suggestions = suggestions_for(workspace, score)
     new: dict[str, _Question] = {}
     again: dict[str, _Question] = {}

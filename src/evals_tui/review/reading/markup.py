@@ -1,4 +1,4 @@
-"""Read a response's Markdown into blocks to draw. Drawing drops Markdown's punctuation, and nothing else.
+"""Read a response's Markdown, or its diff, into things to draw. Only Markdown's punctuation is dropped.
 
 HTML, comments, images, entities and link definitions are not Markdown here: they show as they were written.
 So does a link's target. Nothing that is drawn can load, run or link to anything.
@@ -29,27 +29,6 @@ _PROGRAM_OUTPUT = re.compile(r"\x1b|\A(?:diff --git|--- .*\n\+\+\+ |Traceback \(
 _LINK = re.compile(r"(?<![!\w\]])\[([^\[\]\n]{1,200})\](\((?:https?://|mailto:|[./#])[^\s()]{1,500}\))")
 _PUNCTUATION = set("*`~#>|:-_\\[] \t\n")
 _DEEPEST = 20
-
-
-class DiffLine(NamedTuple):
-    kind: Literal["file", "hunk", "added", "removed", "plain"]
-    text: str
-
-
-def diff_lines(diff: str) -> Iterator[DiffLine]:
-    """A file's header becomes one line with its name. A line of a hunk is never taken for a header."""
-    in_header = False
-    for line in diff.split("\n"):
-        if line.startswith("diff --git "):
-            in_header, names = True, line.removeprefix("diff --git ")
-            yield DiffLine("file", names[len(names) // 2 + 1 :].replace("b/", "", 1))
-        elif line.startswith("@@"):
-            in_header = False
-            yield DiffLine("hunk", line)
-        elif not in_header:
-            yield DiffLine("added" if line[:1] == "+" else "removed" if line[:1] == "-" else "plain", line)
-        elif not line.startswith(("--- ", "+++ ")):
-            yield DiffLine("hunk", line)
 
 
 class Span(NamedTuple):
@@ -84,7 +63,7 @@ class Quote(NamedTuple):
 
 
 class Item(NamedTuple):
-    """Of a list."""
+    """An item of a list."""
 
     marker: str
     nodes: tuple["Node", ...]
@@ -92,7 +71,7 @@ class Item(NamedTuple):
 
 class Table(NamedTuple):
     rows: tuple[tuple[Words, ...], ...]
-    """The first is the header."""
+    """The first row is the header."""
     aligns: tuple[Align, ...]
 
 
@@ -146,23 +125,13 @@ def _is_json(text: str) -> bool:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    rules = [
-        "blockquote",
-        "code",
-        "fence",
-        "heading",
-        "hr",
-        "list",
-        "table",
-        "backticks",
-        "emphasis",
-        "escape",
-    ]
-    return MarkdownIt("zero", {"maxNesting": _DEEPEST}).enable(rules).disable("text_join")
+    blocks = ["blockquote", "code", "fence", "heading", "hr", "list", "table"]
+    inline = ["backticks", "emphasis", "escape"]
+    return MarkdownIt("zero", {"maxNesting": _DEEPEST}).enable(blocks + inline).disable("text_join")
 
 
 def _nodes(tokens: Iterator["Token"], bullets: str) -> Iterator[Node]:
-    """Up to the end of the quote or the item that they are in."""
+    """Take tokens, as nodes, up to the end of the quote or the item that they are in."""
     level = 0
     for token in tokens:
         match token.type:
@@ -231,3 +200,24 @@ def _words(inline: "Token") -> Words:
                 end = link.end()
             text += token.content[end:]
     return Words(text, tuple(spans))
+
+
+class DiffLine(NamedTuple):
+    kind: Literal["file", "hunk", "added", "removed", "plain"]
+    text: str
+
+
+def diff_lines(diff: str) -> Iterator[DiffLine]:
+    """A file's header becomes one line with its name. A line of a hunk is never taken for a header."""
+    in_header = False
+    for line in diff.split("\n"):
+        if line.startswith("diff --git "):
+            in_header, names = True, line.removeprefix("diff --git ")
+            yield DiffLine("file", names[len(names) // 2 + 1 :].replace("b/", "", 1))
+        elif line.startswith("@@"):
+            in_header = False
+            yield DiffLine("hunk", line)
+        elif not in_header:
+            yield DiffLine("added" if line[:1] == "+" else "removed" if line[:1] == "-" else "plain", line)
+        elif not line.startswith(("--- ", "+++ ")):
+            yield DiffLine("hunk", line)

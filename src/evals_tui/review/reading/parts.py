@@ -9,8 +9,7 @@ from itertools import takewhile
 from evals_tui.bundle.records.trial import Changes, Output, TrialRecord
 from evals_tui.fixture.models import Case
 from evals_tui.responses.answer import Answer, answer_of
-from evals_tui.responses.prompts import conversation_of
-from evals_tui.responses.prompts import prompt_of as prompt_of
+from evals_tui.responses.prompts import conversation_of, prompt_of
 from evals_tui.responses.transcripts.model import Reasoning, Step, Transcript, Turn
 from evals_tui.review.reading.markup import Node, drawn
 from evals_tui.review.reading.steps import counted
@@ -23,7 +22,7 @@ TextOf = Callable[[Output], str]
 @dataclass(frozen=True, eq=False)
 class Parts:
     notices: tuple[str, ...]
-    """What to know before reading it."""
+    """What a reviewer should know before reading the response."""
     raw: str
     """The answer as it was given, with its reasoning and all other wrapping."""
     answer: str
@@ -49,7 +48,7 @@ class Parts:
 
     @property
     def changed(self) -> str:
-        """`2 files changed, 1 added`."""
+        """The changes to files, counted, as in `2 files changed, 1 added`."""
         if not self.changes or not self.changes.files:
             return "no file changed"
         (first, number), *others = Counter(file.change for file in self.changes.files).most_common()
@@ -81,7 +80,7 @@ def parts_of(case: Case, trial: TrialRecord, text_of: TextOf, transcript: Transc
 
 
 def _split(transcript: Transcript) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
-    """What the agent was given, and the rest."""
+    """The steps that the agent was given, and then the steps that it took."""
     told = takewhile(lambda step: isinstance(step, Turn) and step.role != "assistant", transcript.own_steps)
     start = transcript.given + len(list(told))
     return transcript.steps[:start], transcript.steps[start:]

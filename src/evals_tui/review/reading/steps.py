@@ -1,4 +1,4 @@
-"""A step of a transcript as one line, and what that line opens to."""
+"""A step of a transcript as one line, and what that line unfolds to."""
 
 import json
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from evals_tui.wording import count
 _GIST = 200
 _LONGEST_OPEN_TURN = 1200
 _FIRST, _LAST = 30, 10
-"""Of a long list of steps, so many show at each end."""
+"""How many steps show at each end of a long list."""
 
 
 class Detail(NamedTuple):
@@ -22,14 +22,14 @@ class StepLine(NamedTuple):
     kind: Literal["call", "turn", "reasoning", "event"]
     title: str
     gist: str
-    """Its start, on one line. Of a turn that has no details, all that was said."""
+    """The start of the step, on one line. For a turn without details, it is all that was said."""
     details: tuple[Detail, ...] = ()
-    """What it opens to."""
+    """What shows when the line is unfolded."""
     trouble: str = ""
 
     @property
     def folded(self) -> str:
-        """How much it opens to."""
+        """How many lines unfolding would show."""
         lines = sum(detail.text.count("\n") + 1 for detail in self.details)
         return count(lines, "line") if lines else ""
 
@@ -66,7 +66,7 @@ def middle_of(steps: Sequence[Step]) -> range:
 
 
 def counted(steps: Sequence[Step]) -> list[str]:
-    """`3 tool calls (1 failed)`, `2 turns`, `1 passage of reasoning`."""
+    """The steps counted by kind, as in `3 tool calls (1 failed)` and `2 turns`."""
     kinds = list(map(type, steps))
     failed = sum(step.failed for step in steps if isinstance(step, ToolCall))
     counts = {

@@ -28,12 +28,12 @@ class Printed(NamedTuple):
 
     @property
     def stdout(self) -> bytes:
-        """The very words, in UTF-8 whatever the locale."""
+        """The output, in UTF-8 whatever the locale."""
         return f"{self.output}\n".encode(errors="backslashreplace") if self.output else b""
 
 
 class Chat:
-    """Making one checks the input, and raises for what is wrong with it. Nothing is sent until `run`."""
+    """One call of `chat`. Making it checks the input, and nothing is sent until `run`."""
 
     def __init__(
         self,

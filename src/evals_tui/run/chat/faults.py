@@ -87,7 +87,7 @@ def message_in(body: str) -> str:
 
 
 class Retries:
-    """For one request. Outside a trial there is no deadline, and every fault gets a few retries."""
+    """Counts the tries of one request. Without a trial's deadline, every fault gets only a few retries."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         self.tries = 1
@@ -103,7 +103,7 @@ class Retries:
         return self._end - time.monotonic()
 
     def next_pause(self, retry: Retry, asked: float) -> float | None:
-        """None to give up. `asked` is the wait that the endpoint named, which is the least."""
+        """The seconds to wait, or None to give up. It is at least `asked`, which the endpoint named."""
         in_a_trial = math.isfinite(self._end)
         if retry is Retry.WHILE_THERE_IS_TIME and in_a_trial:
             # Pauses shrink again as time runs out, so those that have waited longest get the next free turn.
@@ -126,7 +126,7 @@ class Retries:
 
 
 def wait_asked(headers: Mapping[str, str]) -> float:
-    """Seconds. `Retry-After` gives them as a number or as a date."""
+    """The seconds that the endpoint asks us to wait. `Retry-After` gives them as a number or as a date."""
     with suppress(ValueError):
         return max(0.0, float(headers.get("retry-after-ms", "")) / 1000)
     header = headers.get("retry-after", "")

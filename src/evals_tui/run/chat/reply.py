@@ -15,7 +15,7 @@ _END_OF_STREAM = "[DONE]"
 
 
 @dataclass
-class ToolCall:
+class RequestedCall:
     id: str = ""
     name: str = ""
     arguments: str = ""
@@ -26,8 +26,8 @@ class Reply:
     content: str = ""
     refusal: str = ""
     reasoning: str = ""
-    calls: dict[int, ToolCall] = field(default_factory=dict)
-    """By their index, which joins the pieces of a stream."""
+    calls: dict[int, RequestedCall] = field(default_factory=dict)
+    """The tool calls by their index, which joins the pieces of a stream."""
     finish: str = ""
     usage: dict[str, Any] | None = None
 
@@ -121,7 +121,7 @@ class _Pieces:
             index = len(calls)
         elif not isinstance(index, int):
             index = len(calls) if name else len(calls) - 1
-        call = calls.setdefault(index, ToolCall())
+        call = calls.setdefault(index, RequestedCall())
         call.id, call.name = call.id or call_id, call.name or name
         for piece in (at(function, "arguments"), at(function, "input")):
             if piece is not None:

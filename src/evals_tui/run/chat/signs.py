@@ -16,13 +16,13 @@ _MESSAGE = re.compile(rb"^%b(.*)" % MESSAGE_PREFIX.encode(), re.MULTILINE)
 
 
 def _uses_chat(case: Case) -> bool:
-    """Also inside a line of shell. A script that calls `chat` shows it by its case listing the marker."""
+    """Whether the command runs `chat`, even from a shell. A script does if its case lists the marker."""
     listed = DOWN_MARKER in case.infra_blocked_when + case.blocked_when_stdout_contains
     return listed or re.search(r"evals.tui['\"]? +chat ", " ".join(case.command)) is not None
 
 
 def deadline_for(case: Case, seconds: float) -> dict[str, str]:
-    """Only for a case that shows that it uses `chat`: the value varies, and other commands may print it."""
+    """The deadline's variable, only for a case that uses `chat`: it varies, and others may print it."""
     return deadline_in(seconds) if _uses_chat(case) else {}
 
 
@@ -50,7 +50,7 @@ class ChatSigns:
         return self._messages[-1].removeprefix(f"{CUT_MARKER}: ") if failed and self._messages else None
 
     def may_block(self, marker: str) -> bool:
-        """Whether a case's marker counts wherever it is found. Ours may be only the model's word."""
+        """Whether a case's marker counts wherever it is found. Ours may be the model's own words."""
         return marker != DOWN_MARKER or not (self._is_chat or self._exit_code == 0)
 
     def marked(self, response: Response) -> Response:

@@ -9,8 +9,9 @@ from textual.geometry import Size
 
 from evals_tui.fixture.tags import tags_text
 from evals_tui.responses.answer import answer_of
+from evals_tui.responses.prompts import prompt_of
 from evals_tui.review.reading.markup import cue_pattern
-from evals_tui.review.reading.parts import Parts, prompt_of
+from evals_tui.review.reading.parts import Parts
 from evals_tui.review.targets import Shown
 from evals_tui.run.live_trial import PlannedCase, Trial
 from evals_tui.safe_text import one_line

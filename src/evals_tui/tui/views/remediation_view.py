@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from evals_tui.review.reading.parts import prompt_of
+from evals_tui.responses.prompts import prompt_of
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.causes import Cause, cause_key
 from evals_tui.scoring.remediation import Item, State
