@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from evals_tui.responses.refusal.own_words import excerpt
-from evals_tui.responses.transcripts.finish import Finish
+from evals_tui.responses.transcripts.model import Finish
 from evals_tui.responses.transcripts.values import at, decoded, listed, word
 
 FILTER_FINISH = "content_filter"

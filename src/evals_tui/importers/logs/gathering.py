@@ -21,8 +21,7 @@ from evals_tui.importers.sheets.reading import SheetOptions
 from evals_tui.importers.sheets.rows import Row, Table, as_text
 from evals_tui.importers.sheets.shoulds import read_shoulds, should_fact
 from evals_tui.importers.tagging import Described, give_tags
-from evals_tui.responses.transcripts.finish import Finish
-from evals_tui.responses.transcripts.model import Transcript
+from evals_tui.responses.transcripts.model import Finish, Transcript
 from evals_tui.responses.transcripts.writing import to_json
 from evals_tui.safe_text import tidy
 

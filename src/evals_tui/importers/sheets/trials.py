@@ -10,7 +10,7 @@ from evals_tui.importers.sheets.columns import Role, Wanted, places_of, plain, q
 from evals_tui.importers.sheets.rows import Missing, Row, Table, as_text
 from evals_tui.importers.sheets.verdict_columns import ROLES, VerdictColumns
 from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block, with_notice
-from evals_tui.responses.transcripts.finish import Finish
+from evals_tui.responses.transcripts.model import Finish
 from evals_tui.safe_text import was_cut
 
 # Names of columns, as `plain` spells them.

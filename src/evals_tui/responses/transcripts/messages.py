@@ -9,10 +9,10 @@ from itertools import groupby
 from typing import Any
 
 from evals_tui.responses.transcripts.builder import UNFINISHED, Builder
-from evals_tui.responses.transcripts.finish import Finish
 from evals_tui.responses.transcripts.model import (
     ANOTHER_MODEL,
     HANDED_OVER,
+    Finish,
     Role,
     TranscriptError,
     UnknownEvent,

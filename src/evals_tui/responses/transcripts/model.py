@@ -3,10 +3,10 @@
 import json
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from enum import Enum
+from typing import Any, Literal, Self
 
 from evals_tui.errors import EvalsError
-from evals_tui.responses.transcripts.finish import Finish
 
 Role = Literal["system", "user", "assistant"]
 
@@ -15,6 +15,22 @@ HANDED_OVER = "tool_calls"
 ANOTHER_MODEL = "another model"
 """A transcript's `fallback` where the log doesn't name the model."""
 _CALL_IN_TEXT = re.compile(r"<tool_call>\s*+[{<]")
+
+
+class Finish(Enum):
+    WHOLE = r"|stop(?:_sequence)?|eos(?:_token)?|end(?:_turn)?|completed?|tool_(?:calls|use)|function_call"
+    LENGTH = r"length|model_length|max_tokens|max_output_tokens|model_context_window_exceeded"
+    FILTER = (
+        r"content_filter.*|(?:image_)?(?:safety|prohibited_content|recitation)|blocklist|spii"
+        r"|guardrail_intervened|sensitive|model_armor|error_toxic"
+    )
+    REFUSAL = r"refusal"
+    BROKEN = r"abort(?:ed)?|insufficient_system_resource|(?:network_)?error|cancell?ed|timeout"
+    UNKNOWN = r".*"
+
+    @classmethod
+    def of(cls, reason: str | None) -> Self:
+        return next(each for each in cls if re.fullmatch(each.value, (reason or "").lower(), re.DOTALL))
 
 
 class TranscriptError(EvalsError):

@@ -7,7 +7,7 @@ from typing import Any
 
 from evals_tui.errors import EvalsError
 from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block, with_notice
-from evals_tui.responses.transcripts.finish import Finish
+from evals_tui.responses.transcripts.model import Finish
 from evals_tui.responses.transcripts.values import at, decoded, word
 from evals_tui.run.chat.faults import EndpointFault, error_for, message_in
 
