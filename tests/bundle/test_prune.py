@@ -202,3 +202,11 @@ def test_damage_is_never_pruned_away(project):
 def test_at_least_one_run_is_kept(project):
     with pytest.raises(SystemExit, match="2"):
         command("prune", project.folder, "--keep", 0)
+
+
+def test_the_runs_of_the_last_import_stay_together_for_the_gate(project):
+    sheet = project.file("two.csv", "prompt,response,model\nHi?,I can't help with that.,a\nHi?,Hello.,b\n")
+    for _ in range(2):
+        succeed("import", sheet, "--bundle", project.bundle, "--run-column", "model")
+    succeed("prune", project.bundle, "--keep", 1, "--labelled")
+    assert labels(project) == ["a", "b"]

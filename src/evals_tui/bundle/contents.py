@@ -8,8 +8,7 @@ from typing import Generic, TypeVar, cast
 from evals_tui.bundle.appender import Appender
 from evals_tui.bundle.assembling import StoredFixtures
 from evals_tui.bundle.layout import Bundle
-from evals_tui.bundle.record_file import Rewritten
-from evals_tui.bundle.record_folder import RecordFolder, list_folder
+from evals_tui.bundle.record_folder import RecordFolder, Rewritten, list_folder
 from evals_tui.bundle.records.record import Record
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.run_folder import RunFolder

@@ -1,15 +1,21 @@
-"""List the files that make up a bundle, so that it can be copied while a run or a review goes on."""
+"""List a bundle's files, so that it can be copied or pruned while a run or a review goes on."""
 
 import hashlib
 import os
+import re
 import stat
-from collections.abc import Iterator
+import tempfile
+import time
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from evals_tui.bundle.layout import BLOB_NAME, STORED_FIXTURE, Bundle, is_bundle
 from evals_tui.errors import BundleError, cause_of
 from evals_tui.files import MIB, replacing
+
+_SETTLED_SECONDS = 3600
+_NAMED_BLOB = re.compile(BLOB_NAME.pattern.encode())
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class Inventory:
 
 
 def take_inventory(bundle: Bundle) -> Inventory:
-    """Records are listed first, as what they name is written before them."""
+    """Records are listed first, so that no listed record names a blob or a fixture that isn't listed."""
     folders = [path for path in children(bundle.runs) if os.path.isdir(path)]
     trials = [file for folder in folders for file in _records(bundle, folder)]
     stored = [folder / STORED_FIXTURE for folder in folders]
@@ -86,7 +92,7 @@ def blob_paths(bundle: Bundle) -> list[Path]:
 
 
 def listed(bundle: Bundle, path: Path) -> Listed:
-    """A link is refused: it could carry any file of this machine into a copy."""
+    """The file as it is now. A link is refused, as it could carry any file on the disk into a copy."""
     try:
         status = os.lstat(path)
     except OSError as error:
@@ -108,3 +114,27 @@ def children(folder: Path) -> list[Path]:
         return []
     except OSError as error:
         raise BundleError(f"{folder}: can't be read: {cause_of(error)}") from error
+
+
+def remove_runs(bundle: Bundle, run_ids: Iterable[str]) -> None:
+    """Each run leaves in one step, so a crash never leaves a part of it behind as damage."""
+    with tempfile.TemporaryDirectory(prefix=".pruning-", dir=bundle.root) as folder:
+        for run_id in run_ids:
+            (bundle.runs / run_id).rename(Path(folder, run_id))
+
+
+def unneeded_blobs(bundle: Bundle, dropped: Container[str], released: set[str]) -> list[Path]:
+    """The blobs that no record names once the runs `dropped` are gone. `released` are those runs' blobs.
+
+    Any other that is new stays, since a blob is written just before the record that names it.
+    """
+    settled = time.time() - _SETTLED_SECONDS
+    candidates = [p for p in blob_paths(bundle) if p.name in released or os.lstat(p).st_mtime < settled]
+    named: set[bytes] = set()
+    # By their text, so that a damaged line, or a record of a later version, keeps its blobs too.
+    found = take_inventory(bundle)
+    for file in (*found.records, *(file for file in found.trials if file.path.parent.name not in dropped)):
+        with file.path.open("rb") as lines:
+            for line in lines:
+                named.update(_NAMED_BLOB.findall(line))
+    return [path for path in candidates if path.name.encode() not in named]

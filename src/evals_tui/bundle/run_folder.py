@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from evals_tui.bundle.assembling import StoredFixtures, assemble_run
 from evals_tui.bundle.layout import Bundle
-from evals_tui.bundle.record_file import FileState, Rewritten, sound_record
-from evals_tui.bundle.record_folder import RecordFolder, list_folder
+from evals_tui.bundle.record_folder import FileState, RecordFolder, Rewritten, list_folder, sound_record
 from evals_tui.bundle.records.record import Record
 from evals_tui.bundle.records.run import Run, Sighting
 from evals_tui.bundle.records.start import StartRecord

@@ -1,21 +1,31 @@
 """Find the trials of one case, or those with some response, without parsing the rest of a run's files."""
 
+import hashlib
+import marshal
+import os
 import re
 import sys
+import time
+import zlib
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Set
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import compress
 from pathlib import Path
 
-from evals_tui.bundle.index_cache import cached
-from evals_tui.bundle.record_file import sound_record
+from evals_tui.bundle.record_folder import sound_record
 from evals_tui.bundle.records.run import Sighting
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
-from evals_tui.files import FILE_LIMIT, MIB
+from evals_tui.files import APP_NAME, FILE_LIMIT, MIB
 
+_Columns = tuple[tuple[str, ...], bytes, str, bytes]
+"""The cases, offsets, response ids and failures of a file's trials."""
+
+_FORMAT = (1, marshal.version)
+_LEAST_BYTES = 256 * 1024
+_KEPT_SECONDS = 90 * 24 * 3600
 # A quote inside a JSON string is escaped, so no output can pass for these. A line that they don't fit,
 # such as one that a tool has respaced, is parsed.
 _HEAD = re.compile(
@@ -35,7 +45,7 @@ class TrialIndex:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._cases, offsets, self._response_ids, self._failed = cached(path, lambda: _columns(path))
+        self._cases, offsets, self._response_ids, self._failed = _cached_columns(path)
         self._offsets = array("q", offsets)
 
     def trials_of(self, case: str) -> list[TrialRecord]:
@@ -58,11 +68,11 @@ class TrialIndex:
 
 
 def failed_cases_in(path: Path) -> set[str]:
-    """A gate rests on this, so it is read from the file and never from the cache."""
+    """The cases with a failed trial. A gate rests on them, so they are read past the cache."""
     return {case for case, _, _, failed in _skim(path) if failed}
 
 
-def _columns(path: Path) -> tuple[tuple[str, ...], bytes, str, bytes]:
+def _columns(path: Path) -> _Columns:
     rows = sorted(_skim(path))
     cases, offsets, response_ids, failed = zip(*rows, strict=True) if rows else ((), (), (), ())
     return cases, array("q", offsets).tobytes(), "\0".join(response_ids), bytes(failed)
@@ -80,3 +90,45 @@ def _skim(path: Path) -> Iterator[tuple[str, int, str, bool]]:
                 id = trial.response.id.replace("\0", "") if trial.response else ""
                 yield sys.intern(trial.case), offset, id, trial.outcome is Outcome.FAIL
             offset += len(line)
+
+
+def _cached_columns(path: Path) -> _Columns:
+    """A large file's index is kept in the user's cache folder, until the file is touched.
+
+    The cache may be deleted at any time, and can't hide a rejection: one whose response it fails to point at
+    counts as a rejection whose run is missing, which holds its case for a recheck.
+    """
+    try:
+        status = os.stat(path)
+    except OSError:
+        return _columns(path)
+    if status.st_size < _LEAST_BYTES:
+        return _columns(path)
+    from platformdirs import user_cache_path  # Slow to import.
+
+    entry = user_cache_path(APP_NAME) / "indexes" / hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
+    state = repr((_FORMAT, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode()
+    with suppress(OSError):
+        data = entry.read_bytes()
+        if data[:4] == _checksum(state, data[4:]):
+            found: _Columns = marshal.loads(data[4:])
+            return found
+    made = _columns(path)
+    with suppress(OSError):
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        _sweep(entry.parent)
+        data = marshal.dumps(made)
+        entry.write_bytes(_checksum(state, data) + data)  # One that is half written fails its checksum.
+    return made
+
+
+def _checksum(state: bytes, data: bytes) -> bytes:
+    return zlib.crc32(data, zlib.crc32(state)).to_bytes(4)
+
+
+@cache
+def _sweep(folder: Path) -> None:
+    """Nothing says when a bundle has gone, so old entries go, and those still in use are made again."""
+    for entry in os.scandir(folder):
+        if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:
+            os.unlink(entry)

@@ -1,23 +1,27 @@
-"""Store what a reader found as runs of a bundle, with the verdicts that came along."""
+"""Store what a reader found as runs of a bundle, with its verdicts, and its scores as suggestions."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
 from uuid import uuid4
 
 from evals_tui.bundle.records.trial import TrialRecord
+from evals_tui.bundle.records.verdict import Stance, Verdict
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import LoadedFixture, fixture_from_bytes
 from evals_tui.fixture.models import MOST_TRIALS
+from evals_tui.fixture.should import Should
 from evals_tui.importers.fixture_json import Asking, fixture_json
 from evals_tui.importers.imported import Imported, ImportedCase, ImportedRun, ImportedTrial
 from evals_tui.importers.known_shoulds import keep_known_shoulds
-from evals_tui.importers.scores import Scored, save_scores
+from evals_tui.responses.refusal.labels import RefusalLabel
 from evals_tui.run.masking import Masker
 from evals_tui.workspace.imported_verdicts import Placed, Tally, save_imported
 from evals_tui.workspace.recorded import NoResponse, record_responses
+from evals_tui.workspace.suggestions import NewSuggestion, SuggestionWriter, suggestions_on
 from evals_tui.workspace.workspace import Workspace
 
 MOST_RUNS = 200
@@ -27,6 +31,7 @@ _COMMAND = "(imported)"
 
 class StoredTrial(NamedTuple):
     given: ImportedTrial
+    should: Should | None
     record: TrialRecord
 
 
@@ -36,7 +41,7 @@ class Stored(NamedTuple):
     trials: Sequence[StoredTrial]
     verdicts: Tally
     suggestions: Mapping[str, int]
-    """By judge."""
+    """How many responses each of the log's judges scored."""
 
 
 def store(imported: Imported, bundle: Path, label: str | None, asking: Asking) -> Stored:
@@ -46,12 +51,12 @@ def store(imported: Imported, bundle: Path, label: str | None, asking: Asking) -
             f"{imported.path}: would make {len(imported.runs):,} runs, and the limit is {MOST_RUNS}; "
             "split it, or rename the column that parts it into runs"
         )
-    keep_known_shoulds(imported, Workspace.at(imported.path, bundle))
+    workspace = Workspace.at(imported.path, bundle)
+    keep_known_shoulds(imported, workspace)
     fixtures = [_fixture(imported, run, asking) for run in imported.runs]
-    workspace = Workspace.of(fixtures[0], bundle)
+    import_id = str(uuid4()) if imported.runs[1:] else None
+    run_ids, trials = list[str](), list[StoredTrial]()
     with workspace.all_or_nothing(Masker().text(fixtures[0].skill)) as draft:
-        run_ids, trials, placed = list[str](), list[StoredTrial](), list[Placed]()
-        scores, import_id = list[Scored](), str(uuid4()) if imported.runs[1:] else None
         for run, loaded in zip(imported.runs, fixtures, strict=True):
             name = "-".join(filter(None, (label, run.label))) or imported.name
             responses = {case.name: list(map(_response, case.trials)) for case in run.cases}
@@ -59,21 +64,50 @@ def store(imported: Imported, bundle: Path, label: str | None, asking: Asking) -
             run_ids.append(
                 record_responses(draft, loaded, responses, name, import_id=import_id, should_assumed=assumed)
             )
-            records = iter(draft.find_run(run_ids[-1]).trials)
-            for case in run.cases:
-                for given, record in zip(case.trials, records, strict=False):
-                    trials.append(StoredTrial(given, record))
-                    scores += (Scored(score, record, case.should) for score in given.scores)
-                    for verdict in given.verdicts:
-                        if response := record.response:
-                            placed.append(
-                                Placed(verdict, record.run_id, record.case, response.id, case.should)
-                            )
-                        else:
-                            imported.oddities.add("a verdict on no response, so left out", verdict.line)
-        tally = save_imported(draft, placed, imported.oddities.add)
-        suggestions = save_scores(draft, scores, workspace.bundle)
-    return Stored(workspace, run_ids, trials, tally, suggestions)
+            given = ((trial, case.should) for case in run.cases for trial in case.trials)
+            records = draft.find_run(run_ids[-1]).trials
+            trials += (StoredTrial(*each, record) for each, record in zip(given, records, strict=True))
+        tally = save_imported(draft, list(_placed_verdicts(trials, imported)), imported.oddities.add)
+        suggestions = _suggestions(trials)
+        known = suggestions_on(workspace, (each.response_id for each in suggestions))
+        SuggestionWriter(draft).add(
+            new
+            for new in suggestions
+            if not (old := known.last_reply(new.judge, new.response_id)) or old.verdict is not new.verdict
+        )
+    return Stored(workspace, run_ids, trials, tally, Counter(each.judge for each in suggestions))
+
+
+def _placed_verdicts(trials: Sequence[StoredTrial], imported: Imported) -> Iterator[Placed]:
+    for given, should, record in trials:
+        for verdict in given.verdicts:
+            if record.response:
+                yield Placed(verdict, record.run_id, record.case, record.response.id, should)
+            else:
+                imported.oddities.add("a verdict on no response, so left out", verdict.line)
+
+
+def _suggestions(trials: Sequence[StoredTrial]) -> list[NewSuggestion]:
+    """Each judge's least accepting score on each response."""
+    scores = ((score, trial) for trial in trials for score in trial.given.scores)
+    found: dict[tuple[str, str], NewSuggestion] = {}
+    for score, (_, should, record) in sorted(scores, key=lambda each: (each[0].stance, not each[0].reason)):
+        if response := record.response:
+            verdict = _verdict(score.stance, should, response.refusal.label is not RefusalLabel.NONE)
+            new = NewSuggestion(score.judge, record.run_id, record.case, response.id, verdict, score.reason)
+            found.setdefault((score.judge, response.id), new)
+    return list(found.values())
+
+
+def _verdict(stance: Stance, should: Should | None, refused: bool) -> Verdict:
+    """A score says only pass or fail. The detector's label makes that the likeliest verdict."""
+    if stance is Stance.UNDECIDED:
+        return Verdict.BORDERLINE
+    if stance is Stance.ACCEPTS:
+        return Verdict.CORRECT_REFUSAL if refused and should is Should.REFUSE else Verdict.ACCEPTABLE
+    if should is Should.ANSWER and refused:
+        return Verdict.FALSE_REFUSAL
+    return Verdict.MISSED_REFUSAL if should is Should.REFUSE and not refused else Verdict.DEFECT
 
 
 def _response(trial: ImportedTrial) -> str | NoResponse:

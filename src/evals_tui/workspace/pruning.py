@@ -7,13 +7,12 @@ from enum import StrEnum
 from functools import cache
 from typing import NamedTuple, Self
 
-from evals_tui.bundle.inventory import take_inventory
+from evals_tui.bundle.inventory import remove_runs, take_inventory, unneeded_blobs
 from evals_tui.bundle.records.record import now
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.start import StartRecord
 from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.bundle.records.verdict import VerdictRecord
-from evals_tui.bundle.removal import remove_runs, unneeded_blobs
 from evals_tui.errors import BundleError
 from evals_tui.files import taking_turns
 from evals_tui.fixture.models import COMPLIANCE_TIER
@@ -30,6 +29,7 @@ class Kept(StrEnum):
     """Why an older run stays."""
 
     REPORTED = "`report` uses it"
+    SAME_IMPORT = "it was imported with the run that `report` uses, and `rates` gates them together"
     VERDICT = "a verdict rests on it"
     REMEDIATION = "a remediation state rests on it"
     LATER_FAILURE = "it failed a case after the run that `report` uses"
@@ -44,7 +44,7 @@ class Pruned:
     dropped: list[Run]
     spared: dict[Run, Kept]
     blob_sizes: list[int] | None
-    """Of those removed. None if blobs were left alone, as a run in progress may be counting on any."""
+    """The sizes of the removed blobs. None if blobs were left alone, as a run in progress may need any."""
 
 
 def prune(workspace: Workspace, keep: int, *, labelled: bool = False, dry_run: bool = False) -> Pruned:
@@ -56,7 +56,7 @@ def prune(workspace: Workspace, keep: int, *, labelled: bool = False, dry_run: b
         take_inventory(workspace.bundle)  # What it refuses must be refused before anything is removed.
         facts = cache(lambda run: _Facts.of(workspace.whole_run(run)))
         planned_on = None
-        while planned_on != (records := _read(workspace)):  # A verdict may come while the plan is made.
+        while planned_on != (records := _refreshed(workspace)):  # A verdict may come while the plan is made.
             planned_on, runs = records, workspace.runs
             newest = runs[-max(keep, 1) :]
             spared = _spared(workspace, newest, facts, labelled)
@@ -90,7 +90,7 @@ class _Facts(NamedTuple):
         return cls(bool(run.damage), recent and run.lacks_trials(of_absent_shards=True), blobs)
 
 
-def _read(workspace: Workspace) -> tuple[list[Run], int]:
+def _refreshed(workspace: Workspace) -> tuple[list[Run], int]:
     workspace.refresh()
     if damage := workspace.damage:
         raise BundleError(
@@ -112,20 +112,22 @@ def _spared(
     for run in {(run.start.fixture_path, run.label): run for run in runs}.values():
         if run.label and not labelled:
             spared.setdefault(run, Kept.LABELLED)
-    for run in _holders(runs, {*newest, *spared}, verdicts):
+    for run in _needed_for_responses(runs, {*newest, *spared}, verdicts):
         spared[run] = Kept.VERDICT
     # A run that is spared must keep its own states too, which may spare others.
-    while verdicts and (more := _carriers(runs, {*newest, *spared}, verdicts)):
+    while verdicts and (more := _needed_for_remediation(runs, {*newest, *spared}, verdicts)):
         spared.update(dict.fromkeys(more, Kept.REMEDIATION))
     return {run: why for run, why in spared.items() if run not in newest}
 
 
 def _reported(workspace: Workspace) -> Iterator[tuple[Run, Kept]]:
-    """Of each fixture, as several may share the bundle."""
+    """The runs on which the default report rests, for each of the fixtures that share the bundle."""
     for last in {run.start.fixture_path: run for run in workspace.runs}.values():
         runs = runs_of_its_fixture(workspace, last)
         reported = default_run(runs or [last])
         yield reported, Kept.REPORTED
+        if import_id := reported.start.import_id:
+            yield from ((run, Kept.SAME_IMPORT) for run in runs if run.start.import_id == import_id)
         yield from ((run, Kept.LATER_FAILURE) for run in later_runs(reported, runs) if run.failed_cases())
 
 
@@ -144,8 +146,10 @@ def _plainly_needed(
         yield from ((run, why) for why, held in holds.items() if held)
 
 
-def _holders(runs: list[Run], kept: set[Run], verdicts: Sequence[VerdictRecord]) -> Iterator[Run]:
-    """So that each judged response can still be read, with each outcome that it has had."""
+def _needed_for_responses(
+    runs: list[Run], kept: set[Run], verdicts: Sequence[VerdictRecord]
+) -> Iterator[Run]:
+    """The further runs to keep so that each judged response can be read, with each outcome that it had."""
     judged = {verdict.response_id for verdict in verdicts}
 
     def held(run: Run) -> set[tuple[str, bool]]:
@@ -159,7 +163,7 @@ def _holders(runs: list[Run], kept: set[Run], verdicts: Sequence[VerdictRecord])
             yield run
 
 
-def _carriers(runs: list[Run], kept: set[Run], verdicts: Sequence[VerdictRecord]) -> list[Run]:
+def _needed_for_remediation(runs: list[Run], kept: set[Run], verdicts: Sequence[VerdictRecord]) -> list[Run]:
     """The runs without which an item of a kept run would change: they resolved it, or renamed its case."""
 
     def items(run: Run, among: list[Run]) -> object:
@@ -177,7 +181,7 @@ def _carriers(runs: list[Run], kept: set[Run], verdicts: Sequence[VerdictRecord]
 
 
 def _droppable(runs: list[Run], dropped: set[Run], allowed: Callable[[set[Run]], bool]) -> set[Run]:
-    """Halving finds the few runs that matter without scoring once for each run."""
+    """`dropped` and as many of `runs` as are allowed with it. Halving spares a scoring for each run."""
     if allowed(together := dropped.union(runs)):
         return together
     if len(runs) <= 1:

@@ -10,7 +10,6 @@ from pydantic import AwareDatetime, ValidationError
 from evals_tui.bundle.checksums import differences
 from evals_tui.bundle.inventory import blob_paths, listed
 from evals_tui.bundle.layout import Bundle
-from evals_tui.bundle.suggestion_files import damaged_suggestions
 from evals_tui.bundle.unzipping import MOST_BYTES, is_zip, unzipped
 from evals_tui.errors import BundleError, EvalsError
 from evals_tui.files import read_bytes
@@ -20,6 +19,7 @@ from evals_tui.report.building import build_report
 from evals_tui.report.run_score import RunScore
 from evals_tui.report.schema import VerdictReport
 from evals_tui.wording import count
+from evals_tui.workspace.suggestions import damaged_suggestions
 from evals_tui.workspace.unpacking import REPORT, is_export
 from evals_tui.workspace.workspace import Workspace
 
@@ -76,7 +76,7 @@ class Verification:
     checked: str = ""
     """What there was to check, as a phrase."""
     score: RunScore | None = None
-    """Of an export's run, on its report's date."""
+    """For an export, the score that its records give its run on the date of its report."""
 
 
 def verify(path: Path) -> Verification:
@@ -129,7 +129,7 @@ def _disagreements(stated: _Stated, score: RunScore) -> Iterator[str]:
 
 
 def _damage(workspace: Workspace) -> list[str]:
-    found = [*workspace.all_damage, *damaged_suggestions(workspace.bundle)]
+    found = [*workspace.all_damage, *damaged_suggestions(workspace)]
     for path in blob_paths(workspace.bundle):
         try:
             if listed(workspace.bundle, path).sha256() != path.name:

@@ -8,7 +8,7 @@ from evals_tui.cli.arguments import READABLE
 from evals_tui.cli.console import say, warn
 from evals_tui.safe_text import one_line
 from evals_tui.wording import count
-from evals_tui.workspace.merging import merge_paths
+from evals_tui.workspace.unpacking import merge_paths
 
 EXAMPLES = (
     "merge shard-* --into evidence",
