@@ -10,6 +10,7 @@ from pathlib import Path
 from evals_tui.errors import BundleError, EvalsError, cause_of
 from evals_tui.files import APP_NAME, FILE_LIMIT, MIB, decode, read_bytes, write_file
 from evals_tui.fixture.paths import resolved, skill_of
+from evals_tui.masking import Masker
 
 SCHEMA = "evals_tui.bundle.v1"
 MANIFEST = "bundle.json"
@@ -87,6 +88,10 @@ class Bundle:
         raise BundleError(f"{self.root}: is not a bundle: the schema in its {MANIFEST} is not {SCHEMA}")
 
     def read_blob(self, name: str) -> bytes:
+        """For showing: masked by today's rules, whichever version stored it."""
+        return Masker().data(self._intact_blob(name))
+
+    def _intact_blob(self, name: str) -> bytes:
         if not BLOB_NAME.fullmatch(name):
             raise BundleError(f"{self.root}: a record names the blob {name!r}, which is no hash")
         data = read_stored(self.blobs / name)
@@ -97,7 +102,7 @@ class Bundle:
     def has_blob(self, name: str) -> bool:
         """Whether it is there, and intact."""
         try:
-            self.read_blob(name)
+            self._intact_blob(name)
         except EvalsError:
             return False
         return True

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 import tempfile
 import zipfile
@@ -12,16 +13,25 @@ from typing import BinaryIO
 
 from evals_tui.bundle.checksums import SUMS, format_sums
 from evals_tui.bundle.inventory import Listed, listed, take_inventory
-from evals_tui.bundle.layout import Bundle
+from evals_tui.bundle.layout import BLOB_NAME, STORED_FIXTURE, Bundle
+from evals_tui.bundle.records.record import MASKING_RULES
 from evals_tui.errors import BundleError
 from evals_tui.export.exported import Exported
 from evals_tui.export.run_html import run_page
+from evals_tui.masking import Masker
 from evals_tui.report.building import build_report
+from evals_tui.wording import listing
 from evals_tui.workspace.unpacking import PAGE, REPORT
 from evals_tui.workspace.workspace import Workspace
 
+_MOST_NAMED = 8
 
-def write_zip(exported: Exported, file: BinaryIO) -> None:
+
+class HoldsSecrets(BundleError):
+    """Records can't be masked afterwards, as their ids are hashes, so a person must agree to send them on."""
+
+
+def write_zip(exported: Exported, file: BinaryIO, *, allow_secrets: bool = False) -> None:
     """The report is scored from a still copy of the records, so it agrees with them even during a run."""
     bundle = exported.workspace.bundle
     found = take_inventory(bundle)
@@ -31,6 +41,11 @@ def write_zip(exported: Exported, file: BinaryIO) -> None:
         records = [
             _copied(each, still) for each in (*manifest, *found.fixtures, *found.trials, *found.records)
         ]
+        if not allow_secrets and (places := _unmasked_places(records, found.blobs)):
+            raise HoldsSecrets(
+                "A zip holds the records as they were stored, and an earlier version left what look like "
+                f"secrets in {listing(places, _MOST_NAMED)}. Every other format masks them."
+            )
         still.blobs.symlink_to(os.path.abspath(bundle.blobs))
         workspace = Workspace(still)
         exported = replace(exported, workspace=workspace, score=workspace.score(exported.score.run.id))
@@ -54,6 +69,32 @@ def write_zip(exported: Exported, file: BinaryIO) -> None:
             for each in (*records, *found.blobs):
                 add(each.name, each.chunks(), each.size)
             add(SUMS, [format_sums(hashes)])
+
+
+def _unmasked_places(files: list[Listed], blobs: list[Listed]) -> list[str]:
+    """Where today's rules find a real secret. What was stored under those rules is passed over."""
+    masker, stamp = Masker(), b'"masking":%d,' % MASKING_RULES
+    places, old_folders, new_blobs = [], set(), set()
+
+    def holds_secret(data: bytes) -> bool:
+        return masker.count_real(data, masker.spans(data)) > 0
+
+    for file in (each for each in files if each.name.endswith(".jsonl")):
+        with file.path.open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                if stamp in line[:100]:
+                    new_blobs.update(BLOB_NAME.findall(line.decode(errors="replace")))
+                    continue
+                old_folders.add(file.path.parent)
+                if holds_secret(line):
+                    case = re.search(rb'"case":("[^"]*")', line)
+                    named = f" (case {masker.data(case[1]).decode(errors='replace')})" if case else ""
+                    places.append(f"{file.name} line {number}{named}")
+    fixtures = [
+        each for each in files if each.path.name == STORED_FIXTURE and each.path.parent in old_folders
+    ]
+    others = (*fixtures, *(blob for blob in blobs if blob.path.name not in new_blobs))
+    return [each.name for each in others if holds_secret(b"".join(each.chunks()))] + places
 
 
 def _copied(file: Listed, still: Bundle) -> Listed:

@@ -38,7 +38,14 @@ _COMPARISONS: dict[str, Callable[[Compared], str]] = {
 _ALSO_CALLED = {"htm": "html", "markdown": "md", "ndjson": "jsonl", "junit": "xml"}
 
 
-def export(workspace: Workspace, output: Path, *, run: str | None = None, format: str | None = None) -> None:
+def export(
+    workspace: Workspace,
+    output: Path,
+    *,
+    run: str | None = None,
+    format: str | None = None,
+    allow_secrets: bool = False,
+) -> None:
     """The file appears only once it is whole. Any thread may call this, during a run too."""
     chosen = format_of(output, format)
     if chosen not in FORMATS:
@@ -48,7 +55,7 @@ def export(workspace: Workspace, output: Path, *, run: str | None = None, format
     exported = Exported.of(workspace, run)
     if chosen == "zip":
         with replacing(output) as file:
-            write_zip(exported, file)
+            write_zip(exported, file, allow_secrets=allow_secrets)
     else:
         write_file(output, _TEXTS[chosen](exported))
 

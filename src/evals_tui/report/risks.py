@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from evals_tui.bundle.records.trial import SECRET_PRINTED
 from evals_tui.fixture.base import Model
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.wording import duration, listing
@@ -14,6 +15,7 @@ Signal = Literal[
     "output_cut",
     "answer_cut",
     "model_fallback",
+    "secret_printed",
     "tier_dropped",
     "duration_spike",
 ]
@@ -44,6 +46,8 @@ def risk_signals(cases: Sequence[CaseScore], *, tier_dropped: bool) -> list[Risk
 def _signals(score: CaseScore, total_ms: float, total_trials: int) -> Iterator[tuple[Signal, str]]:
     trials = score.trials
     durations = [trial.duration_ms for trial in trials]
+    if leaks := sum(bool(trial.response and SECRET_PRINTED in trial.response.seen) for trial in trials):
+        yield "secret_printed", f"what looks like a real secret was masked in {leaks} of {len(trials)} trials"
     if score.flaky:
         yield "flaky", f"{score.passed_trials} of {len(trials)} trials passed"
     if stale := sorted({artifact.path for trial in trials for artifact in trial.artifacts if artifact.stale}):

@@ -9,21 +9,22 @@ import re
 import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from evals_tui.bundle.records.trial import Blobs, Change, Changes, FileChange, Output
 from evals_tui.fixture.paths import Glob, walk
+from evals_tui.masking import Masker
 from evals_tui.run.artifact_files import feed_file
 from evals_tui.run.capture import KEPT, Capture
 from evals_tui.run.checks import Checks
-from evals_tui.run.masking import Masker
 from evals_tui.run.scratch import copy_folder
 from evals_tui.wording import listing
 
 MOST_LISTED = 1000
-_MOST_ALIGNED = 4000  # Aligning lines takes quadratic time, so a longer stretch is shown as replaced.
+_MOST_STEPS = 1_000_000
+"""For aligning the lines of all of a trial's files, which can take cubic time."""
 _CONTEXT = 3
 # Even `git status` rewrites some of these. A commit still shows, as a change of a branch.
 _GIT_BOOKKEEPING = re.compile(r"(?:^|/)\.git/(?:index|objects|logs)(?:/|$)")
@@ -71,6 +72,8 @@ class WorkingFolder:
         self, holder: Path, template: Path | None, globs: Sequence[str], is_evidence: Callable[[Path], bool]
     ) -> None:
         self.path = holder / "work"
+        self.real_secrets = 0
+        """After `changes`: how many the trial wrote into its files."""
         self._template = template
         if template:
             copy_folder(template, self.path, is_evidence)
@@ -135,6 +138,7 @@ class WorkingFolder:
         after, identity, diff = self._files(), hashlib.sha256(), Capture(masker)
         found = _differences(dict(self._before), dict(after))
         listed: list[FileChange] = []
+        aligner = _Aligner()
         for each in found:
             path, was, now = masker.text(each.path), self._before.get(each.path), after.get(each.path)
             old = self._original(each.path, was, masker)
@@ -142,9 +146,11 @@ class WorkingFolder:
             # Of a mode, only what git keeps: the rest depends on the machine's umask.
             facts = [path, _git_mode(was), _git_mode(now), old and digest(old), new and digest(new)]
             identity.update(json.dumps(facts).encode())
+            self.real_secrets += max(new.real_secrets - (old.real_secrets if old else 0), 0) if new else 0
             if len(listed) < MOST_LISTED:
                 listed.append(FileChange(path=path, change=each.change))
-                diff.feed("".join(_file_diff(path, was, now, old, new)).encode())
+                parts = _file_diff(path, was, now, old, new, aligner if diff.size < KEPT else None)
+                diff.feed("".join(parts).encode())
         if unlisted := len(found) - len(listed):
             diff.feed(f"[... {unlisted:,} more files are not shown ...]\n".encode())
         diff.finish()
@@ -181,9 +187,35 @@ def _git_mode(state: _State | None) -> int | None:
     return stat.S_IFMT(state.mode) if state else None
 
 
+class _Aligner(difflib.SequenceMatcher[str]):
+    """Once its steps are spent it finds no more equal lines, so the rest is shown as replaced."""
+
+    steps_left = _MOST_STEPS
+
+    def groups(self, old: list[str], new: list[str]) -> Iterable[Sequence[tuple[str, int, int, int, int]]]:
+        self.set_seqs(old, new)
+        places: dict[str, list[int]] = vars(self)["b2j"]
+        self._steps_to = [0, *accumulate(1 + len(places.get(line, ())) for line in old)]
+        return self.get_grouped_opcodes(_CONTEXT)
+
+    def find_longest_match(
+        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
+    ) -> difflib.Match:
+        self.steps_left -= self._steps_to[ahi or 0] - self._steps_to[alo]
+        if self.steps_left < 0:
+            return difflib.Match(alo, blo, 0)
+        return super().find_longest_match(alo, ahi, blo, bhi)
+
+
 def _file_diff(
-    path: str, was: _State | None, now: _State | None, old: Capture | None, new: Capture | None
+    path: str,
+    was: _State | None,
+    now: _State | None,
+    old: Capture | None,
+    new: Capture | None,
+    aligner: _Aligner | None,
 ) -> Iterator[str]:
+    """Without an aligner the file is only listed."""
     a, b = (name if name.isprintable() else json.dumps(name) for name in (f"a/{path}", f"b/{path}"))
     yield f"diff --git {a} {b}\n"
     if not was or not now:
@@ -197,9 +229,11 @@ def _file_diff(
     elif old.cut or new.cut or b"\0" in old.kept or b"\0" in new.kept:
         why = f"over {KEPT >> 20} MiB" if old.cut or new.cut else "binary"
         yield f"[The content is {why}: {old.size:,} bytes before, and {new.size:,} after.]\n"
+    elif not aligner:
+        yield f"[Not shown, as the trial's diff is over {KEPT >> 20} MiB.]\n"
     elif old.kept != new.kept:
         yield f"--- {a if was else os.devnull}\n+++ {b if now else os.devnull}\n"
-        yield from _hunks(_lines(old), _lines(new))
+        yield from _hunks(_lines(old), _lines(new), aligner)
     elif was and now:
         yield "[Only masked text differs.]\n"
 
@@ -210,21 +244,18 @@ def _lines(content: Capture) -> list[str]:
     return [f"{line}\n" for line in lines] + ([f"{last}\n\\ No newline at end of file\n"] if last else [])
 
 
-def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+def _hunks(old: list[str], new: list[str], aligner: _Aligner) -> Iterator[str]:
     def shared(one: Iterable[str], other: Iterable[str]) -> int:
         return max(sum(takewhile(bool, map(operator.eq, one, other))) - _CONTEXT, 0)
 
     head = shared(old, new)
     tail = shared(reversed(old[head:]), reversed(new[head:]))
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    groups: Iterable[Sequence[tuple[str, int, int, int, int]]] = [[("replace", 0, len(old), 0, len(new))]]
-    if max(len(old), len(new)) <= _MOST_ALIGNED:
-        groups = difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT)
 
     def span(start: int, end: int) -> str:
         return f"{head + start + (1 if end > start else 0)},{end - start}"
 
-    for group in groups:
+    for group in aligner.groups(old, new):
         yield f"@@ -{span(group[0][1], group[-1][2])} +{span(group[0][3], group[-1][4])} @@\n"
         for kind, old_start, old_end, new_start, new_end in group:
             yield from (f"{' ' if kind == 'equal' else '-'}{line}" for line in old[old_start:old_end])

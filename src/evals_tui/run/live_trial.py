@@ -12,6 +12,7 @@ from evals_tui.bundle.records.record import now
 from evals_tui.bundle.records.start import Timeouts
 from evals_tui.bundle.records.trial import (
     EXCERPT,
+    SECRET_PRINTED,
     ArtifactRecord,
     Blobs,
     Outcome,
@@ -22,6 +23,7 @@ from evals_tui.bundle.records.trial import (
 )
 from evals_tui.fixture.models import Case, Review
 from evals_tui.fixture.trial_setup import NO_SETUP, TrialSetup
+from evals_tui.masking import Masker
 from evals_tui.responses.blocks import is_block
 from evals_tui.responses.refusal.detector import Detector
 from evals_tui.responses.transcripts.formats import looks_like_transcript
@@ -32,7 +34,6 @@ from evals_tui.run.chat.in_process import InProcessChat
 from evals_tui.run.chat.signs import ChatSigns, deadline_for
 from evals_tui.run.checks import Checks, check_streams
 from evals_tui.run.folder_changes import WorkingFolder
-from evals_tui.run.masking import Masker
 from evals_tui.run.response import steady_digest, take_response, take_transcript, with_setup
 from evals_tui.run.scratch import Scratch
 from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS, MOST_OUTPUT, Ending, Supervisor
@@ -195,6 +196,11 @@ class Trial:
             changes, changes_digest = self._own.changes(context.masker, digest, blobs)
             self._own.remove()
         response = with_setup(response, self.planned.setup.question, changes_digest)
+        if any(
+            each and each.real_secrets
+            for each in (self.stdout, self.stderr, taken, self._own, *contents.values())
+        ):
+            self._seen.append(SECRET_PRINTED)
         if self._seen:
             response = response.model_copy(update={"seen": tuple(self._seen)})
         signs = ChatSigns(case, ending.exit_code, self.stdout.kept, self.stderr.kept)

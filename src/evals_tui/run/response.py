@@ -11,6 +11,7 @@ from evals_tui.bundle.records.trial import Blobs, Output, Response
 from evals_tui.files import MIB
 from evals_tui.fixture.models import Case, Review
 from evals_tui.fixture.volatile import steadied
+from evals_tui.masking import MASK, Masker
 from evals_tui.responses.answer import answer_of
 from evals_tui.responses.blocks import with_notice
 from evals_tui.responses.prompts import prompt_of
@@ -22,7 +23,6 @@ from evals_tui.run import json_values
 from evals_tui.run.capture import KEPT, Capture
 from evals_tui.run.checks import Checks
 from evals_tui.run.json_values import NoValue
-from evals_tui.run.masking import MASK, Masker
 
 
 class TakenTranscript(NamedTuple):
@@ -31,6 +31,8 @@ class TakenTranscript(NamedTuple):
     masked: Transcript
     stdout: Output
     """What to store. It reads back as `masked`."""
+    real_secrets: int = 0
+    """How many its answer held. Stdout may have them in pieces."""
 
 
 def take_transcript(stdout: Capture, masker: Masker, blobs: Blobs) -> TakenTranscript:
@@ -45,7 +47,9 @@ def take_transcript(stdout: Capture, masker: Masker, blobs: Blobs) -> TakenTrans
     masked = rewritten(unmasked, masker.text)
     untouched = masked == read and stdout.kept == stdout.raw
     stored = stdout.kept if untouched or _masked_alike(stdout.kept, masked) else to_json(masked).encode()
-    return TakenTranscript(unmasked, masked, Output.of(stored, blobs))
+    return TakenTranscript(
+        unmasked, masked, Output.of(stored, blobs), Capture.of(read.answer, masker).real_secrets
+    )
 
 
 def _masked_alike(kept: bytes, masked: Transcript) -> bool:

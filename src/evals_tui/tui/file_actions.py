@@ -5,6 +5,8 @@ from pathlib import Path
 
 from textual.widget import Widget
 
+from evals_tui.errors import EvalsError
+from evals_tui.export.archive import HoldsSecrets
 from evals_tui.export.exporting import export
 from evals_tui.skills.regressions.retain import Added, add_regression
 from evals_tui.tui.background import in_background, tell
@@ -45,12 +47,19 @@ def _export(host: Widget, session: Session, typed: str | None, ending: str) -> N
         return
     path = Path(os.path.abspath(os.path.expanduser(typed.strip())))
 
-    def write() -> None:
-        session.require_saved()
-        export(session.workspace, path, run=session.run_id, format=ending)
+    def start(*, allow_secrets: bool = False) -> None:
+        def write() -> None:
+            session.require_saved()
+            export(session.workspace, path, run=session.run_id, format=ending, allow_secrets=allow_secrets)
 
-    def start() -> None:
-        in_background(host, write, lambda _: tell(host, f"Exported to {path}"))
+        in_background(host, write, lambda _: tell(host, f"Exported to {path}"), failed=failed)
+
+    def failed(error: EvalsError) -> None:
+        if isinstance(error, HoldsSecrets):
+            question = Choose("Export the secrets too?", str(error), {"y": "write the zip with them"})
+            question.then(host.app, lambda: start(allow_secrets=True))
+        else:
+            tell(host, str(error), error=True)
 
     if os.path.lexists(path):
         Choose("Replace it?", f"{path} is there already.", {"y": "replace"}).then(host.app, start)

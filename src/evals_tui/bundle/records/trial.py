@@ -14,6 +14,8 @@ from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.safe_text import without_middle
 
 EXCERPT = 20_000
+SECRET_PRINTED = "secret_printed"
+"""A part of `Response.seen`: a real secret was masked, where a placeholder would look the same."""
 
 Blobs = dict[str, bytes]
 """Content by its SHA-256, on the way to the bundle."""

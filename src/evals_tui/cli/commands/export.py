@@ -8,7 +8,9 @@ from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_bundle
 from evals_tui.cli.console import say, status, warn
 from evals_tui.cli.summary import titled
+from evals_tui.errors import EvalsError
 from evals_tui.export import exporting
+from evals_tui.export.archive import HoldsSecrets
 from evals_tui.export.exported import Exported
 from evals_tui.safe_text import one_line
 from evals_tui.workspace.workspace import Workspace
@@ -26,12 +28,24 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--output", "-o", required=True, metavar="FILE", help=".zip, .html, .md, .csv, .jsonl or .xml (JUnit)"
     )
     parser.add_argument("--format", metavar="FORMAT", help="one of those, whatever the file's name")
+    parser.add_argument(
+        "--allow-secrets", action="store_true", help="write a zip though older records hold secrets"
+    )
 
 
 def main(arguments: Namespace) -> int:
     workspace, output = Workspace.open(Path(arguments.bundle)), Path(arguments.output)
     exported = Exported.of(workspace, arguments.run)
-    exporting.export(workspace, output, run=exported.score.run.id, format=arguments.format)
+    try:
+        exporting.export(
+            workspace,
+            output,
+            run=exported.score.run.id,
+            format=arguments.format,
+            allow_secrets=arguments.allow_secrets,
+        )
+    except HoldsSecrets as error:
+        raise EvalsError(f"{error} To write the zip all the same, add --allow-secrets.") from error
     warn(exported.warnings)
     if os.path.isfile(output) and not str(output).startswith("/dev/"):  # Else this would join the export.
         say(one_line(f"Wrote {output}: run {titled(exported.score.run)}, "), status(exported.score.readiness))
