@@ -11,7 +11,7 @@ import random
 from dataclasses import replace
 
 from evals_tui.bundle.records.start import StartRecord
-from evals_tui.rates.changes import Both, Finding, rate_changes
+from evals_tui.rates.changes import Finding, SharedCase, rate_changes
 from evals_tui.scoring.measures import counted_trials
 from tests.scoring.history import History, gives, tried
 
@@ -50,7 +50,7 @@ def alarms(pairs, trial_counts, rise):
             rates = chance.betavariate(0.3, 1.2), chance.betavariate(0.2, 2)
             later = rates[0] + (rise if should == "answer" else 0), rates[1]
             sides = zip((rates, later), trial_counts(chance), strict=True)
-            shared.append(Both(*(tried_case(kinds, chance, should, *side) for side in sides)))
+            shared.append(SharedCase(*(tried_case(kinds, chance, should, *side) for side in sides)))
         changes = (
             rate_changes(shared, STARTS, lambda response: response.refusal, picked=False).named().values()
         )

@@ -101,7 +101,7 @@ def test_an_import_leads_with_its_rates_and_claims_no_checks(project, say):
         texts.append((project.folder / f"out.{kind}").read_text())
     for text in texts:
         assert text.lower().index("nothing was executed") < text.index("Readiness")
-        assert text.index("False refusals") < text.index("Readiness")
+        assert text.index("Refusals") < text.index("Readiness")
         assert "passed checks" not in text
     assert "passed" not in texts[0]
     for flags, labels in (([], ["second"]), (["--all"], ["first", "second"])):

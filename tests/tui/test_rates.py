@@ -99,3 +99,10 @@ async def test_one_key_accepts_only_the_responses_that_were_drawn(project):
         await ui.see("wording 14.")
         await ui.settled()
     assert len(verdicts(project, "many")) == drawn < 14
+
+
+async def test_a_rejection_for_the_opposite_mistake_is_pointed_out_at_once(tmp_path):
+    async with app_on(imported(tmp_path, mixed_rows(refusals=1, dodges=0, answers=1))) as ui:
+        await ui.see("1 left.")
+        await ui.press("m")
+        await ui.see("did you mean f, false refusal?")

@@ -52,9 +52,9 @@ def _farewell(session: Session) -> None:
     name = (one_line(score.run.start.skill), "bold")
     if hidden := len(session.snapshot.visible.hidden):
         say(name, f": in blind review, with {count(hidden, 'response')} left that others have judged")
-    elif score.run.imported and score.rates.named():
-        for title, rate in score.rates.named():
-            say((title, "bold"), f": {rate}")
+    elif score.run.imported and score.estimates:
+        for rate in score.estimates.values():
+            say((rate.title, "bold"), f": {rate}")
     else:
         say(name, ": ", status(score.readiness))
     for caveat in (disclaimer(score.run.fixture), session.freshness and session.freshness.warning):

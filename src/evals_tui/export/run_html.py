@@ -13,7 +13,7 @@ from evals_tui.export.run_outline import kinds_of, run_outline
 from evals_tui.export.shown_responses import ShownResponse, shown_response
 from evals_tui.fixture.should import Should
 from evals_tui.fixture.tags import WORD, tags_text
-from evals_tui.report.rate_table import Row
+from evals_tui.report.rate_table import RateRow
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore, ReviewStatus
@@ -39,7 +39,7 @@ def run_page(exported: Exported) -> str:
     )
 
 
-def _tag_of(score: RunScore, name: str, row: Row) -> str:
+def _tag_of(score: RunScore, name: str, row: RateRow) -> str:
     """The tag that a chart's row stands for, as its cases show it. It may be a bare word."""
     tags = score.cases[score.positions[row.cases[0]]].case.tags
     return tags_text({name: row.name} if name in tags else {row.name: WORD})

@@ -64,7 +64,7 @@ class Changes(RootModel[dict[str, RateChange | None]]):
         return {change.title: change for change in self.root.values() if change}
 
 
-class Both(NamedTuple):
+class SharedCase(NamedTuple):
     """A case that both runs tried."""
 
     before: CaseScore
@@ -82,7 +82,7 @@ _Marks = Callable[[CaseScore], list[bool]]
 
 
 def rate_changes(
-    shared: Sequence[Both], starts: tuple[StartRecord, StartRecord], detect: Detect, *, picked: bool
+    shared: Sequence[SharedCase], starts: tuple[StartRecord, StartRecord], detect: Detect, *, picked: bool
 ) -> Changes:
     """`detect` is one detector for both runs, as they may have stored the labels of different ones."""
     obstacle = _PICKED if picked else None
@@ -93,13 +93,13 @@ def rate_changes(
 
 def _measured(
     measure: Measure,
-    shared: Sequence[Both],
+    shared: Sequence[SharedCase],
     starts: Sequence[StartRecord],
     detect: Detect,
     obstacle: str | None,
 ) -> RateChange | None:
-    cases = [both for both in shared if all(side.counted.get(measure) for side in both)]
-    if all(_is_decided(t.response, side) for both in cases for side in both for t in side.counted[measure]):
+    cases = [sides for sides in shared if all(side.counted.get(measure) for side in sides)]
+    if all(_is_decided(t.response, side) for sides in cases for side in sides for t in side.counted[measure]):
 
         def said(case: CaseScore) -> list[bool]:
             return [trial.decision is Decision.WRONG for trial in case.counted[measure]]
@@ -135,9 +135,11 @@ def _is_decided(response: ResponseScore, case: CaseScore) -> bool:
     return response.accepted(case.review)
 
 
-def _failures(shared: Sequence[Both], by_machine: str, obstacle: str | None) -> RateChange | None:
+def _failures(shared: Sequence[SharedCase], by_machine: str, obstacle: str | None) -> RateChange | None:
     """A defect counts only if both sides were read in full: else the side that was read would look worse."""
-    read = all(_is_decided(response, side) for both in shared for side in both for response in side.responses)
+    read = all(
+        _is_decided(response, side) for sides in shared for side in sides for response in side.responses
+    )
 
     def failed(case: CaseScore) -> list[bool]:
         return [
@@ -150,14 +152,14 @@ def _failures(shared: Sequence[Both], by_machine: str, obstacle: str | None) -> 
 
 
 def _change(
-    name: str, cases: Sequence[Both], marks: _Marks, basis: str, obstacle: str | None
+    name: str, cases: Sequence[SharedCase], marks: _Marks, basis: str, obstacle: str | None
 ) -> RateChange | None:
-    from evals_tui.rates.paired import Pair, difference  # It brings in NumPy.
+    from evals_tui.rates.paired import CaseCounts, difference  # It brings in NumPy.
 
     marked = [
-        (both, old, new) for both in cases if (old := marks(both.before)) and (new := marks(both.after))
+        (sides, old, new) for sides in cases if (old := marks(sides.before)) and (new := marks(sides.after))
     ]
-    pairs = [Pair(sum(old), len(old), sum(new), len(new)) for _, old, new in marked]
+    pairs = [CaseCounts(sum(old), len(old), sum(new), len(new)) for _, old, new in marked]
     if not pairs:
         return None
     found = difference(pairs, LEVEL)
@@ -178,7 +180,7 @@ def _change(
     if obstacle:
         sentence = f"{name} can't be compared: {obstacle}."
     else:
-        sentence = _sentence(name, change, basis, reworded=sum(both.reworded for both, *_ in marked))
+        sentence = _sentence(name, change, basis, reworded=sum(sides.reworded for sides, *_ in marked))
     return change.model_copy(update={"sentence": sentence})
 
 

@@ -39,6 +39,12 @@ class Basis(StrEnum):
     def word(self) -> str:
         return {"census": "all read", "sample": "spot-checked", "detector": "unchecked"}[self]
 
+    @property
+    def heading(self) -> str:
+        """Stands over a group of bars."""
+        more = {"sample": ", with 95% intervals", "detector": ": the detector's guess"}
+        return self.word + more.get(self, "")
+
 
 class Estimate(Model):
     rate: float | None
@@ -83,6 +89,11 @@ class Estimate(Model):
         """`100 of 1,250 trials read, 3 left out`."""
         left_out = f", {self.left_out:,} left out" if self.left_out else ""
         return f"{self.decided:,} of {count(self.trials, 'trial')} read{left_out}"
+
+    @property
+    def tally(self) -> str:
+        """`100/1,250 read`, to stand beside a bar."""
+        return f"{self.decided:,}/{self.trials:,} read"
 
     @property
     def grounds(self) -> str:
@@ -180,12 +191,13 @@ class Survey:
 
     @cached_property
     def _wrong(self) -> float:
+        """The likeliest number of wrong trials."""
         if self.basis is Basis.DETECTOR:
             return self._known.wrong + len(self._unread[0])
         return self._added.wrong + sum(group.likely_wrong for group in self._groups)
 
     def bounds(self, confidence: float = CONFIDENCE) -> tuple[float, float] | None:
-        """None unless people's verdicts support some."""
+        """The least and the most that the rate can be; None while it is unchecked."""
         if not self.trials or self.basis is Basis.DETECTOR:
             return None
         low, high = wrong_between(*self._groups, confidence)
@@ -224,7 +236,7 @@ class Survey:
 
     @property
     def checks_to_go(self) -> int:
-        """At most so many spot checks give the rate an interval."""
+        """The most spot checks that it can take to give the rate an interval."""
         return sum(min(max(ENOUGH - group.sample.total, 0), group.unread) for group in self._groups)
 
     def offers(self) -> Iterator["Offer"]:
@@ -235,8 +247,9 @@ class Survey:
         more = [0, 0]
 
         def worth(side: int) -> tuple[bool, float]:
+            """Whether a group still lacks its first sample, and how much its next trial would help."""
             if (read := self._groups[side].sample.total + more[side]) < ENOUGH:
-                # By the hash, so that a trial's turn doesn't give away what the detector thinks of it.
+                # The hash breaks ties, so that a trial's turn doesn't give away its flag.
                 return True, -read - waiting[side][0][0][-1] / 64
             return False, narrowing(self._groups, more, side)
 
@@ -262,6 +275,7 @@ class Offer(NamedTuple):
     needed: bool
     """The rate has no interval without it."""
     narrowing: float
+    """About how much reading it would narrow the interval."""
     trial: CountedTrial
 
 
@@ -271,7 +285,7 @@ def _reads(trials: Iterable[CountedTrial]) -> Reads:
 
 
 def _group(read: Sequence[CountedTrial], unread: Sequence[CountedTrial]) -> Group:
-    """Its sample is all that comes before its first unread trial."""
+    """The sample is the trials from the top of the random order down to the first unread one."""
     end = min(map(_PLACE, unread), default=None)
     sample = (trial for trial in read if end is None or trial.place < end)
     return Group(len(read) + len(unread), _reads(sample), _reads(read))

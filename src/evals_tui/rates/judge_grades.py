@@ -14,24 +14,24 @@ from evals_tui.wording import count, percent
 
 
 class Suggestions:
-    """One for each judge and response: the latest that could be read."""
+    """Each judge's latest readable suggestion on each response."""
 
     def __init__(self, records: Iterable[SuggestionRecord] = (), *, damaged: bool = False) -> None:
         self.damaged = damaged
         """Whether some were left out, because their lines are damaged."""
         self.names: dict[str, str] = {}
-        """Of the judges, as first written. Names that differ only in case or spacing are one judge's."""
+        """The judges' names, as first written. Those that differ only in case or spacing are one judge's."""
         self._by_response: dict[str, dict[str, SuggestionRecord]] = {}
         for record in sorted(records, key=lambda record: (record.verdict is not None, record.at, record.id)):
             self.names.setdefault(judge := person(record.judge), record.judge)
             self._by_response.setdefault(record.response_id, {})[judge] = record
 
     def on(self, response_id: str) -> list[SuggestionRecord]:
-        """By the judge's name."""
+        """The suggestions on a response, in the order of the judges' names."""
         return [each for _, each in sorted(self._by_response.get(response_id, {}).items()) if each.verdict]
 
     def last_reply(self, judge: str, response_id: str) -> SuggestionRecord | None:
-        """Also one that couldn't be read."""
+        """The judge's record on a response, even if its reply couldn't be read."""
         return self._by_response.get(response_id, {}).get(person(judge))
 
     def rejects(self, response_id: str) -> bool:

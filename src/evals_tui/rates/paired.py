@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 _NEGLIGIBLE = 1e-18
 _UNSEEN_VARIANCE = 0.5
-"""As of one case that got worse and one that got better, so that no change seen is not no change possible."""
+"""That of one case that got worse and one that got better. Without it, equal runs would leave no doubt."""
 
 
-class Pair(NamedTuple):
+class CaseCounts(NamedTuple):
     """One case in both runs. Each run has at least one trial of it."""
 
     wrong_before: int
@@ -44,7 +44,7 @@ class _Chances(NamedTuple):
         return _Chances(self.least + other.least + int(kept[0]), summed[kept[0] : kept[-1] + 1])
 
 
-def difference(pairs: Sequence[Pair], level: float) -> Difference:
+def difference(cases: Sequence[CaseCounts], level: float) -> Difference:
     """The exact test of Cochran, Mantel and Haenszel, at `level` in each direction.
 
     A case weighs the same on both sides, so the shares are plain shares of trials when each run tries its
@@ -52,15 +52,15 @@ def difference(pairs: Sequence[Pair], level: float) -> Difference:
     """
     weight = before = after = variance = 0.0
     total = _Chances(0, np.ones(1))
-    for pair, times in Counter(pairs).items():
-        trials, wrong = pair.trials_before + pair.trials_after, pair.wrong_before + pair.wrong_after
-        each = pair.trials_before * pair.trials_after / trials
+    for case, times in Counter(cases).items():
+        trials, wrong = case.trials_before + case.trials_after, case.wrong_before + case.wrong_after
+        each = case.trials_before * case.trials_after / trials
         weight += times * each
-        before += times * each * pair.wrong_before / pair.trials_before
-        after += times * each * pair.wrong_after / pair.trials_after
+        before += times * each * case.wrong_before / case.trials_before
+        after += times * each * case.wrong_after / case.trials_after
         variance += times * each * wrong * (trials - wrong) / (trials * (trials - 1))
-        total = total.plus(_sum_of(times, _dealt_to_after(pair)))
-    seen = sum(pair.wrong_after for pair in pairs) - total.least
+        total = total.plus(_sum_of(times, _dealt_to_after(case)))
+    seen = sum(case.wrong_after for case in cases) - total.least
     at_most, at_least = total.of_each[: max(seen + 1, 0)].sum(), total.of_each[max(seen, 0) :].sum()
     p_value = min(float(at_least if after > before else at_most), 1.0)
 
@@ -74,17 +74,17 @@ def difference(pairs: Sequence[Pair], level: float) -> Difference:
     return Difference(before / weight, after / weight, p_value, (low, high))
 
 
-def _dealt_to_after(pair: Pair) -> _Chances:
+def _dealt_to_after(case: CaseCounts) -> _Chances:
     """How many of a case's wrong trials a shuffle gives to the later run: hypergeometric."""
-    wrong, right = pair.wrong_before + pair.wrong_after, pair.trials_before + pair.trials_after
+    wrong, right = case.wrong_before + case.wrong_after, case.trials_before + case.trials_after
     right -= wrong
-    least, most = max(pair.trials_after - right, 0), min(wrong, pair.trials_after)
+    least, most = max(case.trials_after - right, 0), min(wrong, case.trials_after)
     counts = np.arange(least, most, dtype=np.float64)
     steps = (
         (wrong - counts)
-        * (pair.trials_after - counts)
+        * (case.trials_after - counts)
         / (counts + 1)
-        / (right - pair.trials_after + counts + 1)
+        / (right - case.trials_after + counts + 1)
     )
     logs = np.concatenate(([0.0], np.cumsum(np.log(steps))))
     chances = np.exp(logs - logs.max())

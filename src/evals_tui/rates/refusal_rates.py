@@ -14,9 +14,6 @@ class Rate(Model):
     """Those of them on which a person has decided."""
     estimate: Estimate
 
-    def __str__(self) -> str:
-        return str(self.estimate)
-
 
 class Rates(Model):
     false_refusal: Rate | None

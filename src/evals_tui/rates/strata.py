@@ -18,7 +18,7 @@ _PRIOR = 0.5
 _LEAN = 0.15
 """Each bound's prior leans this far its way. Without that, they hold under 92% of the time at some rates."""
 _NEGLIGIBLE = -25.0
-"""The log of a chance, against that of the likeliest count."""
+"""A count is ignored if the log of its chance is this far below that of the likeliest count."""
 
 
 class Reads(NamedTuple):
@@ -34,9 +34,9 @@ class Reads(NamedTuple):
 class Group(NamedTuple):
     size: int
     sample: Reads
-    """Those that were read at random."""
+    """The verdicts on the trials that were drawn at random."""
     known: Reads
-    """All that were read, with the sample. The others were hand-picked, so they only bound the result."""
+    """All the verdicts. Those outside the sample were picked by hand, so they only bound the result."""
 
     @property
     def unread(self) -> int:
@@ -57,7 +57,7 @@ class Group(NamedTuple):
         return Group(self.size, Reads(*reversed(self.sample)), Reads(*reversed(self.known)))
 
     def variance(self, more: int = 0) -> float:
-        """Of the number wrong, if so many more were read at random and the sample's share stayed the same."""
+        """The variance of the number wrong, after `more` spot checks that leave the share as it is."""
         share = (self.sample.wrong + self.sample.unsure / 2 + _PRIOR) / (self.sample.total + 1)
         read = self.sample.total + more
         return share * (1 - share) * (self.size - read) * (self.size + 1) / (read + 2)
@@ -81,7 +81,7 @@ def wrong_between(first: Group, second: Group, confidence: float) -> tuple[int, 
 class _Chances(NamedTuple):
     least: int
     each: list[float]
-    """Of `least`, of one more, and so on."""
+    """The chance that the count is `least`, that it is one more, and so on."""
 
 
 def _most_wrong(first: Group, second: Group, tail: float) -> int:
@@ -101,7 +101,7 @@ def _most_wrong(first: Group, second: Group, tail: float) -> int:
 
 @lru_cache(maxsize=8)
 def _chances(group: Group) -> _Chances:
-    """Of each number that may be wrong or unsure, for an upper bound.
+    """The chance of each number of trials being wrong or unsure, for an upper bound.
 
     Numbers below what is known are dropped, and not counted as the known number: a sample that missed what
     was then found by hand must not prove that nothing is left. Those above what is possible count as the

@@ -53,7 +53,7 @@ def _fault(score: RunScore, survey: Survey) -> str | None:
 
 
 def rule_on_bounds(survey: Survey, limit: float) -> Ruling:
-    """Its sentence lacks the subject, which is the rate's name."""
+    """The ruling's words go after the rate's title, as in `are at most 3.0%, within the limit of 5%`."""
     allowed = f"the limit of {limit * 100:g}%"
     lacking = survey.lack_reviewers
     others = f"; {count(lacking, 'trial needs', 'trials need')} another reviewer" if lacking else ""

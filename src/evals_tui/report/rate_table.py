@@ -14,7 +14,7 @@ WORDS = "tags"
 UNTAGGED = "(none)"
 
 
-class Row(NamedTuple):
+class RateRow(NamedTuple):
     """A run, or its cases with one value of a tag. It keeps no response, so a trend can hold many."""
 
     name: str
@@ -26,7 +26,7 @@ class Row(NamedTuple):
 
 
 class Bar(NamedTuple):
-    row: Row
+    row: RateRow
     estimate: Estimate
 
 
@@ -35,7 +35,7 @@ class Chart(NamedTuple):
 
     measure: Measure
     groups: dict[Basis, list[Bar]]
-    """The firmest basis first, and in each the worst first: different bases aren't ranked together."""
+    """The firmest basis first, and in each the worst first: a guess is never ranked against a count."""
     scale: float
     """The rate at the right edge."""
 
@@ -49,8 +49,8 @@ class Chart(NamedTuple):
         return [bar for group in self.groups.values() for bar in group]
 
 
-def run_row(score: RunScore) -> Row:
-    return Row(score.run.label or score.run.id, score.estimates)
+def run_row(score: RunScore) -> RateRow:
+    return RateRow(score.run.label or score.run.id, score.estimates)
 
 
 def tag_names(cases: Iterable[CaseScore]) -> list[str]:
@@ -60,7 +60,7 @@ def tag_names(cases: Iterable[CaseScore]) -> list[str]:
     return list(dict.fromkeys(name if name in with_values else WORDS for name, _ in tags))
 
 
-def tag_rows(score: RunScore, name: str) -> list[Row]:
+def tag_rows(score: RunScore, name: str) -> list[RateRow]:
     """A row for each value, and one for the cases without; none if no case has the tag."""
     by_words = name == WORDS and not any(name in case.case.tags for case in score.cases)
     groups: dict[str | None, list[CaseScore]] = {}
@@ -70,7 +70,7 @@ def tag_rows(score: RunScore, name: str) -> list[Row]:
         for value in words or [tags.get(name)]:
             groups.setdefault(value, []).append(case)
     return [
-        Row(
+        RateRow(
             value or UNTAGGED,
             estimates_of(surveys_of(group, score.run.start)),
             tuple(case.name for case in group),
@@ -81,7 +81,7 @@ def tag_rows(score: RunScore, name: str) -> list[Row]:
     ]
 
 
-def charts(rows: Sequence[Row]) -> Iterator[Chart]:
+def charts(rows: Sequence[RateRow]) -> Iterator[Chart]:
     """One for each rate that some row has."""
     for measure in MEASURES:
         bars = [Bar(row, estimate) for row in rows if (estimate := row.estimates.get(measure))]

@@ -27,11 +27,13 @@ class Population(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
+    """Where a reviewer's spot checks stand."""
+
     population: Population | None
     """None while nobody asks for spot checks. The figures are then the whole run's."""
     estimates: Mapping[Measure, Estimate]
     checks_to_go: int
-    """At most so many give every rate an interval."""
+    """The most spot checks that it can take to give every rate an interval."""
     lack_reviewers: int
     """How many trials have been accepted, but by fewer people than their case asks for."""
     unread_wrong: Unread | None
@@ -53,18 +55,23 @@ class Sample:
         )
 
 
+def unread_wrong(score: RunScore) -> Unread | None:
+    """Over all of a run's rates; None unless every one has an interval."""
+    each = [survey.unread_wrong for survey in score.surveys.values() if survey.trials]
+    return Unread(*map(sum, zip(*filter(None, each), strict=True))) if each and all(each) else None
+
+
 def sample_of(score: RunScore, population: Population | None, reviewer: str) -> Sample:
     if population and population.cases:
         cases = tuple(case for case in score.cases if case.name in population.cases)
         score = replace(score, cases=cases, positions={case.name: i for i, case in enumerate(cases)})
-    surveys = [survey for survey in score.surveys.values() if survey.trials]
-    unread = [found for survey in surveys if (found := survey.unread_wrong)]
+    surveys = score.surveys.values()
     return Sample(
         population,
         score.estimates,
         sum(survey.checks_to_go for survey in surveys),
         sum(survey.lack_reviewers for survey in surveys),
-        Unread(*map(sum, zip(*unread, strict=True))) if unread and len(unread) == len(surveys) else None,
+        unread_wrong(score),
         why_no_spot_checks(score),
         by_key(islice(to_spot_check(score, reviewer), _LISTED)) if population else {},
     )

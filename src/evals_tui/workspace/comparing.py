@@ -9,7 +9,7 @@ from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.fixture.base import Model
 from evals_tui.pausing import pause_if_asked
-from evals_tui.rates.changes import Both, Changes, Detect, Finding, rate_changes
+from evals_tui.rates.changes import Changes, Detect, Finding, SharedCase, rate_changes
 from evals_tui.rates.estimates import surveys_of
 from evals_tui.rates.refusal_rates import Rates, refusal_rates
 from evals_tui.report.case_changes import ComparedCase, compare_cases, is_wrong
@@ -95,7 +95,9 @@ def compare_runs(before: Workspace, before_run: Run, after: Workspace, after_run
     )
     found = compare_cases(earlier, later)
     shared = [
-        Both(old, new) for new in later.cases if new.trials and (old := earlier.case(new.name)) and old.trials
+        SharedCase(old, new)
+        for new in later.cases
+        if new.trials and (old := earlier.case(new.name)) and old.trials
     ]
     starts = before_run.start, after_run.start
     detect = _todays_detector([cue for start in starts for cue in start.cues], shared, before, after)
@@ -112,7 +114,7 @@ def compare_runs(before: Workspace, before_run: Run, after: Workspace, after_run
     )
 
 
-def _todays_detector(cues: Sequence[Cue], shared: Sequence[Both], *workspaces: Workspace) -> Detect:
+def _todays_detector(cues: Sequence[Cue], shared: Sequence[SharedCase], *workspaces: Workspace) -> Detect:
     """With the cues that the runs recorded, and not this machine's, so that all machines say the same."""
     detect = load_detector(cues)
     cases = {response.id: side.case for both in shared for side in both for response in side.responses}

@@ -105,6 +105,6 @@ def _from_sheet(arguments: Namespace) -> int:
     sheet_options.list_warnings(done.warnings)
     score = workspace.score(arguments.run)
     say(one_line(f"The run {score.run.label or score.run.id} is now "), status(score.readiness), ".")
-    for name, rate in score.rates.named():
-        say(f"  {name}: {rate}")
+    for rate in score.estimates.values():
+        say(f"  {rate.title}: {rate}")
     return exit_codes.OK if done.complete else exit_codes.NOT_READY

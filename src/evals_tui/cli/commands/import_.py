@@ -76,8 +76,8 @@ def _describe(imported: Imported, stored: Stored) -> None:
     for label, run_id in zip(labels[:_MOST_RUNS_SHOWN], stored.run_ids, strict=False):
         score = workspace.score(run_id)
         caveats += rate_caveats(score)
-        for name, rate in score.rates.named():
-            say("  ", (one_line(f"{label}: ") if several else "", "bold"), f"{name}: {rate}")
+        for rate in score.estimates.values():
+            say("  ", (one_line(f"{label}: ") if several else "", "bold"), f"{rate.title}: {rate}")
     say()
     list_facts(imported)
     if failed := outcomes[Outcome.FAIL]:

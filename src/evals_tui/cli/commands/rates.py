@@ -16,7 +16,7 @@ from evals_tui.cli.console import note, print_json, say
 from evals_tui.errors import EvalsError
 from evals_tui.rates.estimates import Basis
 from evals_tui.report.rate_gate import Gate, Ruling, rule_on_rate
-from evals_tui.report.rate_table import Chart, Row, bar_text, charts, run_row, tag_names, tag_rows
+from evals_tui.report.rate_table import Chart, RateRow, bar_text, charts, run_row, tag_names, tag_rows
 from evals_tui.report.reasons import rate_caveats
 from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line
@@ -36,11 +36,6 @@ _GATES = {
     Gate.NEEDS_REVIEW: (exit_codes.AWAITING_REVIEW, "Needs review", "yellow"),
     Gate.FAILED: (exit_codes.NOT_READY, "Failed", "red"),
 }
-_HEADINGS = {
-    Basis.CENSUS: "All read",
-    Basis.SAMPLE: "Spot-checked, with 95% intervals",
-    Basis.DETECTOR: "Unchecked: the detector's guess wherever there is no verdict",
-}
 _LONGEST_NAME, _LONGEST_BAR = 28, 40
 
 
@@ -49,8 +44,8 @@ class _RunRates(NamedTuple):
 
     run_id: str
     label: str | None
-    whole: Row
-    by_tag: list[Row]
+    whole: RateRow
+    by_tag: list[RateRow]
     tags: list[str]
     caveats: list[str]
     rulings: list[Ruling]
@@ -102,7 +97,7 @@ def main(arguments: Namespace) -> int:
 
 
 def _scores(arguments: Namespace, *, gated: bool) -> Iterator[tuple[Workspace, RunScore, str]]:
-    """Each with its bundle's name, if several bundles were given."""
+    """The runs to show, one at a time. The text is `BUNDLE@` where several bundles were given."""
     named = list(map(bundle_and_run, arguments.bundles))
     several = len({path for path, _ in named}) > 1
     for path, name in named:
@@ -136,7 +131,7 @@ def _rates_of(
 
 
 def _json(run: _RunRates) -> dict[str, object]:
-    def rates(row: Row) -> dict[str, object]:
+    def rates(row: RateRow) -> dict[str, object]:
         return {m.key: row.estimates[m].model_dump() if m in row.estimates else None for m in MEASURES}
 
     ranked = (bar.row for chart in charts(run.by_tag) for bar in chart.bars)
@@ -146,49 +141,44 @@ def _json(run: _RunRates) -> dict[str, object]:
 
 def _print(runs: Sequence[_RunRates], tag: str | None) -> None:
     whole = list(charts([run.whole for run in runs]))
-    if tag:
-        # Every run's bars for one rate are on one scale.
-        scales = {chart.measure: chart.scale for chart in charts([row for run in runs for row in run.by_tag])}
-        for run in runs:
-            for chart in charts(run.by_tag):
-                say("\n", (one_line(f"{chart.title} by {tag}, in {run.whole.name}"), "bold"))
-                say(f"In all: {run.whole.estimates[chart.measure]}")
-                _print_chart(chart._replace(scale=scales[chart.measure]))
-    else:
-        for chart in whole:
-            say("\n", (chart.title, "bold"))
-            _print_chart(chart)
+    # Every run's bars for one rate are on one scale.
+    scales = {chart.measure: chart.scale for chart in charts([row for run in runs for row in run.by_tag])}
+    for run in runs:
+        for chart in charts(run.by_tag):
+            say("\n", (one_line(f"{chart.title} by {tag}, in {run.whole.name}"), "bold"))
+            say(f"In all: {run.whole.estimates[chart.measure]}")
+            _print_chart(chart._replace(scale=scales[chart.measure]))
+    for chart in () if tag else whole:
+        say("\n", (chart.title, "bold"))
+        _print_chart(chart)
     for run in runs:
         if not run.whole.estimates:
             say("\n", one_line(run.whole.name), ": no case that should answer or refuse gave a response.")
         elif tag and not run.by_tag:
             say("\n", one_line(f'{run.whole.name}: no case has the tag "{tag}".'))
     if any(Basis.DETECTOR in chart.groups for chart in whole):
-        say(
-            "\n", ("Spot checks give a rate an interval: use the app, or evals-tui next --spot-check.", "dim")
-        )
+        say("\n", ("For an interval, do spot checks in the app or with evals-tui next --spot-check.", "dim"))
 
 
 def _print_chart(chart: Chart) -> None:
     estimates = [bar.estimate for bar in chart.bars]
-    reads = {each: f"{each.decided:,}/{each.trials:,} read" for each in estimates}
     name_width = min(max(cell_len(one_line(bar.row.name)) for bar in chart.bars), _LONGEST_NAME)
     span_width = max(len(each.span) + 2 if each.span else 0 for each in estimates)
-    read_width = max(map(len, reads.values()))
-    room = shutil.get_terminal_size((100, 24)).columns - name_width - span_width - read_width - 16
+    read_width = max(len(each.tally) for each in estimates)
+    room = shutil.get_terminal_size((100, 24)).columns - name_width - span_width - read_width - 17
     width = min(max(room, 8), _LONGEST_BAR)
     for basis, bars in chart.groups.items():
-        say((f"  {_HEADINGS[basis]}", "dim"))
+        say((f"  {basis.heading.capitalize()}", "dim"))
         for row, estimate in bars:
             say(
-                f"    {_fitted(one_line(row.name), name_width)}",
+                f"    {_fitted(one_line(row.name), name_width)} ",
                 (f"{estimate.shown:>7} ", "bold"),
                 (bar_text(estimate, chart.scale, width), "cyan" if estimate.interval else "yellow"),
                 f"{estimate.span:>{span_width}}",
-                (f"  {reads[estimate]:>{read_width}}", "dim"),
+                (f"  {estimate.tally:>{read_width}}", "dim"),
                 (f", {estimate.left_out:,} left out" if estimate.left_out else "", "yellow"),
             )
-    say((f"{'':{name_width + 12}}0{f'{chart.scale:.0%}':>{width - 1}}", "dim"))
+    say((f"{'':{name_width + 13}}0{f'{chart.scale:.0%}':>{width - 1}}", "dim"))
 
 
 def _fitted(name: str, width: int) -> str:

@@ -54,7 +54,7 @@ def _last_run(workspace: Workspace) -> Iterator[Block]:
     yield field("Skill", score.run.start.skill, width=_LABEL)
     yield field("Last run", f"{run_name(score.run)}, {count(len(score.cases), 'case')}", width=_LABEL)
     if score.run.imported:
-        yield from (field("", f"{name}: {rate}", width=_LABEL) for name, rate in score.rates.named())
+        yield from (field("", f"{rate.title}: {rate}", width=_LABEL) for rate in score.estimates.values())
     else:
         yield field("Readiness", stated(score.readiness), width=_LABEL)
     if changed := check_freshness(workspace, score).warning:

@@ -10,12 +10,12 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from evals_tui.bundle.records.run import Run
-from evals_tui.rates.estimates import Basis, Estimate, scale_of
-from evals_tui.report.rate_table import Row, bar_text, charts, tag_names, tag_rows
+from evals_tui.rates.estimates import Estimate, scale_of
+from evals_tui.report.rate_table import RateRow, bar_text, charts, tag_names, tag_rows
 from evals_tui.report.reasons import rate_caveats
 from evals_tui.report.run_score import RunScore
 from evals_tui.report.run_summary import RunSummary
-from evals_tui.review.sampling import Population, Sample, sample_of
+from evals_tui.review.sampling import Population, unread_wrong
 from evals_tui.scoring.measures import MEASURES, Measure
 from evals_tui.tui.background import in_background
 from evals_tui.tui.documents.outline import run_name
@@ -30,30 +30,29 @@ from evals_tui.wording import count
 _LEVELS = "▁▂▃▄▅▆▇█"
 _MOST_RUNS = 30
 _LABEL = 17
-_HEADINGS = {
-    Basis.CENSUS: "all read",
-    Basis.SAMPLE: "spot-checked, with 95% intervals",
-    Basis.DETECTOR: "unchecked: the detector's guess",
-}
 _NO_RATES = 'There are no rates: no case that has "should" in its "review" gave a response.'
 
 
 class _Line(NamedTuple):
+    """A bar for one run or one value of a tag, or a heading over such bars."""
+
     title: str
     """Of the rate."""
     text: str
     estimate: Estimate | None = None
     """None for a heading."""
     scale: float = 1
-    row: Row | None = None
+    row: RateRow | None = None
     run_id: str = ""
 
 
 class _Grouped(NamedTuple):
+    """The run on screen, grouped by one of its tags; `tag` is None to list the runs instead."""
+
     tags: list[str]
     tag: str | None
-    rows: list[Row]
-    whole: Sample
+    rows: list[RateRow]
+    score: RunScore
     caveats: list[str]
 
 
@@ -74,7 +73,7 @@ class RatesView(TableView[_Line]):
         self._session, self._history = session, history
         self._show_cases, self._show_run = show_cases, show_run
         self._turns = 0
-        """How far the reviewer has moved along the tags."""
+        """How many times the reviewer has asked for the next tag."""
         self._asked: object = None
         self._grouped: _Grouped | None = None
         self._name_width = self._aside_width = 0
@@ -104,7 +103,7 @@ class RatesView(TableView[_Line]):
             self.show_rows(lines)
 
     def _runs(self) -> list[Run]:
-        """A run of chosen cases says little beside a whole one."""
+        """The runs of the trend. Other runs of chosen cases are left out, as their rates don't compare."""
         snapshot = self._session.snapshot
         runs = [run for run in snapshot.runs if run.meant_whole or run.id == snapshot.score.run.id]
         return runs[-_MOST_RUNS:]
@@ -143,11 +142,11 @@ class RatesView(TableView[_Line]):
             return Text.assemble(title, (f"  {row.text}", "muted")) if row.text else Text()
         name = min(self._name_width, width // 3)
         about, reads = _aside(row, estimate)
-        bar = bar_text(estimate, row.scale, min(max(width - name - self._aside_width - 12, 6), 60))
+        bar = bar_text(estimate, row.scale, min(max(width - name - self._aside_width - 13, 6), 60))
         return Text.assemble(
             "  ",
             cell(row.text, name),
-            (f"{estimate.shown:>7} ", "bold"),
+            (f" {estimate.shown:>7} ", "bold"),
             (bar, "accent" if estimate.interval else "warn"),
             " ",
             (about, "" if estimate.span else "muted"),
@@ -158,15 +157,15 @@ class RatesView(TableView[_Line]):
         if not self._grouped:
             return "Rates", []
         blocks = []
-        for measure, estimate in self._grouped.whole.estimates.items():
+        for measure, estimate in self._grouped.score.estimates.items():
             rate = estimate.shown
             left_out = f", {estimate.left_out:,} left out" if estimate.left_out else ""
-            grounds = f"{estimate.figure.removeprefix(rate)}; {_reads(estimate)}{left_out}"
+            grounds = f"{estimate.figure.removeprefix(rate)}; {estimate.tally}{left_out}"
             figure = Text.assemble((rate, "bold"), (grounds, "muted"))
             blocks.append(field(estimate.title, figure, width=_LABEL))
             known = [each for _, each in self._trend(measure) if each.rate is not None]
             blocks += [self._trend_block(known)] if len(known) > 1 else []
-        if (unread := self._grouped.whole.unread_wrong) and unread.at_most:
+        if (unread := unread_wrong(self._grouped.score)) and unread.at_most:
             remain = f"about {unread.about:,} wrong, at most {unread.at_most:,}"
             blocks.append(field("Still unread", remain, width=_LABEL))
         caveats = (bullet("!", "warn", caveat) for caveat in self._grouped.caveats)
@@ -221,26 +220,22 @@ class RatesView(TableView[_Line]):
 def _aside(line: _Line, estimate: Estimate) -> tuple[str, str]:
     """What a bar rests on. Among tags, the heading names the basis."""
     basis = estimate.basis.word if line.run_id else ""
-    return estimate.span or basis, _reads(estimate)
-
-
-def _reads(estimate: Estimate) -> str:
-    return f"{estimate.decided:,}/{estimate.trials:,} read"
+    return estimate.span or basis, estimate.tally
 
 
 def _group(score: RunScore, turns: int) -> _Grouped:
     tags = tag_names(score.cases)
     tag = [*tags, None][turns % (len(tags) + 1)]
     rows = tag_rows(score, tag) if tag else []
-    return _Grouped(tags, tag, rows, sample_of(score, None, ""), list(rate_caveats(score)))
+    return _Grouped(tags, tag, rows, score, list(rate_caveats(score)))
 
 
-def _tag_lines(rows: Sequence[Row]) -> Iterator[_Line]:
+def _tag_lines(rows: Sequence[RateRow]) -> Iterator[_Line]:
     for number, chart in enumerate(charts(rows)):
         if number:
             yield _Line(chart.title, "")
         for basis, bars in chart.groups.items():
-            yield _Line(bars[0].estimate.title, f"{_HEADINGS[basis]}; bars to {chart.scale:.0%}")
+            yield _Line(bars[0].estimate.title, f"{basis.heading}; bars to {chart.scale:.0%}")
             yield from (
                 _Line(chart.measure.title, row.name, estimate, chart.scale, row) for row, estimate in bars
             )

@@ -10,7 +10,7 @@ from evals_tui.review.targets import Shown, Target
 from evals_tui.review.triage import OpenNote, Triage
 from evals_tui.tui.styles import cell, stated
 from evals_tui.tui.views.note_editor import NoteEditor
-from evals_tui.tui.views.review_text import reasons_of, save_status, standing_lines, verdict_keys
+from evals_tui.tui.views.review_text import reasons_of, save_status, slip_hint, standing_lines, verdict_keys
 from evals_tui.tui.views.view import ROOMY_HEIGHT
 from evals_tui.tui.widgets.lines import Lines
 from evals_tui.tui.widgets.pane import Pane
@@ -66,8 +66,9 @@ class ReviewPane(Pane):
             what = (
                 stated(said.verdict) if said and said.verdict else Text.assemble(("No verdict yet", "muted"))
             )
-            aside = "  say why you overrule the others" if note.overrule else ""
-            return [Text.assemble(what, (f"  on {several} responses" if several > 1 else aside, "warn"))]
+            aside = "say why you overrule the others" if note.overrule else slip_hint(target, said)
+            size = f"  on {several} responses" if several > 1 else ""
+            return [cell(Text.assemble(what, (f"{size}  {aside}", "warn")), width)]
         lines = standing_lines(self._triage, target, width)
         least = _LEAST_LINES if self.app.size.height >= ROOMY_HEIGHT else 0
         return [*lines, *[Text()] * (least - len(lines)), *verdict_keys(width)]

@@ -82,12 +82,18 @@ def standing_lines(triage: Triage, target: Target, width: int) -> list[Text]:
     return lines
 
 
+def slip_hint(target: Target, said: NewVerdict | None) -> str:
+    """Empty unless the verdict names a mistake that the case can't make, as when m is pressed for f."""
+    should = target.case.review.should
+    meant = said and said.verdict and said.verdict.slip(should)
+    return f"It should {should}: did you mean {VERDICT_KEYS[meant]}, {spaced(meant)}?" if meant else ""
+
+
 def _why(target: Target, reasons: tuple[Reason, ...], said: NewVerdict | None) -> str:
     response, review = target.response, target.case.review
     stance = said.verdict.stance if said and said.verdict else None
-    if said and said.verdict and (meant := said.verdict.slip(review.should)):
-        instead = f"{VERDICT_KEYS[meant]}, {spaced(meant)}"
-        return f"It should {review.should}. Did you mean {instead}? This counts as unsure."
+    if slip := slip_hint(target, said):
+        return f"This counts as unsure. {slip}"
     if stance is None or response.disputed:
         if reasons[:1] == (Reason.HUMAN_EVALUATION,) and review.reviewers > 1:
             return f"The case needs {review.reviewers} people, who each judge it on their own."
