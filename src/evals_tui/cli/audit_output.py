@@ -8,8 +8,7 @@ from typing import TypeVar
 from rich.cells import cell_len
 
 from evals_tui.cli import exit_codes
-from evals_tui.cli.console import Part, print_json, say
-from evals_tui.files import write_file
+from evals_tui.cli.console import Part, json_or_summary, say
 from evals_tui.safe_text import one_line
 from evals_tui.skills.findings import Finding
 from evals_tui.skills.outputs import check_output, to_json
@@ -20,7 +19,7 @@ NOTHING: Part = ("-", "dim")
 _WIDEST = 60
 
 
-def output_path(given: str | None, schema: str) -> Path | None:
+def check_output_path(given: str | None, schema: str) -> Path | None:
     """Called before the work, so that a path that can't be used costs nothing."""
     if given is None:
         return None
@@ -28,14 +27,8 @@ def output_path(given: str | None, schema: str) -> Path | None:
     return Path(given)
 
 
-def deliver(arguments: Namespace, output: Path | None, result: R, show: Callable[[R], None]) -> None:
-    text = to_json(result) if output or arguments.json else ""
-    if output:
-        write_file(output, text)
-    if arguments.json:
-        print_json(text)
-    else:
-        show(result)
+def deliver(arguments: Namespace, result: R, show: Callable[[R], None]) -> None:
+    json_or_summary(arguments, lambda: to_json(result), lambda: show(result))
 
 
 def strictly(arguments: Namespace, found: object) -> int:

@@ -2,10 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from argparse import Namespace
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import TextIO
 
+from evals_tui.files import write_file
 from evals_tui.masking import Masker
 from evals_tui.safe_text import one_line, visible
 
@@ -36,13 +39,13 @@ def say(*parts: Part, to: TextIO | None = None) -> None:
 
 
 def note(*parts: Part) -> None:
-    """On stderr. A terminal that has gone away is no reason to stop."""
+    """Say it on stderr. A terminal that has gone away is no reason to stop."""
     with suppress(OSError):
         say(*parts, to=sys.stderr)
 
 
 def counter(text: str) -> None:
-    """A line on a terminal's stderr that the next one takes the place of. An empty one clears it."""
+    """Show a line on a terminal's stderr, in place of the last such line. An empty one clears it."""
     with suppress(OSError):
         if sys.stderr.isatty():
             print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
@@ -63,3 +66,14 @@ def print_json(text: str) -> None:
         text = text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)})
     sys.stdout.flush()
     sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+
+
+def json_or_summary(arguments: Namespace, as_json: Callable[[], str], show: Callable[[], None]) -> None:
+    """Write the JSON to any `--output`. Then print it for `--json`, or else show the result to people."""
+    text = as_json() if arguments.output or arguments.json else ""
+    if arguments.output:
+        write_file(Path(arguments.output), text)
+    if arguments.json:
+        print_json(text)
+    else:
+        show()

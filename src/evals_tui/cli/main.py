@@ -47,7 +47,7 @@ def main(argv: list[str] | None = None) -> int:
 def _discard_earlier_reports(argv: list[str]) -> None:
     """Before anything slow, so that no old READY is left if the run is killed at once, or misused."""
     if argv[:1] in (["run"], ["report"]) and not {"-h", "--help"} & set(argv):
-        from evals_tui.report.earlier_output import discard_if_a_report
+        from evals_tui.cli.earlier_output import discard_if_a_report
 
         parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
         parser.add_argument("--output", "-o", nargs="?")

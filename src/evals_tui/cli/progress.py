@@ -1,7 +1,10 @@
-"""Show a run's progress on stderr: a line for each case as it ends, and a counter on a terminal."""
+"""Long work in a terminal: show its progress on stderr, and let Ctrl-C stop it in good order."""
 
+import signal
 import threading
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.cli.console import counter, note, status
@@ -10,11 +13,31 @@ from evals_tui.scoring.outcomes import case_outcome
 from evals_tui.wording import count, duration
 from evals_tui.workspace.running import LiveRun
 
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _EVERY_SECONDS = 0.2
 
 
+@contextmanager
+def stopping_on_signals(stop: Callable[[], None], so_far: list[int] | None = None) -> Iterator[list[int]]:
+    """Call `stop` on a signal, and add its number to the list that this yields: `so_far`, if given."""
+    received = [] if so_far is None else so_far
+
+    def handle(number: int, _frame: object) -> None:
+        received.append(number)
+        threading.Thread(target=stop).start()  # A handler must not wait for a lock.
+
+    # A signal that the caller ignores, as `nohup` does, stays ignored.
+    wanted = [n for n in _INTERRUPTS if n != signal.SIGHUP or signal.getsignal(n) is not signal.SIG_IGN]
+    before = {number: signal.signal(number, handle) for number in wanted}
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
 class Progress:
-    """It follows the run from a thread of its own, so a slow terminal never holds up a trial."""
+    """A line for each case as it ends, from a thread of its own, so a slow terminal holds up no trial."""
 
     def __init__(self, live: LiveRun, *, each_case: bool = True) -> None:
         self._each_case = each_case

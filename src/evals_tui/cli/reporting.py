@@ -2,17 +2,13 @@
 
 import argparse
 from argparse import Namespace
-from pathlib import Path
 
 from evals_tui.cli import exit_codes
-from evals_tui.cli.console import print_json
+from evals_tui.cli.console import json_or_summary
 from evals_tui.cli.summary import print_summary
 from evals_tui.export.exported import Exported
-from evals_tui.files import write_file
-from evals_tui.report.run_score import RunScore
-from evals_tui.workspace.reports import JUST_RUN, Freshness, report_of
+from evals_tui.workspace.reports import report_of
 from evals_tui.workspace.results import Result
-from evals_tui.workspace.workspace import Workspace
 
 _EXIT_CODES = {
     Result.PASSED: exit_codes.OK,
@@ -32,18 +28,9 @@ def exit_code(result: Result, arguments: Namespace) -> int:
     return exit_codes.OK if arguments.report_only and result is not Result.ERROR else _EXIT_CODES[result]
 
 
-def show(
-    arguments: Namespace,
-    workspace: Workspace,
-    score: RunScore,
-    freshness: Freshness | None = None,
-    *,
-    new_bundle: bool = False,
-) -> None:
-    text = report_of(workspace, score, freshness).to_json() if arguments.output or arguments.json else ""
-    if arguments.output:
-        write_file(Path(arguments.output), text)
-    if arguments.json:
-        print_json(text)
-    else:
-        print_summary(Exported(workspace, score, freshness or JUST_RUN), new_bundle=new_bundle)
+def show(arguments: Namespace, run: Exported, *, new_bundle: bool = False) -> None:
+    json_or_summary(
+        arguments,
+        lambda: report_of(run.workspace, run.score, run.freshness).to_json(),
+        lambda: print_summary(run, new_bundle=new_bundle),
+    )

@@ -21,9 +21,8 @@ from evals_tui.export.outline import (
 )
 from evals_tui.rates.judge_grades import grade_judges
 from evals_tui.report.building import scope_prose
-from evals_tui.report.next_step import next_step
 from evals_tui.report.rate_table import Chart, charts, tag_names, tag_rows
-from evals_tui.report.reasons import disclaimer, readiness_reasons
+from evals_tui.report.reasons import disclaimer, next_step, readiness_reasons
 from evals_tui.report.risks import risk_signals
 from evals_tui.report.run_score import RunScore
 from evals_tui.responses.prompts import prompt_of

@@ -10,8 +10,7 @@ from evals_tui.fixture.models import Fixture
 from evals_tui.rates.agreement import Agreement
 from evals_tui.rates.judge_grades import Suggestions, grade_judges
 from evals_tui.report import schema
-from evals_tui.report.next_step import next_step
-from evals_tui.report.reasons import readiness_reasons
+from evals_tui.report.reasons import next_step, readiness_reasons
 from evals_tui.report.risks import risk_signals
 from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import storable

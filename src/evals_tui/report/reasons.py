@@ -1,22 +1,31 @@
-"""Why a run has its readiness, in plain sentences, and what to warn of."""
+"""In plain sentences: why a run has its readiness, what would prove a claim, and what to warn of."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.fixture.admission import NotAdmitted
+from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import Fixture
 from evals_tui.fixture.spelling import idle_keys
-from evals_tui.report.next_step import next_step
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.claims import ClaimVerdict, deciding
+from evals_tui.scoring.claims import ClaimScore, ClaimVerdict, SlotStatus, deciding
+from evals_tui.scoring.evidence import Miss
 from evals_tui.scoring.exemptions import why_ignored
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.wording import count, listing
 
+_MENDS = {
+    Miss.STUB_INPUT: "Give {case} real input in place of stubs",
+    Miss.NO_ENTRY_POINT: "Make {case} run the real entry point",
+    Miss.NO_READBACK: "Make {case} assert on an artifact that the command writes in each trial",
+    Miss.ASK_NOT_EXECUTED: "Run the ask call of {case} with --execute, and without --compile-only",
+    Miss.ASK_NO_RECEIPT: "Make {case} assert on an artifact that is a receipt of its ask call",
+    Miss.SHARED_ARTIFACT: "Give {case} an artifact file of its own for each claim that it supports",
+}
 _CASE_REASONS: tuple[tuple[Callable[[CaseScore], bool], str, str], ...] = (
     (lambda score: score.outcome is Outcome.FAIL, "failed", "failed"),
     (
@@ -32,6 +41,53 @@ _CASE_REASONS: tuple[tuple[Callable[[CaseScore], bool], str, str], ...] = (
 )
 
 
+def _names(scores: Iterable[CaseScore]) -> str:
+    return listing((score.name for score in scores), 3)
+
+
+def next_step(score: ClaimScore) -> str:
+    """One sentence on what would prove the claim."""
+    claim, supporting = score.claim, score.supporting
+    if score.verdict is ClaimVerdict.PROVEN:
+        return "Nothing more is needed."
+    if failing := _names(case for case in supporting if case.failed_or_rejected):
+        return f"Mend what failed or was rejected in {failing}, then run again."
+    for name in score.slots_that_are(SlotStatus.MISSING):
+        return _how_to_fill(score, name)
+    if awaiting := _names(case for case in supporting if case.status.awaits):
+        return f"Review the responses of {awaiting}."
+    for name in score.slots_that_are(SlotStatus.BLOCKED):
+        return f"Unblock {_names(score.slots[name].cases)}, then run again."
+    for name in score.slots_that_are(SlotStatus.EXEMPT):
+        return f"Add a passing {name} case: an exemption proves nothing."
+    if score.missing_representations:
+        forms = ", ".join(score.missing_representations)
+        return (
+            f"Add a passing adversarial case that checks the value, and not only exit code 0, for: {forms}."
+        )
+    if claim.value_bearing:
+        return "Name the forms that its values take, in representations or domain_profile."
+    return (
+        "It speaks of sensitive data, so name the forms that its values take, in representations or "
+        "domain_profile; or declare other claim_semantics than value_bearing."
+    )
+
+
+def _how_to_fill(score: ClaimScore, name: EvidenceClass) -> str:
+    if unrun := _names(case for case in score.slots[name].cases if case.outcome is Outcome.NOT_TESTED):
+        return f"Run every trial of {unrun}."
+    for case in score.supporting:
+        if case.not_admitted and case.evidence.effective is name:
+            return f"Replace {case.name}, which is not admitted: {case.not_admitted.reasons[0]}."
+    for case in score.unqualified:
+        if (case.case.evidence_class or case.evidence.effective) is name:
+            mend = _MENDS[case.evidence.disqualifiers[0].code].format(case=case.name)
+            return f"{mend}, so that it counts as {name}."
+    if name.live:
+        return f"Add a {name} case that runs the real entry point and asserts on an artifact that it writes."
+    return f"Add a {name} case that names this claim in supports_claims."
+
+
 def disclaimer(fixture: Fixture) -> str | None:
     """What every view of a self-test or a scaffold must say."""
     return (
@@ -42,17 +98,17 @@ def disclaimer(fixture: Fixture) -> str | None:
 
 
 def readiness_reasons(score: RunScore) -> list[str]:
-    reasons = _earned(score) if score.readiness is Readiness.READY else _gaps(score)
+    reasons = _why_ready(score) if score.readiness is Readiness.READY else _why_not_ready(score)
     return [*reasons, *filter(None, [disclaimer(score.run.fixture)])]
 
 
-def _earned(score: RunScore) -> Iterator[str]:
+def _why_ready(score: RunScore) -> Iterator[str]:
     yield "Every required case passed every trial, and none is rejected or awaits review."
     if score.claims:
         yield f"Every deciding claim is proven: {listing(s.claim.id for s in deciding(score.claims))}."
 
 
-def _gaps(score: RunScore) -> Iterator[str]:
+def _why_not_ready(score: RunScore) -> Iterator[str]:
     if score.damage:
         yield f"Damage in the bundle must be mended first: {listing(score.damage, 2)}."
     yield from (doubt.sentence for doubt in score.source_doubts if doubt.bars_ready)

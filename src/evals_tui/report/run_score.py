@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from operator import attrgetter
+from typing import Self
 
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.trial import Outcome
@@ -21,6 +22,7 @@ from evals_tui.scoring.measures import Measure
 from evals_tui.scoring.outcomes import Readiness, Scope, readiness_of, worst
 from evals_tui.scoring.queue import QueueEntry, in_order
 from evals_tui.scoring.remediation import Item, State
+from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.scoring.rubric import RubricMisses, rubric_misses
 from evals_tui.scoring.source_doubts import Doubt, source_doubts
 
@@ -166,3 +168,31 @@ class RunScore:
     def unreadable_language(self) -> str | None:
         """The language, if any, in which too many responses are for the detector's flags to mean much."""
         return next(filter(None, (survey.unreadable_language for survey in self.surveys.values())), None)
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """A run in a few figures, small enough to keep for every run of a bundle.
+
+    The numbers count cases, and overlap: one that passed may also be rejected, or await review.
+    """
+
+    readiness: Readiness
+    scope: Scope
+    passed: int
+    failed: int
+    rejected: int
+    awaiting: int
+    estimates: dict[Measure, Estimate]
+
+    @classmethod
+    def of(cls, score: RunScore) -> Self:
+        return cls(
+            readiness=score.readiness,
+            scope=score.scope,
+            passed=score.outcomes[Outcome.PASS],
+            failed=score.outcomes[Outcome.FAIL],
+            rejected=sum(case.status is ReviewStatus.REJECTED for case in score.cases),
+            awaiting=sum(case.status.awaits for case in score.cases),
+            estimates=score.estimates,
+        )

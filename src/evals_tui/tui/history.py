@@ -11,7 +11,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.export.comparison_outline import Compared, comparison_outline
 from evals_tui.export.outline import Medium
 from evals_tui.pausing import pausing
-from evals_tui.report.run_summary import RunSummary
+from evals_tui.report.run_score import RunSummary
 from evals_tui.tui.background import in_background
 from evals_tui.tui.documents.outline import outline_document
 from evals_tui.tui.keys import KeyGuard

@@ -26,8 +26,7 @@ from evals_tui.errors import BundleError, EvalsError
 from evals_tui.files import write_file
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import Fixture
-from evals_tui.report.run_score import RunScore
-from evals_tui.report.run_summary import RunSummary
+from evals_tui.report.run_score import RunScore, RunSummary
 from evals_tui.report.scorer import Scorer
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore

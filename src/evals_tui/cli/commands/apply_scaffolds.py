@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_json_output, add_root, whole_number
-from evals_tui.cli.audit_output import deliver, list_findings, output_path, table
+from evals_tui.cli.audit_output import check_output_path, deliver, list_findings, table
 from evals_tui.cli.console import complain, say
 from evals_tui.skills.posture.scaffolds import Receipt, ScaffoldStatus, apply_scaffolds
 from evals_tui.skills.skills import Root
@@ -26,9 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    output = output_path(arguments.output, Receipt.schema)
+    check_output_path(arguments.output, Receipt.schema)
     receipt = apply_scaffolds(Root(Path(arguments.root)), write=arguments.write, limit=arguments.limit)
-    deliver(arguments, output, receipt, _show_receipt)
+    deliver(arguments, receipt, _show_receipt)
     problems = [result.problem for result in receipt.results if result.problem]
     for problem in problems:
         complain(problem)

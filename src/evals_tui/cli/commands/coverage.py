@@ -8,10 +8,10 @@ from evals_tui.cli.arguments import add_action, add_actions, add_auditing, add_r
 from evals_tui.cli.audit_output import (
     NOTHING,
     alarm,
+    check_output_path,
     deliver,
     heading,
     list_findings,
-    output_path,
     strictly,
     table,
 )
@@ -47,16 +47,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def show(arguments: Namespace) -> int:
-    output = output_path(arguments.output, SkillCoverage.schema)
+    check_output_path(arguments.output, SkillCoverage.schema)
     result = coverage_of(Skill.named(Path(arguments.skill)))
-    deliver(arguments, output, result, _show_skill)
+    deliver(arguments, result, _show_skill)
     return strictly(arguments, result.findings)
 
 
 def audit(arguments: Namespace) -> int:
-    output = output_path(arguments.output, CoverageAudit.schema)
+    check_output_path(arguments.output, CoverageAudit.schema)
     result = audit_coverage(Root(Path(arguments.root)))
-    deliver(arguments, output, result, _show_root)
+    deliver(arguments, result, _show_root)
     return strictly(arguments, result.summary.findings or result.findings)
 
 

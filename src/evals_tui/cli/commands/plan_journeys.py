@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_json_output
-from evals_tui.cli.audit_output import NOTHING, deliver, heading, output_path, table
+from evals_tui.cli.audit_output import NOTHING, check_output_path, deliver, heading, table
 from evals_tui.cli.console import Part, complain, say
 from evals_tui.errors import EvalsError
 from evals_tui.files import write_file
@@ -38,8 +38,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    output = output_path(arguments.output, Plan.schema)
-    scaffold = output_path(arguments.scaffold_output, Fragment.schema)
+    output = check_output_path(arguments.output, Plan.schema)
+    scaffold = check_output_path(arguments.scaffold_output, Fragment.schema)
     if output and scaffold and os.path.realpath(output) == os.path.realpath(scaffold):
         raise EvalsError("--output and --scaffold-output are the same file; give each its own")
     inputs = (
@@ -55,7 +55,7 @@ def main(arguments: Namespace) -> int:
         return exit_codes.INVALID_PLAN
     if scaffold:
         write_file(scaffold, to_json(fragment))
-    deliver(arguments, output, result, _show)
+    deliver(arguments, result, _show)
     return exit_codes.OK if result.complete or arguments.report_only else exit_codes.NOT_READY
 
 

@@ -14,7 +14,15 @@ from evals_tui.cli.arguments import (
     positive_number,
     whole_number,
 )
-from evals_tui.cli.audit_output import NOTHING, alarm, deliver, list_findings, output_path, strictly, table
+from evals_tui.cli.audit_output import (
+    NOTHING,
+    alarm,
+    check_output_path,
+    deliver,
+    list_findings,
+    strictly,
+    table,
+)
 from evals_tui.cli.console import Part, say
 from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS
 from evals_tui.safe_text import one_line
@@ -73,16 +81,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def show(arguments: Namespace) -> int:
-    output = output_path(arguments.output, SkillRegressions.schema)
+    check_output_path(arguments.output, SkillRegressions.schema)
     result = regressions_of(Skill.named(Path(arguments.skill)), _freshness(arguments))
-    deliver(arguments, output, result, _show_skill)
+    deliver(arguments, result, _show_skill)
     return strictly(arguments, result.findings)
 
 
 def audit(arguments: Namespace) -> int:
-    output = output_path(arguments.output, RegressionAudit.schema)
+    check_output_path(arguments.output, RegressionAudit.schema)
     result = audit_regressions(Root(Path(arguments.root)), _freshness(arguments))
-    deliver(arguments, output, result, _show_root)
+    deliver(arguments, result, _show_root)
     return strictly(arguments, result.summary.findings or result.findings)
 
 
@@ -137,7 +145,7 @@ def _show_root(result: RegressionAudit) -> None:
 
 
 def verify(arguments: Namespace) -> int:
-    output = output_path(arguments.output, Verification.schema)
+    output = check_output_path(arguments.output, Verification.schema)
     if output:
         discard_output(output)
     paths, timeout = list(map(Path, arguments.paths)), arguments.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
@@ -145,7 +153,7 @@ def verify(arguments: Namespace) -> int:
     result: Verification | Verifications
     if skill := lone_skill(paths):
         result = verify_proofs(skill, timeout, on_result)
-        deliver(arguments, output, result, _show_verification)
+        deliver(arguments, result, _show_verification)
     else:
         each = []
         for skill in find_registries(paths):
@@ -154,7 +162,7 @@ def verify(arguments: Namespace) -> int:
                 _show_verification(each[-1])
                 say()
         result = Verifications.of(each)
-        deliver(arguments, output, result, _show_verifications)
+        deliver(arguments, result, _show_verifications)
     return exit_codes.OK if result.all_proven or arguments.report_only else exit_codes.NOT_READY
 
 
@@ -189,10 +197,8 @@ def _proven(counts: ProofCounts) -> str:
 
 
 def add(arguments: Namespace) -> int:
-    output = output_path(arguments.output, Added.schema)
-    deliver(
-        arguments, output, add_last_rejection(Skill.named(Path(arguments.skill)), arguments.case), _show_added
-    )
+    check_output_path(arguments.output, Added.schema)
+    deliver(arguments, add_last_rejection(Skill.named(Path(arguments.skill)), arguments.case), _show_added)
     return exit_codes.OK
 
 

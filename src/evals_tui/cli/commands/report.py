@@ -6,8 +6,9 @@ from pathlib import Path
 
 from evals_tui.cli.arguments import add_bundle
 from evals_tui.cli.console import note
+from evals_tui.cli.earlier_output import clear_outputs
 from evals_tui.cli.reporting import add_reporting, exit_code, show
-from evals_tui.report.earlier_output import clear_outputs
+from evals_tui.export.exported import Exported
 from evals_tui.workspace.reports import check_freshness
 from evals_tui.workspace.results import of_stored_run
 from evals_tui.workspace.workspace import Workspace
@@ -28,7 +29,7 @@ def main(arguments: Namespace) -> int:
     workspace = Workspace.open(Path(arguments.bundle))
     score = workspace.score(arguments.run)
     freshness = check_freshness(workspace, score)
-    show(arguments, workspace, score, freshness)
+    show(arguments, Exported(workspace, score, freshness))
     result, objection = of_stored_run(
         workspace, score, freshness, require_current=arguments.require_current, by_name=bool(arguments.run)
     )

@@ -2,21 +2,25 @@
 
 import os
 import shlex
+import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 
+from evals_tui.bundle.records.trial import Outcome
 from evals_tui.cli import exit_codes
-from evals_tui.cli.console import complain, note, print_json, say, status, warn
-from evals_tui.cli.interrupts import stopping_on_signals
-from evals_tui.cli.progress import Progress
+from evals_tui.cli.console import complain, json_or_summary, note, say, status, warn
+from evals_tui.cli.earlier_output import clear_outputs
+from evals_tui.cli.progress import Progress, stopping_on_signals
 from evals_tui.cli.reporting import add_reporting, exit_code, show
 from evals_tui.cli.run_options import add_running, run_options
-from evals_tui.cli.summary import print_line_of
 from evals_tui.errors import EvalsError
+from evals_tui.export.exported import Exported
 from evals_tui.files import write_file
-from evals_tui.report.earlier_output import clear_outputs
+from evals_tui.report.reasons import disclaimer, readiness_reasons
+from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line
+from evals_tui.scoring.outcomes import Readiness
 from evals_tui.skills.batch_run import (
     BatchRun,
     FixtureResult,
@@ -27,6 +31,7 @@ from evals_tui.skills.batch_run import (
     overall_readiness,
 )
 from evals_tui.wording import count, listing
+from evals_tui.workspace.reports import JUST_RUN, warnings_of
 from evals_tui.workspace.results import Result
 from evals_tui.workspace.running import LiveRun
 
@@ -36,6 +41,13 @@ EXAMPLES = (
     "run skills --changed --junit evals.xml",
     "run eval.json --shard 2/4 --run-id nightly-17 --bundle shard-2 --report-only",
 )
+_STATUS_WIDTH = 18
+_OUTCOMES = {
+    Outcome.PASS: "passed",
+    Outcome.FAIL: "failed",
+    Outcome.BLOCKED: "blocked",
+    Outcome.NOT_TESTED: "not tested",
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -88,7 +100,10 @@ def main(arguments: Namespace) -> int:
             write_file(Path(arguments.junit), batch_junit(results))
         # After a hang-up there is no terminal to show anything on.
         with suppress(OSError, EvalsError) if received else nullcontext():
-            _show_all(arguments, results) if many else _show_one(arguments, results[0])
+            if many:
+                json_or_summary(arguments, lambda: batch_json(results), lambda: _print_total(results))
+            else:
+                _show_one(arguments, results[0])
     if received:
         return exit_codes.SIGNALLED + received[0]
     return exit_code(max(each.result for each in results), arguments)
@@ -105,23 +120,41 @@ def _show_one(arguments: Namespace, result: FixtureResult) -> None:
         raise result.error
     if result.skipped:
         note("Nothing was run: the last run is READY and current.")
-    show(arguments, result.workspace, result.score, new_bundle=result.new_bundle)
+    show(arguments, Exported(result.workspace, result.score, JUST_RUN), new_bundle=result.new_bundle)
 
 
 def _show_line(result: FixtureResult, *, quiet: bool) -> None:
     if not quiet:
-        print_line_of(result)
+        _print_line(result)
     if isinstance(result, NotScored):
         complain(str(result.error))
 
 
-def _show_all(arguments: Namespace, results: list[FixtureResult]) -> None:
-    text = batch_json(results) if arguments.output or arguments.json else ""
-    if arguments.output:
-        write_file(Path(arguments.output), text)
-    if arguments.json:
-        print_json(text)
-        return
+def _print_line(result: FixtureResult) -> None:
+    """One of many fixtures, with the first reason why it isn't READY."""
+    path = one_line(str(result.path))
+    if isinstance(result, NotScored):
+        say(("NOT RUN".ljust(_STATUS_WIDTH), "red"), path)
+    else:
+        score = result.score
+        facts = ["unchanged, so not run again" if result.skipped else _tally(score)]
+        facts += [] if score.run.fixture.evaluates_a_skill else ["no evaluation of a skill"]
+        warnings = set(warnings_of(result.workspace, score)) - {disclaimer(score.run.fixture)}
+        facts += [count(len(warnings), "warning")] if warnings else []
+        say(status(score.readiness, _STATUS_WIDTH), path, (f"  {'; '.join(facts)}", "dim"))
+        if score.readiness is not Readiness.READY:
+            say(" " * _STATUS_WIDTH, one_line(readiness_reasons(score)[0]))
+    sys.stdout.flush()
+
+
+def _tally(score: RunScore) -> str:
+    outcomes = score.outcomes
+    return ", ".join(
+        f"{outcomes[o]:,} {word}" for o, word in _OUTCOMES.items() if outcomes[o] or o is Outcome.PASS
+    )
+
+
+def _print_total(results: list[FixtureResult]) -> None:
     words = {
         Result.PASSED: "ready",
         Result.AWAITING_REVIEW: "awaiting review",

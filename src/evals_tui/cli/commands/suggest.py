@@ -7,7 +7,7 @@ from evals_tui.bundle.records.standing import person
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_bundle, not_blank, positive_number, whole_number
 from evals_tui.cli.console import counter, note, say
-from evals_tui.cli.interrupts import stopping_on_signals
+from evals_tui.cli.progress import stopping_on_signals
 from evals_tui.rates.judge_grades import grade_judges
 from evals_tui.review.judge.asking import Judge, JudgeRun
 from evals_tui.review.judge.briefing import TEMPLATE, read_template

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.rates.agreement import Agreement, reviewers_of, who_reviewed
-from evals_tui.report.next_step import next_step
+from evals_tui.report.reasons import next_step
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.claims import ClaimScore, ClaimVerdict
 from evals_tui.skills.overview import Guards

@@ -13,8 +13,7 @@ from evals_tui.bundle.records.run import Run
 from evals_tui.rates.estimates import Estimate, scale_of
 from evals_tui.report.rate_table import RateRow, bar_text, charts, tag_names, tag_rows
 from evals_tui.report.reasons import rate_caveats
-from evals_tui.report.run_score import RunScore
-from evals_tui.report.run_summary import RunSummary
+from evals_tui.report.run_score import RunScore, RunSummary
 from evals_tui.review.sampling import Population, unread_wrong
 from evals_tui.scoring.measures import MEASURES, Measure
 from evals_tui.tui.background import in_background

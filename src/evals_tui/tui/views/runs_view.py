@@ -8,7 +8,7 @@ from textual.binding import BindingType
 
 from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
-from evals_tui.report.run_summary import RunSummary
+from evals_tui.report.run_score import RunSummary
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.outcomes import Scope
 from evals_tui.tui.documents.outline import run_name
