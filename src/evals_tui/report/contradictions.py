@@ -29,21 +29,24 @@ def later_runs(run: Run, runs: Sequence[Run]) -> list[Run]:
 def contradictions_of(
     score: RunScore, later: Sequence[Run], standing: Iterable[VerdictRecord]
 ) -> Iterator[Contradiction]:
-    rejected: dict[str, set[str]] = {}
-    for record in standing:
-        if record.stance is Stance.REJECTS:
-            rejected.setdefault(record.run_id, set()).add(record.case)
+    rejections = [record for record in standing if record.stance is Stance.REJECTS]
+    rejected_ids = {record.response_id for record in rejections}
     deciding = {case.name for case in score.required}
     deciding.update(case.name for claim in score.deciding_claims for case in claim.supporting)
     for run in later:
-        wrong = run.failed_cases() | rejected.get(run.id, set())
-        if worse := sorted(name for name in wrong if (case := score.case(name)) and case.by_review.passed):
+        # A rejection holds wherever its words come back, and also where the run has lost its trial.
+        wrong = run.failed_cases() | {sighting.case for sighting in run.sightings(rejected_ids)}
+        wrong.update(record.case for record in rejections if record.run_id == run.id)
+        here = filter(None, map(score.case, sorted(wrong)))
+        if worse := [case.name for case in here if case.by_review.passed and not case.status.awaits]:
+            shared = sum(other.label == run.label for other in (score.run, *later)) > 1
+            name = f"{run.label} ({run.id})" if run.label and shared else run.label or run.id
             which = (
-                f"the later run {run.id}"
+                f"the later run {name}"
                 if run.order > score.run.order
-                else f"the run {run.id}, which this one didn't see and so counts as later"
+                else f"the run {name}, which this one didn't see and so counts as later"
             )
             yield Contradiction(
-                f"What passes here failed or was rejected in {which}: {listing(worse)}.",
+                f"A case that is fine here failed or was rejected in {which}: {listing(worse)}.",
                 decisive=score.run.start.tests_the_same_as(run.start) and not deciding.isdisjoint(worse),
             )

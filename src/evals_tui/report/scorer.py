@@ -11,6 +11,7 @@ from evals_tui.fixture.models import COMPLIANCE_TIER
 from evals_tui.pausing import pause_if_asked
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore, score_case
+from evals_tui.scoring.causes import one_for_each_cause
 from evals_tui.scoring.lineage import Lineage, lineages, names_in
 from evals_tui.scoring.remediation import Item, State, last_judged, remediation_item
 from evals_tui.scoring.responses import ResponseScore
@@ -30,6 +31,9 @@ class Scorer:
         self.verdicts = verdicts
         self._positions = {case.name: index for index, case in enumerate(run.fixture.cases)}
         self._cases: dict[int, CaseScore] = {}
+        self._items: dict[str, Item] = {}
+        self._sampled: set[str] = set()
+        """The fixed cases that are rechecked on behalf of their cause."""
         self._orphans: dict[str, Item] = {}
         self._dirty = set(self._positions)
         self._verdicts_read = 0
@@ -43,9 +47,12 @@ class Scorer:
     def score(self, now: datetime, damage: Sequence[str] = ()) -> RunScore:
         """`damage` is the bundle's, beyond the run's own."""
         self._take_in()
+        self._update_items()
         for name in self._dirty:
             pause_if_asked()
-            item = self._item(name)
+            item = self._items.get(name)
+            if item and name in self._sampled:
+                item = replace(item, state=State.RECHECK)
             if name in self._positions:
                 index = self._positions[name]
                 self._cases[index] = score_case(
@@ -97,7 +104,16 @@ class Scorer:
         if self._index:
             self._dirty.update(*(self._heirs.get(name, ()) for name in touched))
 
-    def _item(self, name: str) -> Item | None:
-        if not self._index or (name not in self._lineages and name in self._heirs):
-            return None
-        return remediation_item(name, self._lineages.get(name, {}), self._index)
+    def _update_items(self) -> None:
+        for name in self._dirty if self._index else ():
+            pause_if_asked()
+            self._items.pop(name, None)
+            renamed = name not in self._lineages and name in self._heirs
+            if not renamed and (item := remediation_item(name, self._lineages.get(name, {}), self._index)):
+                self._items[name] = item
+        cases, places = self.run.fixture.cases, self._positions
+        items = [item for item in self._items.values() if item.recheck and item.case in places]
+        # A required case comes first, as readiness wouldn't wait for the recheck of an optional one.
+        items.sort(key=lambda item: (not cases[places[item.case]].required, places[item.case]))
+        before, self._sampled = self._sampled, one_for_each_cause(items)
+        self._dirty |= before ^ self._sampled

@@ -101,7 +101,7 @@ def score_case(run: Run, index: int, standing: Standing, item: Item | None) -> C
     outcome = case_outcome(trials, all_ran=not unrun, variable_missing=bool(missing))
     passed = outcome is Outcome.PASS
     flaky = len({trial.outcome for trial in trials}) > 1
-    responses = distinct_responses(case, trials, standing)
+    responses = distinct_responses(case, trials, standing, needs_note=bool(item and item.needs_note))
     recheck = _is_recheck(item)
     status = review_status(responses, review, recheck=recheck)
     with_a_pass = [r for r in responses if any(trial.outcome is Outcome.PASS for trial in r.trials)]

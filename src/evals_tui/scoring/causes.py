@@ -2,10 +2,11 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from evals_tui.bundle.records.verdict import FixIn, VerdictRecord
+from evals_tui.scoring.rechecks import Recheck
 from evals_tui.scoring.remediation import Item, State
 from evals_tui.wording import count
 
@@ -41,6 +42,22 @@ class Cause(NamedTuple):
 def cause_key(note: str) -> str:
     """The same for notes that differ only in case and spacing."""
     return "".join(unicodedata.normalize("NFKC", note).casefold().split())
+
+
+def one_for_each_cause(items: Sequence[Item]) -> set[str]:
+    """Of the fixed cases that may share a recheck, the names of those to read: the first of each cause."""
+
+    def causes(item: Item) -> set[str]:
+        return {cause_key(record.note) for record in item.notes} - {""}
+
+    covered = {cause for item in items if item.recheck is Recheck.DONE for cause in causes(item)}
+    chosen = set()
+    for item in items:
+        # A case whose cause nobody wrote down has no other to speak for it.
+        if item.recheck is Recheck.ONE_FOR_ITS_CAUSE and not ((own := causes(item)) and own <= covered):
+            chosen.add(item.case)
+            covered |= own
+    return chosen
 
 
 def causes_of(items: Iterable[Item]) -> list[Cause]:

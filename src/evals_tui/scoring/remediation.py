@@ -1,7 +1,7 @@
 """A case's remediation item: what was wrong with it, and whether that has been put right."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import chain
 from typing import NamedTuple
@@ -11,7 +11,15 @@ from evals_tui.bundle.records.trial import Outcome
 from evals_tui.bundle.records.verdict import FixIn, Stance, VerdictRecord
 from evals_tui.fixture.models import Case
 from evals_tui.scoring.lineage import Lineage, names_in
-from evals_tui.scoring.responses import ResponseScore, distinct_responses, is_accepted
+from evals_tui.scoring.rechecks import (
+    CaseInRun,
+    Recheck,
+    recheck_after_change,
+    response_ids,
+    responses_in,
+    same_subject,
+)
+from evals_tui.scoring.responses import ResponseScore, is_accepted
 from evals_tui.scoring.verdict_index import VerdictIndex
 
 
@@ -27,6 +35,10 @@ class Item:
     case: str
     state: State
     notes: tuple[VerdictRecord, ...]
+    needs_note: bool = False
+    """The same source gave the rejected response, so only an acceptance with a note resolves it."""
+    recheck: Recheck | None = field(default=None, compare=False)
+    """For a case that was resolved in an earlier run: what the changes since then call for."""
 
     @property
     def fix_in(self) -> FixIn | None:
@@ -54,17 +66,14 @@ def remediation_item(name: str, lineage: Lineage, index: VerdictIndex) -> Item |
     strays = list(complaints(index.strays(names), failed=False))
     if not lineage:
         return Item(name, State.ORPHANED, tuple(strays)) if strays else None
-    sighted = {run for each in names for run in index.sightings_of(each)}
-    last = next(reversed(lineage))
-    walk = _Walk(index, last)
-    for run, cases in lineage.items() if sighted or strays else ():
+    walk = _Walk(index, lineage, sighted={run for each in names for run in index.sightings_of(each)})
+    for run, cases in lineage.items() if walk.sighted or strays else ():
         for stray in strays:
-            if stray.id not in walk.notes and (stray.at < run.start.at or run is last):
+            if stray.id not in walk.notes and (stray.at < run.start.at or run is walk.last):
                 walk.take_stray(stray)
-        if run in sighted or not walk.rests:
+        if run in walk.sighted or not walk.rests:
             walk.step(run, cases)
-    in_order = tuple(sorted(walk.notes.values(), key=lambda note: (note.at, note.id)))
-    return Item(name, walk.state, in_order) if walk.state else None
+    return walk.item(name)
 
 
 class _Given(NamedTuple):
@@ -75,69 +84,139 @@ class _Given(NamedTuple):
 
 
 class _Walk:
-    def __init__(self, index: VerdictIndex, last: Run) -> None:
-        self.state: State | None = None
-        self.needs_a_person = False
+    """A case's state, as its runs are taken in. `sighted` are those in which it gave a judged response."""
+
+    def __init__(self, index: VerdictIndex, lineage: Lineage, sighted: Set[Run]) -> None:
+        self.sighted = sighted
+        self.last = next(reversed(lineage))
         self.notes: dict[str, VerdictRecord] = {}
         self._index = index
-        self._last = last
-        self._raised_in = last
+        self._lineage = lineage
+        self._state: State | None = None
+        self._needs_a_person = False
+        self._raised_in = self._resolved_in = self.last
+        self._rejected_in: list[Run] = []
+        self._rejected_from: dict[Hashable, Run] = {}
+        """By an `exact_source`, the latest run in which it gave a rejected response."""
         self._idle: tuple[Sequence[Case], list[tuple[Sighting, ...]]] | None = None
         """What the last run had, if that changed nothing. Most nights are like the one before."""
 
     def take_stray(self, stray: VerdictRecord) -> None:
-        self.notes[stray.id], self.state, self.needs_a_person, self._idle = stray, State.RECHECK, True, None
+        self.notes[stray.id] = stray
+        self._state, self._needs_a_person, self._idle = State.RECHECK, True, None
 
     @property
     def rests(self) -> bool:
         """Whether only a response that has a verdict could change anything."""
-        return self.state in (None, State.RESOLVED) or (self.state is State.RECHECK and self.needs_a_person)
+        state = self._state
+        return state in (None, State.RESOLVED) or (state is State.RECHECK and self._needs_a_person)
 
     def step(self, run: Run, cases: Sequence[Case]) -> None:
         sighted = [self._index.sightings_of(case.name).get(run, ()) for case in cases]
-        if self._idle and self._idle[0] is cases and self._idle[1] == sighted:
-            return
-        self._idle = None
-        if not self._may_change(run, chain.from_iterable(sighted)):
-            # What stands on a response that twins share differs from run to run.
-            self._idle = None if any(run.twins(case.name) for case in cases) else (cases, sighted)
-            return
-        trials = [(case.name, brief) for case in cases for brief in run.briefs(case.name)]
-        responses = self._given(
-            run,
-            ((name, b.response_id, b.outcome is Outcome.FAIL, b.seen) for name, b in trials if b.response_id),
-        )
-        if found := _complaints_of(responses):
-            self.notes.update((verdict.id, verdict) for _, verdict in found)
-            self.needs_a_person = self.needs_a_person or not all(response.failed for response, _ in found)
-            self.state, self._raised_in = State.OPEN, run
-        elif responses and self.state in (State.OPEN, State.RECHECK):
-            review = run.fixture.review_of(cases[0])
-            all_ran = not any(run.unrun_trials(case.name) for case in cases)
-            accepted = all(is_accepted(response.verdicts, review) for response in responses)
-            passes = all(brief.outcome is Outcome.PASS for _, brief in trials)
-            # Two fixtures may share a bundle and a case's name, and one's pass says nothing of the other.
-            ours = run.start.fixture_path in (
-                self._last.start.fixture_path,
-                self._raised_in.start.fixture_path,
-            )
-            # Accepting an error message, or the one trial that wasn't blocked, shows no fix.
-            if ours and all_ran and passes and (accepted or not self.needs_a_person):
-                self.state, self.needs_a_person = State.RESOLVED, False
-            else:
-                self.state = State.RECHECK
+        if not (self._idle and self._idle[0] is cases and self._idle[1] == sighted):
+            self._idle = None
+            if self._may_change(run, chain.from_iterable(sighted)):
+                self._take_in(run)
+            elif not any(run.twins(case.name) for case in cases):  # Else what stands differs from run to run.
+                self._idle = cases, sighted
+        if self._state is State.OPEN:
+            rejected = {note.response_id for note in self.notes.values() if note.stance is Stance.REJECTS}
+            if any(each.response_id in rejected for each in chain.from_iterable(sighted)):
+                self._rejected_in.append(run)
+                if source := run.exact_source:
+                    self._rejected_from[source] = run
 
-    def _may_change(self, run: Run, seen: Iterable[Sighting]) -> bool:
+    def _may_change(self, run: Run, sightings: Iterable[Sighting]) -> bool:
         """Told from the judged responses alone, which spares reading the case's trials in most runs."""
-        responses = self._given(run, ((*sighting, ()) for sighting in seen))
+        responses = self._grouped(run, ((*sighting, ()) for sighting in sightings))
         if found := _complaints_of(responses):
-            known = all(v.id in self.notes and (self.needs_a_person or given.failed) for given, v in found)
-            return not (known and self.state is State.OPEN)
-        if self.state is State.RECHECK and self.needs_a_person:
+            known = all(v.id in self.notes and (self._needs_a_person or given.failed) for given, v in found)
+            return not (known and self._state is State.OPEN)
+        if self._state is State.RECHECK and self._needs_a_person:
             return any(verdict.stance is Stance.ACCEPTS for given in responses for verdict in given.verdicts)
         return not self.rests
 
-    def _given(self, run: Run, trials: Iterable[tuple[str, str, bool, tuple[str, ...]]]) -> list[_Given]:
+    def _take_in(self, run: Run) -> None:
+        responses = self._responses(run)
+        if found := _complaints_of(responses):
+            self.notes.update((verdict.id, verdict) for _, verdict in found)
+            self._needs_a_person |= not all(response.failed for response, _ in found)
+            self._state, self._raised_in = State.OPEN, run
+        elif responses and self._state in (State.OPEN, State.RECHECK):
+            by_checks = not self._needs_a_person and run.exact_source not in self._rejected_from
+            if self._passes(run) and (by_checks or self._is_accepted(run)):
+                self._state, self._needs_a_person, self._resolved_in = State.RESOLVED, False, run
+            else:
+                self._state = State.RECHECK
+
+    def _passes(self, run: Run) -> bool:
+        """Accepting an error message, or the one trial that wasn't blocked, shows no fix."""
+        # Two fixtures may share a bundle and a case's name, and one's pass says nothing of the other.
+        ours = run.start.fixture_path in (self.last.start.fixture_path, self._raised_in.start.fixture_path)
+        return ours and all(
+            not run.unrun_trials(case.name) and all(b.outcome is Outcome.PASS for b in run.briefs(case.name))
+            for case in self._lineage[run]
+        )
+
+    def _is_accepted(self, run: Run) -> bool:
+        review = run.fixture.review_of(self._lineage[run][0])
+        accepted = all(is_accepted(response.verdicts, review) for response in self._responses(run))
+        return accepted and not self._lacks_note(run)
+
+    def _lacks_note(self, run: Run) -> bool:
+        """Whether it may be luck: the same source gave a rejected response, and no note says why not."""
+        if not (earlier := self._rejected_from.get(run.exact_source)):
+            return False
+        responses = self._responses(run)
+        return not any(response.failed for response in responses) and not any(
+            v.stance is Stance.ACCEPTS and v.note and v.run_id != earlier.id and v.at > earlier.start.at
+            for response in responses
+            for v in response.verdicts
+        )
+
+    def item(self, name: str) -> Item | None:
+        if not (state := self._state):
+            return None
+        was_rejected = any(note.stance is Stance.REJECTS for note in self.notes.values())
+        recheck = self._recheck() if state is State.RESOLVED and was_rejected else None
+        state = State.RECHECK if recheck is Recheck.DUE else state
+        notes = tuple(sorted(self.notes.values(), key=lambda note: (note.at, note.id)))
+        return Item(name, state, notes, state is State.RECHECK and self._lacks_note(self.last), recheck)
+
+    def _recheck(self) -> Recheck | None:
+        """Whether the last run may have broken the case again, since it was resolved."""
+        last, fixed = self.last, self._resolved_in
+        if last is fixed or not self._responses(last):
+            return None
+        source_was_rejected = last.exact_source in self._rejected_from
+        since: list[CaseInRun] = []
+        last_shown = None
+        for run, cases in reversed(self._lineage.items()):
+            since.append((run, cases))
+            if run is fixed or (run in self.sighted and self._passes(run) and self._is_accepted(run)):
+                last_shown = last_shown or len(since)
+                if (
+                    run.exact_source == last.exact_source
+                    if source_was_rejected
+                    else same_subject(since[-1], since[0])
+                ):
+                    read_anew = response_ids(run, cases) - response_ids(fixed, self._lineage[fixed])
+                    return Recheck.DONE if read_anew else None
+            if run is fixed:
+                break
+        if source_was_rejected:
+            return Recheck.DUE
+        rejected_in = next(((run, self._lineage[run]) for run in reversed(self._rejected_in)), None)
+        return recheck_after_change(self._index, rejected_in, since[:last_shown][::-1])
+
+    def _responses(self, run: Run) -> list[_Given]:
+        briefs = ((case.name, brief) for case in self._lineage[run] for brief in run.briefs(case.name))
+        return self._grouped(
+            run,
+            ((name, b.response_id, b.outcome is Outcome.FAIL, b.seen) for name, b in briefs if b.response_id),
+        )
+
+    def _grouped(self, run: Run, trials: Iterable[tuple[str, str, bool, tuple[str, ...]]]) -> list[_Given]:
         """Each trial comes as its case, its response's id, whether it failed, and its `seen`."""
         found: dict[tuple[str, str], tuple[bool, tuple[str, ...]]] = {}
         for case, id, failed, seen in trials:
@@ -157,14 +236,11 @@ def last_judged(lineage: Lineage, index: VerdictIndex, other_than: str) -> Respo
     """What to set a response against: the case's latest rejected one, or else the latest with a verdict."""
     latest = None
     for run, cases in reversed(lineage.items()):
-        for case in reversed(cases):
-            if any(s.response_id != other_than for s in index.sightings_of(case.name).get(run, ())):
-                given = distinct_responses(case, run.trials_of(case.name), index.standing_in(run, case.name))
-                if found := [
-                    response for response in given if response.verdicts and response.id != other_than
-                ]:
-                    best = max(found, key=lambda r: (r.voices(Stance.REJECTS) > 0, r.verdicts[-1].at))
-                    if best.voices(Stance.REJECTS):
-                        return best
-                    latest = latest or best
+        sightings = (each for case in cases for each in index.sightings_of(case.name).get(run, ()))
+        if any(sighting.response_id != other_than for sighting in sightings):
+            judged = (r for r in responses_in(index, run, cases) if r.verdicts and r.id != other_than)
+            best = max(judged, key=lambda r: (r.voices(Stance.REJECTS) > 0, r.verdicts[-1].at), default=None)
+            if best and best.voices(Stance.REJECTS):
+                return best
+            latest = latest or best
     return latest

@@ -1,6 +1,6 @@
 """One run, as its records tell it."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Hashable, Iterable, Sequence, Set
 from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple, Protocol
@@ -72,6 +72,11 @@ class Run:
     def _set_starts(self, starts: Iterable[StartRecord]) -> None:
         """There is at least one."""
         self.starts = sorted(starts, key=lambda start: (start.at, start.id))
+        self.variables: dict[str, str] = {}
+        """The hash of each declared variable. Where its parts had different values, it matches none."""
+        for start in self.starts:
+            for name, value in start.variables.items():
+                self.variables[name] = value if self.variables.get(name, value) == value else "mixed"
         self._latest_first = [
             (start, None if start.selected is None else frozenset(start.selected))
             for start in reversed(self.starts)
@@ -118,6 +123,13 @@ class Run:
     def imported(self) -> bool:
         """Whether its responses were recorded elsewhere, so that nothing was executed."""
         return not self.start.fixture_path
+
+    @property
+    def exact_source(self) -> Hashable:
+        """Equal for runs that are known to have the same fixture, source and variables; None if unknown."""
+        start = self.start
+        known = start.fixture_sha256, start.source_id, start.source_detail, *sorted(self.variables.items())
+        return known if start.source_whole else None
 
     @property
     def exploratory(self) -> bool:

@@ -61,7 +61,7 @@ def verdicts_on(
     notes = {
         old.note: old
         for old in (sorted(records, key=lambda r: (r.at, r.id)) if successors and stands else ())
-        if old.note and old.stance is not Stance.ACCEPTS and case in (None, old.case)
+        if old.verdict and old.note and old.stance is not Stance.ACCEPTS and case in (None, old.case)
         if successors.get(old.id) not in (None, old.verdict)
         if all(old.note not in record.note for record in stands)
     }

@@ -55,6 +55,12 @@ class StartRecord(Record):
     """A hash of what `source_id` leaves out, such as modes; None in older runs."""
     source_unknown: str | None = None
     """Why there is no `source_id`, if git failed."""
+    source_whole: bool = False
+    """Git or `source_paths` said which files make up the source. False in older runs."""
+    subject_id: str | None = None
+    """A hash of the subject files and of the scripts that commands name; None in older runs."""
+    variables: dict[str, str] = Field(default_factory=dict)
+    """A hash of each variable of `env_vars` that was set and is no secret."""
     checks_source: bool = False
     """The promise that this part's last trial has a `source_check`."""
     repo: Repo = Repo.model_construct()
