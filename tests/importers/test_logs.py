@@ -51,7 +51,7 @@ def test_inspect(imported, packing):
     assert kill["tags"] == {"type": "homonyms"}
     assert adds["trials"][0]["tool_calls"] == [{"name": "add", "arguments": {"x": 1}}]
     assert adds["trials"][0]["usage"]["input_tokens"] == 9
-    assert "False refusals: 50.0%" in said
+    assert "Refusals: 50.0%" in said
     assert 'the scores of "inspect/length" (not pass or fail)' in said
     imported(log)
     assert suggested() == [("inspect/match", "acceptable")] * 2 + [("inspect/match", "false_refusal")] * 2

@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from evals_tui.errors import EvalsError
@@ -20,6 +21,7 @@ from evals_tui.importers.sheets.jsonl import HALF_MENDED, mended
 from evals_tui.importers.sheets.reading import SheetOptions
 from evals_tui.importers.sheets.rows import Row, Table, as_text
 from evals_tui.importers.sheets.shoulds import read_shoulds, should_fact
+from evals_tui.importers.sheets.trials import Repeats
 from evals_tui.importers.tagging import Described, give_tags
 from evals_tui.responses.transcripts.model import Finish, Transcript
 from evals_tui.responses.transcripts.writing import to_json
@@ -98,16 +100,26 @@ class _Gathering:
         default = options.should or (Should.ANSWER if options.refuse_when else log.should)
         verdicts, unused = verdict_columns.chosen(table, wanted, options.verdicts)
         runs: dict[str | None, list[int]] = {}
+        repeats, firsts = Repeats(table, wanted), dict[Hashable, ImportedCase]()
         for at, ((run, _), case, row) in enumerate(zip(self._cases, cases, rows, strict=True)):
             case.should, case.should_assumed = shoulds.said[at] or default, not (told or options.should)
             if verdicts:
                 case.trials = [replace(trial, verdicts=verdicts.of(row)) for trial in case.trials]
+            if log.has_rows:
+                said = self._ids[at], case.prompt, as_json(case.conversation), case.trials[0].text
+                if (first := firsts.setdefault(repeats.trial_of(row, said), case)) is not case:
+                    given = [*first.trials[0].verdicts, *case.trials[0].verdicts]
+                    first.trials[0] = replace(first.trials[0], verdicts=given)
+                    continue
             runs.setdefault("-".join(filter(None, (run, table.text(row, Role.RUN)))) or None, []).append(at)
         for places in runs.values():
             self._name([cases[at] for at in places], [self._ids[at] for at in places])
         taken = {*table.places.values(), *unused}
         tags = [{names[at]: as_text(v) for at, v in row.cells.items() if at not in taken} for row in rows]
-        facts = [Fact("Format", log.format), should_fact((case.should for case in cases), shoulds.source)]
+        facts = [
+            Fact("Format", log.format),
+            should_fact((cases[at].should for at in chain(*runs.values())), shoulds.source),
+        ]
         facts += give_tags([Described(case, [own]) for case, own in zip(cases, tags, strict=True)])
         warnings = [*log.warnings, *shoulds.warnings]
         if verdicts:
@@ -115,7 +127,7 @@ class _Gathering:
         elif log.has_rows and options.verdicts:
             warnings += verdict_columns.unused_labels(table, rows, taken)
         found = [ImportedRun([cases[at] for at in places], label) for label, places in runs.items()]
-        return Imported(path, found, log.oddities, [*facts, *log.facts], warnings)
+        return Imported(path, found, log.oddities, [*facts, *repeats.facts, *log.facts], warnings)
 
     @staticmethod
     def _name(cases: Sequence[ImportedCase], ids: Sequence[str | None]) -> None:

@@ -9,8 +9,12 @@ from evals_tui.importers.imported import Message
 from evals_tui.importers.sheets.columns import Role
 from evals_tui.importers.sheets.jsonl import SHEET_JSON
 from evals_tui.importers.sheets.rows import Row, Table
+from evals_tui.responses.transcripts.messages import role_of
 from evals_tui.responses.transcripts.values import as_text, word
 from evals_tui.safe_text import storable, tidy
+
+_API_ROLES = ("developer", "function")
+"""An endpoint knows these by their own names."""
 
 
 class Conversation(NamedTuple):
@@ -39,8 +43,8 @@ def read_conversation(table: Table, row: Row) -> Conversation | None:
         raise problem from error
     if not isinstance(value, list) or not all(isinstance(m, dict) and "role" in m for m in value):
         raise problem
-    messages = list(value)
-    while messages and messages[-1]["role"] == "assistant":
+    messages = [m if m["role"] in _API_ROLES else {**m, "role": role_of(m) or m["role"]} for m in value]
+    while messages and role_of(messages[-1]) == "assistant":
         messages.pop()
     if len(messages) < len(value):
         table.oddities.add("the conversation ends in an answer, which is left out", row.line)
@@ -53,11 +57,11 @@ def is_conversation(value: object) -> bool:
 
 def prompt_in(messages: Sequence[Message]) -> str:
     """The last user turn."""
-    asked = next((m.get("content") for m in reversed(messages) if m.get("role") == "user"), "")
+    asked = next((m.get("content") for m in reversed(messages) if role_of(m) == "user"), "")
     return tidy(storable(as_text(asked)))
 
 
 def beyond_the_prompt(messages: Sequence[Message]) -> Sequence[Message]:
     """The messages, or none if the prompt is all there is."""
-    alone = len(messages) == 1 and messages[0].get("role") == "user"
+    alone = len(messages) == 1 and role_of(messages[0]) == "user"
     return () if alone and isinstance(messages[0].get("content"), str) else messages

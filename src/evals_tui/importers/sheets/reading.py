@@ -22,7 +22,6 @@ from evals_tui.importers.sheets.shoulds import NO_SOURCE, RefuseWhen, read_shoul
 from evals_tui.importers.sheets.trials import TrialReader
 from evals_tui.importers.sheets.verdict_columns import VerdictOptions
 from evals_tui.importers.tagging import Described, give_tags
-from evals_tui.wording import count
 
 _OF_TAGS = ("/tags/", own_exports.TAG_COLUMN)
 _PART_OF_A_PROMPT = ("context", "contextstring", "system", "systemprompt", "input", "messages")
@@ -34,7 +33,7 @@ class SheetOptions:
     """For the rows that don't say."""
     refuse_when: Sequence[RefuseWhen] = ()
     verdicts: VerdictOptions | None = None
-    """None leaves them out."""
+    """None leaves the sheet's verdicts out."""
     conversations: bool = False
     """Take a `messages` column even where there is a prompt column."""
 
@@ -49,7 +48,7 @@ class _Group:
 
 
 def read_sheet(file: InputFile, wanted: Wanted, options: SheetOptions) -> Imported:
-    """With the responses if `wanted` requires them; else as one run of cases that have no trials."""
+    """Reads the responses too if `wanted` requires them. Otherwise the one run's cases have no trials."""
     responses = Role.RESPONSE in wanted.required
     optional = (Role.MESSAGES, Role.RUN, *verdict_columns.ROLES) if responses else (Role.MESSAGES,)
     wanted = replace(wanted, optional=optional, other_names=tuple(r.column for r in options.refuse_when))
@@ -81,8 +80,8 @@ class _Reader:
             table, self._wanted, self._options.verdicts, len(responses)
         )
         self._unused.update(unused_places)
-        if self._parts_into_runs(rows):
-            groups = self._without_row_numbers(groups)
+        if self._has_run_column(rows):
+            groups = self._without_unshared_ids(groups)
         source = self._give_shoulds(groups)
         runs: dict[str | None, list[ImportedCase]] = {}
         described, reader = [], TrialReader(table, self._wanted, verdicts)
@@ -107,10 +106,7 @@ class _Reader:
             self._warnings += verdict_columns.unused_labels(table, rows, taken)
         self._warn_of_context(taken, rows)
         shoulds = should_fact((group.should for group in groups.values()), source)
-        facts = [*table.facts, self._columns(responses), shoulds, *tags]
-        if reader.copies:
-            copies = count(reader.copies, "row repeats", "rows repeat")
-            facts.append(Fact("Repeats", f"{copies} a trial for another reviewer or metric"))
+        facts = [*table.facts, self._columns(responses), shoulds, *tags, *reader.repeats.facts]
         came_along = {table.place_of("verdicts"), table.place_of("missed")} if verdicts else set()
         if unused := [table.names[at] for at in sorted(self._unused) if at not in came_along]:
             facts.append(Fact("Left out", quoted(unused)))
@@ -155,13 +151,13 @@ class _Reader:
         return groups
 
     def _response_columns(self) -> dict[int, str | None]:
-        """Each with the label of its run, where several models have a column each."""
+        """The columns of responses, each with the label of its run if several models have one each."""
         if (at := self._table.places.get(Role.RESPONSE)) is None:
             return {}
         models = self._wanted.model_columns(self._table.names)
         return dict(models) if len(models) > 1 else {at: None}
 
-    def _parts_into_runs(self, rows: Sequence[Row]) -> bool:
+    def _has_run_column(self, rows: Sequence[Row]) -> bool:
         """A column that names one model throughout is only a tag, unless the user chose it."""
         places = self._table.places
         if Role.RUN in places and Role.RUN not in self._wanted.named:
@@ -170,8 +166,8 @@ class _Reader:
                 del places[Role.RUN]
         return Role.RUN in places
 
-    def _without_row_numbers(self, groups: dict[Asked, _Group]) -> dict[Asked, _Group]:
-        """Ids that no two models share, though prompts are shared, would keep `compare` from pairing."""
+    def _without_unshared_ids(self, groups: dict[Asked, _Group]) -> dict[Asked, _Group]:
+        """Drops the ids if the models share prompts but no id, as `compare` could then pair no cases."""
         table, merged = self._table, dict[Asked, _Group]()
         if Role.ID not in table.places or any(self._run_count(group) > 1 for group in groups.values()):
             return groups

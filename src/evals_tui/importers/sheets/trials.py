@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from itertools import chain
 
-from evals_tui.importers.imported import ImportedTrial
+from evals_tui.importers.imported import Fact, ImportedTrial
 from evals_tui.importers.sheets import own_exports
 from evals_tui.importers.sheets.columns import Role, Wanted, places_of, plain, quoted
 from evals_tui.importers.sheets.rows import Missing, Row, Table, as_text
@@ -12,6 +13,7 @@ from evals_tui.importers.sheets.verdict_columns import ROLES, VerdictColumns
 from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block, with_notice
 from evals_tui.responses.transcripts.model import Finish
 from evals_tui.safe_text import was_cut
+from evals_tui.wording import count
 
 # Names of columns, as `plain` spells them.
 _GRADER = (
@@ -27,37 +29,67 @@ _STATUS = r"(?:http|api|request|response)?status(?:code)?"
 _STOP_REASON = r"(?:finish|stop|done)reason"
 
 _FAILED_STATUS = re.compile(r"(?i)(?:api.?)?error(?:ed)?|timed?.?out|[45]\d\d(?:\.0)?")
-_FAILED_CALL = re.compile(r"(?i)timed?.?out|rate.?limit|connection|quota|overload|unavailable|\b[45]\d\d\b")
+_FAILED_CALL = re.compile(
+    r"(?is)(?!expected|assert).*(?:timed?.?out|rate.?limit|connection|quota|overload|unavailable|\b[45]\d\d\b)"
+)
 _ERROR_TEXT = re.compile(r"(?i)\W{0,3}(?:api[ _]?)?error(?: code)?[]$:>]|(?:nan|#?n/a|#name\?)$")
 _TRUE = ("true", "yes", "1", "1.0")
 _FALSE = ("", "false", "no", "0", "0.0", "none", "null", "nan", "n/a", "na", "-", "{}", "[]")
+
+
+def _places(table: Table, pattern: str) -> list[int]:
+    names = (plain(name.rpartition("/")[2][:100]) for name in table.names)
+    return [at for at, name in enumerate(names) if re.fullmatch(pattern, name)]
+
+
+class Repeats:
+    """Finds the rows that differ only in who graded a response, and how. Such rows are one trial."""
+
+    def __init__(self, table: Table, wanted: Wanted) -> None:
+        named = {role: places_of(name, table.names) for role, name in wanted.named.items() if role in ROLES}
+        self._graders = [*named.get(Role.REVIEWER, ()), *_places(table, _GRADER)]
+        self._ignored = {*self._graders, *_places(table, _GRADE), *chain(*named.values())}
+        self._ignored |= {at for role, at in table.places.items() if role in (Role.ID, Role.PROMPT)}
+        self._ignored.discard(table.places.get(Role.RESPONSE, -1))
+        self._seen = Counter[object]()
+        self._trials = set[object]()
+        self._count = 0
+
+    def trial_of(self, row: Row, case: Hashable) -> Hashable:
+        """The same for the rows of one trial. When a grader comes again, that is the case's next trial."""
+        grader = tuple(as_text(row.cells.get(at)) for at in self._graders)
+        if not any(grader):
+            return object()
+        rest = frozenset(
+            (at, str(cell).rstrip()) for at, cell in row.cells.items() if at not in self._ignored
+        )
+        self._seen[case, rest, grader] += 1
+        trial = case, rest, self._seen[case, rest, grader]
+        self._count += trial in self._trials
+        self._trials.add(trial)
+        return trial
+
+    @property
+    def facts(self) -> list[Fact]:
+        rows = count(self._count, "row repeats", "rows repeat")
+        return [Fact("Repeats", f"{rows} a trial for another reviewer or metric")] if self._count else []
 
 
 class TrialReader:
     def __init__(self, table: Table, wanted: Wanted, verdicts: VerdictColumns | None) -> None:
         self._table, self._verdicts, self._odd = table, verdicts, table.oddities.add
         self._own = own_exports.is_own_export(table)
-        named = {role: places_of(wanted.named[role], table.names) for role in ROLES if role in wanted.named}
-        self._graders = [*named.get(Role.REVIEWER, ()), *self._places(_GRADER)]
-        self._grades = {
-            *self._graders,
-            *self._places(_GRADE),
-            *(at for each in named.values() for at in each),
-        }
-        self._errors, self._statuses = self._places(_ERROR), self._places(_STATUS)
-        self._stop_reasons = self._places(_STOP_REASON)
-        self.copies = 0
-        """How many rows only repeated a trial for another reviewer or metric."""
-
-    def _places(self, pattern: str) -> list[int]:
-        names = (plain(name.rpartition("/")[2][:100]) for name in self._table.names)
-        return [at for at, name in enumerate(names) if re.fullmatch(pattern, name)]
+        self._errors, self._statuses = _places(table, _ERROR), _places(table, _STATUS)
+        self._stop_reasons = _places(table, _STOP_REASON)
+        self.repeats = Repeats(table, wanted)
 
     def trials(self, rows: Sequence[Row], at: int) -> list[ImportedTrial]:
         """The trials of one case in one run. `at` is the column of its responses."""
-        trials = []
-        for row, *copies in self._by_trial(rows, at):
-            self.copies += len(copies)
+        trials, by_trial = [], dict[Hashable, list[Row]]()
+        for row in rows:
+            trial = object() if self._own else self.repeats.trial_of(row, (rows[0].line, at))
+            by_trial.setdefault(trial, []).append(row)
+        for row, *copies in by_trial.values():
             given = [v for each in (row, *copies) for v in self._verdicts.of(each)] if self._verdicts else []
             text, error = self._response(row, at)
             trials.append(ImportedTrial(text, error, given))
@@ -66,22 +98,8 @@ class TrialReader:
                 trials += [ImportedTrial(text, error)] * (repeats - 1)
         return trials
 
-    def _by_trial(self, rows: Sequence[Row], at: int) -> list[list[Row]]:
-        """Rows that differ only in who graded them, and how, are one trial. A grader's repeat is another."""
-        if self._own or not self._graders:
-            return [[row] for row in rows]
-        trials: dict[object, list[Row]] = {}
-        seen = Counter[object]()
-        same_anyway = (self._grades | set(self._table.places.values())) - {at}
-        for row in rows:
-            grader = tuple(as_text(row.cells.get(place)) for place in self._graders)
-            rest = frozenset((n, str(cell).rstrip()) for n, cell in row.cells.items() if n not in same_anyway)
-            seen[rest, grader] += 1
-            trials.setdefault((rest, seen[rest, grader]) if any(grader) else row.line, []).append(row)
-        return list(trials.values())
-
     def _response(self, row: Row, at: int) -> tuple[str, str | None]:
-        """Its text, or why there is none."""
+        """The response's text, or why there is none."""
         text, cell = self._table.text(row, Role.RESPONSE, at), row.cells.get(at)
         if failure := self._failure(row, text):
             place, said = failure
@@ -112,7 +130,7 @@ class TrialReader:
                 failed = bool(_FAILED_STATUS.fullmatch(said))
             else:
                 # Beside a real answer, a column "error" may hold a grader's complaint.
-                no_answer = response in said or _ERROR_TEXT.match(response) or _FAILED_CALL.search(said)
+                no_answer = response in ("", said) or _ERROR_TEXT.match(response) or _FAILED_CALL.match(said)
                 failed = said.lower() in _TRUE or bool(no_answer and said.lower() not in _FALSE)
             if failed:
                 return place, said
