@@ -100,8 +100,8 @@ def test_an_import_leads_with_its_rates_and_claims_no_checks(project, say):
         say("export", project.bundle, "-o", project.folder / f"out.{kind}")
         texts.append((project.folder / f"out.{kind}").read_text())
     for text in texts:
-        assert text.lower().index("nothing was executed") < text.index("Readiness")
-        assert text.index("Refusals") < text.index("Readiness")
+        assert text.lower().index("nothing was executed") < text.index("USABLE_WITH_GAPS")
+        assert text.index("Refusals") < text.index("USABLE_WITH_GAPS")
         assert "passed checks" not in text
     assert "passed" not in texts[0]
     for flags, labels in (([], ["second"]), (["--all"], ["first", "second"])):

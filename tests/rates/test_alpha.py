@@ -1,6 +1,6 @@
 import pytest
 
-from evals_tui.rates.alpha import nominal_alpha
+from evals_tui.rates.agreement import nominal_alpha
 
 
 def units(*observers):

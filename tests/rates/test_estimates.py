@@ -6,7 +6,7 @@ import pytest
 
 from evals_tui.report.rate_gate import Gate, rule_on_rate
 from evals_tui.report.rate_table import charts, tag_names, tag_rows
-from evals_tui.report.spot_checks import spot_checks, why_no_spot_checks
+from evals_tui.review.sampling import spot_checks, why_no_spot_checks
 from evals_tui.scoring.measures import FALSE_REFUSALS, MISSED_REFUSALS
 from tests.scoring.history import BLOCKED, History, gives, tried
 

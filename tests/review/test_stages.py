@@ -1,8 +1,7 @@
 """From the queue, through the likely ones, to spot checks."""
 
 from evals_tui.bundle.records.verdict import Verdict
-from evals_tui.review.offering import to_spot_check
-from evals_tui.review.sampling import Population
+from evals_tui.review.sampling import Population, to_spot_check
 from evals_tui.review.stages import IN_A_ROW, Stage
 from evals_tui.scoring.measures import FALSE_REFUSALS
 from tests.review.seats import Seat, imported, mixed_rows, row

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from evals_tui.rates.judge_grades import Suggestions, with_suggested
 from evals_tui.report.run_score import RunScore
-from evals_tui.report.spot_checks import spot_checks
-from evals_tui.scoring.queue import QueueEntry, Reason
+from evals_tui.scoring.queue import QueueEntry
 from evals_tui.workspace.suggestions import suggestions_for
 from evals_tui.workspace.workspace import Workspace
 
@@ -23,9 +22,3 @@ def to_review(workspace: Workspace, score: RunScore, reviewer: str) -> Iterator[
     offered = {(entry.case, entry.response.id) for entry in queue}
     likely = Learner().likely(score, workspace.judged_responses())
     yield from (entry for entry in likely if (entry.case, entry.response.id) not in offered)
-
-
-def to_spot_check(score: RunScore, reviewer: str) -> Iterator[QueueEntry]:
-    """The spot checks that this reviewer hasn't judged. Their reason hides what the detector thinks."""
-    entries = (QueueEntry(trial.case, trial.response, (Reason.SPOT_CHECK,)) for trial in spot_checks(score))
-    return (entry for entry in entries if entry.is_for(reviewer))

@@ -1,21 +1,41 @@
 """What is known of a run's rates, and the spot checks that would add to it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from heapq import merge
 from itertools import islice
 from typing import NamedTuple
 
 from evals_tui.rates.estimates import Estimate, Unread
 from evals_tui.report.run_score import RunScore
-from evals_tui.report.spot_checks import why_no_spot_checks
-from evals_tui.review.offering import to_spot_check
 from evals_tui.review.targets import ResponseKey, by_key
-from evals_tui.scoring.measures import Measure
-from evals_tui.scoring.queue import QueueEntry
+from evals_tui.scoring.measures import CountedTrial, Measure
+from evals_tui.scoring.queue import QueueEntry, Reason
 
 NARROW = 0.10
 """An interval this wide is five points to either side, which is enough for most decisions."""
 _LISTED = 60
+
+
+def why_no_spot_checks(score: RunScore) -> str | None:
+    if not any(survey.trials for survey in score.surveys.values()):
+        return "No case that should answer or refuse gave a response, so there is no rate to check."
+    if score.left_out and score.run.lacks_trials():
+        # Trials that came later would fall inside the sample, and turn it into hand-picked verdicts.
+        return "Spot checks are for finished runs, and this one still has trials to run."
+    return None
+
+
+def spot_checks(score: RunScore, measure: Measure | None = None) -> Iterator[CountedTrial]:
+    """For every rate, or for one; the same for every reviewer. A response that trials share comes once."""
+    if why_no_spot_checks(score):
+        return
+    offers = (survey.offers() for each, survey in score.surveys.items() if measure in (None, each))
+    seen = set()
+    for offer in merge(*offers, key=lambda offer: (not offer.needed, -offer.narrowing)):
+        if offer.trial.response.id not in seen:
+            seen.add(offer.trial.response.id)
+            yield offer.trial
 
 
 class Population(NamedTuple):
@@ -53,6 +73,12 @@ class Sample:
             for each in self.estimates.values()
             if each.decided < each.trials
         )
+
+
+def to_spot_check(score: RunScore, reviewer: str) -> Iterator[QueueEntry]:
+    """The spot checks that this reviewer hasn't judged. Their reason hides what the detector thinks."""
+    entries = (QueueEntry(trial.case, trial.response, (Reason.SPOT_CHECK,)) for trial in spot_checks(score))
+    return (entry for entry in entries if entry.is_for(reviewer))
 
 
 def unread_wrong(score: RunScore) -> Unread | None:

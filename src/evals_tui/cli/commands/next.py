@@ -11,8 +11,8 @@ from evals_tui.cli.arguments import add_bundle, add_reviewer, whole_number
 from evals_tui.cli.console import note, print_json, say
 from evals_tui.errors import EvalsError
 from evals_tui.report.run_score import RunScore
-from evals_tui.report.spot_checks import why_no_spot_checks
-from evals_tui.review.offering import to_review, to_spot_check
+from evals_tui.review.offering import to_review
+from evals_tui.review.sampling import to_spot_check, why_no_spot_checks
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.queue import QueueEntry
 from evals_tui.wording import spaced

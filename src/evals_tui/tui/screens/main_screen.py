@@ -13,8 +13,8 @@ from evals_tui.export.exported import Exported
 from evals_tui.export.exporting import FORMATS
 from evals_tui.export.outline import Line, Medium, Section
 from evals_tui.export.run_outline import run_outline
-from evals_tui.report.spot_checks import why_no_spot_checks
 from evals_tui.review.filters import filter_word
+from evals_tui.review.sampling import why_no_spot_checks
 from evals_tui.review.stages import Stage
 from evals_tui.review.targets import ResponseKey
 from evals_tui.tui.background import in_background, tell
