@@ -64,7 +64,8 @@ def _forms(value: str) -> tuple[bytes, ...]:
 class Masker:
     """Masks what `secret_rules` finds, and the secrets of an environment wherever they occur."""
 
-    def __init__(self, environment: Mapping[str, str] = os.environ) -> None:
+    def __init__(self, environment: Mapping[str, str] = os.environ, *, use_rules: bool = True) -> None:
+        self._use_rules = use_rules
         self._aliases: dict[bytes, bytes] = {}
         self._known: frozenset[bytes] = frozenset()
         self._learn(secret for name, value in environment.items() for secret in _secrets_of(name, value))
@@ -97,7 +98,7 @@ class Masker:
         if data[:2] in _UTF_16:  # As PowerShell saves files. Every other byte spells its ASCII.
             narrow = b" " + data[2 + data.startswith(codecs.BOM_UTF16_BE) :: 2]
             return [(2 * start, 2 * end) for start, end in self.spans(narrow)]
-        found = list(find_secrets(data))
+        found = list(find_secrets(data)) if self._use_rules else []
         for secret in self._known:
             end = 0
             while (start := data.find(secret, end)) >= 0:

@@ -58,6 +58,8 @@ def plant_in_a_run(project, plant, monkeypatch):
     project.file("system.txt", f"api_key: {in_prompt}\n")
     project.file("work/.env", f"DB_PASSWORD={in_dotenv}\nDEBUG=0\n")
     project.file("texts", "\n".join(plant() for _ in range(9)))
+    project.file("again", f"password={plant.bare()}")
+    project.file("a.json", json.dumps({"password": plant.bare()}))
     call = {"name": "fetch", "arguments": json.dumps({"password": plant.bare(), "line": plant()})}
     turns = [
         {"role": "assistant", "content": plant(), "tool_calls": [{"id": "1", "function": call}]},
@@ -75,6 +77,8 @@ def plant_in_a_run(project, plant, monkeypatch):
             ". ./.env; echo $DB_PASSWORD | tee new; echo A=1 >> .env",
             trial_setup={"workdir": "work"},
         ),
+        case("repeats", "cat ./again; cut -d= -f2 ./again >&2"),
+        case("json", "true", {"artifacts": [{"path": "a.json", "json_pointer": "/password", "equals": ""}]}),
         case("agent", "cat transcript.json", review={"transcript": True}),
         case("set", "echo $MY_TOKEN", trial_setup={"env": {"MY_TOKEN": plant.bare()}}),
         case(
@@ -185,7 +189,10 @@ def test_a_bundle_from_before_the_rules_is_masked_in_exports_and_its_zip_needs_c
     output = project.folder / "new.zip"
     assert command("export", project.bundle, "-o", output) == 2
     refusal = capsys.readouterr().err
-    assert all(words in refusal for words in ("fixture.json", "blobs/", "line 1", "--allow-secrets"))
+    assert all(
+        words in refusal
+        for words in ("fixture.json", "blobs/", "line 3 (long)", "reviews/", "--allow-secrets")
+    )
     assert not plant.found_in(refusal.encode())
     assert not output.exists()
     assert command("export", project.bundle, "-o", output, "--allow-secrets") == 0

@@ -5,16 +5,17 @@ import json
 import os
 import re
 from collections.abc import Callable, Container, Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from pydantic import ValidationError
 
+from evals_tui.bundle.file_cache import cached
 from evals_tui.bundle.records.record import ID_LENGTH, MASKING_RULES, Record, content_id
 from evals_tui.errors import cause_of
 from evals_tui.files import FILE_LIMIT
-from evals_tui.masking import Masker
+from evals_tui.masking import SHAPES, Masker
 from evals_tui.pausing import pause_if_asked
 
 _HEAD = re.compile(rb'\{"id":"([0-9a-f]{%d})",(?="kind":"(\w+)")' % ID_LENGTH)
@@ -73,8 +74,12 @@ class RecordFile:
             self.damage = [f"{self._name}: can't be read: {cause_of(error)}"]
             return []
 
+    def _masker(self) -> Masker:
+        """For records from before today's rules. Most files hold nothing that the slow rules would find."""
+        return Masker(use_rules=cached(self._path, f"secrets-{MASKING_RULES}", _rules_find_a_secret))
+
     def _read(self, known: Container[str]) -> list[Record]:
-        records, masker = [], cache(Masker)
+        records, masker = [], cache(self._masker)
         self.torn = None
         with self._path.open("rb") as file:
             file.seek(self._offset - len(self._ending))
@@ -97,6 +102,15 @@ class RecordFile:
                 self._lines += not unfinished
                 self._ending = line[-_REMEMBERED:]
         return records
+
+
+def _rules_find_a_secret(path: Path) -> bool:
+    with path.open("rb") as file:
+        for line in iter(partial(file.readline, FILE_LIMIT), b""):
+            pause_if_asked()
+            if SHAPES.spans(line):
+                return True
+    return False
 
 
 def sound_record(line: bytes, kinds: Mapping[str, type[Record]]) -> Record | None:

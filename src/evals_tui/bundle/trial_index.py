@@ -1,12 +1,7 @@
 """Find the trials of one case, or those with some response, without parsing the rest of a run's files."""
 
-import hashlib
-import marshal
-import os
 import re
 import sys
-import time
-import zlib
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Set
@@ -15,21 +10,22 @@ from functools import cache, partial
 from itertools import compress
 from pathlib import Path
 
+from evals_tui.bundle.file_cache import cached
 from evals_tui.bundle.record_folder import sound_record
+from evals_tui.bundle.records.record import MASKING_RULES
 from evals_tui.bundle.records.run import Sighting
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
-from evals_tui.files import APP_NAME, FILE_LIMIT, MIB
+from evals_tui.files import FILE_LIMIT, MIB
+from evals_tui.masking import SHAPES
 
 _Columns = tuple[tuple[str, ...], bytes, str, bytes]
 """The cases, offsets, response ids and failures of a file's trials."""
 
-_FORMAT = (1, marshal.version)
-_LEAST_BYTES = 256 * 1024
-_KEPT_SECONDS = 90 * 24 * 3600
 # A quote inside a JSON string is escaped, so no output can pass for these. A line that they don't fit,
 # such as one that a tool has respaced, is parsed.
 _HEAD = re.compile(
-    rb'.{41}"kind":"trial","run_id":"[^"]*+","case":"([^"\\]*+)","trial":\d++,"at":"[^"]*+","outcome":"(F?)'
+    rb'.{41}"kind":"trial",(?:"masking":\d++,)?"run_id":"[^"]*+",'
+    rb'"case":"([^"\\]*+)","trial":\d++,"at":"[^"]*+","outcome":"(F?)'
 )
 _RESPONSE_KEY = b'"response":{"id":"'
 _RESPONSE = re.compile(re.escape(_RESPONSE_KEY) + rb'([0-9a-f]{32})","refusal":')
@@ -40,12 +36,15 @@ _FEW = 8
 class TrialIndex:
     """Where each trial of one file lies. It only points: a record is checked against its id when it is read.
 
-    It is kept in columns, sorted by case, which take some 50 bytes for a trial.
+    It is kept in columns, sorted by case, which take some 50 bytes for a trial. A wrong cache can't hide a
+    rejection: one whose response it fails to point at holds its case for a recheck, like a missing run.
     """
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._cases, offsets, self._response_ids, self._failed = _cached_columns(path)
+        self._cases, offsets, self._response_ids, self._failed = cached(
+            path, f"indexes-{MASKING_RULES}", _columns
+        )
         self._offsets = array("q", offsets)
 
     def trials_of(self, case: str) -> list[TrialRecord]:
@@ -78,57 +77,20 @@ def _columns(path: Path) -> _Columns:
     return cases, array("q", offsets).tobytes(), "\0".join(response_ids), bytes(failed)
 
 
+@cache
+def _case_name(stored: bytes) -> str:
+    """As a record has it once it is read, and one string for all of its trials."""
+    return SHAPES.identifier(stored.decode("utf-8", "replace"))
+
+
 def _skim(path: Path) -> Iterator[tuple[str, int, str, bool]]:
     """The case, offset and response id of each trial, and whether it failed. This loop is the hot one."""
     offset = 0
     with suppress(OSError), path.open("rb", buffering=MIB // 4) as file:
         for line in iter(partial(file.readline, FILE_LIMIT), b""):
             if (head := _HEAD.match(line)) and (response := _RESPONSE.match(line, line.rfind(_RESPONSE_KEY))):
-                case = sys.intern(head[1].decode("utf-8", "replace"))
-                yield case, offset, response[1].decode(), bool(head[2])
+                yield _case_name(head[1]), offset, response[1].decode(), bool(head[2])
             elif b'"trial"' in line and isinstance(trial := sound_record(line, _KINDS), TrialRecord):
                 id = trial.response.id.replace("\0", "") if trial.response else ""
                 yield sys.intern(trial.case), offset, id, trial.outcome is Outcome.FAIL
             offset += len(line)
-
-
-def _cached_columns(path: Path) -> _Columns:
-    """A large file's index is kept in the user's cache folder, until the file is touched.
-
-    The cache may be deleted at any time, and can't hide a rejection: one whose response it fails to point at
-    counts as a rejection whose run is missing, which holds its case for a recheck.
-    """
-    try:
-        status = os.stat(path)
-    except OSError:
-        return _columns(path)
-    if status.st_size < _LEAST_BYTES:
-        return _columns(path)
-    from platformdirs import user_cache_path  # Slow to import.
-
-    entry = user_cache_path(APP_NAME) / "indexes" / hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
-    state = repr((_FORMAT, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode()
-    with suppress(OSError):
-        data = entry.read_bytes()
-        if data[:4] == _checksum(state, data[4:]):
-            found: _Columns = marshal.loads(data[4:])
-            return found
-    made = _columns(path)
-    with suppress(OSError):
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        _sweep(entry.parent)
-        data = marshal.dumps(made)
-        entry.write_bytes(_checksum(state, data) + data)  # One that is half written fails its checksum.
-    return made
-
-
-def _checksum(state: bytes, data: bytes) -> bytes:
-    return zlib.crc32(data, zlib.crc32(state)).to_bytes(4)
-
-
-@cache
-def _sweep(folder: Path) -> None:
-    """Nothing says when a bundle has gone, so old entries go, and those still in use are made again."""
-    for entry in os.scandir(folder):
-        if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:
-            os.unlink(entry)

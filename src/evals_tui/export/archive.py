@@ -20,6 +20,7 @@ from evals_tui.export.exported import Exported
 from evals_tui.export.run_html import run_page
 from evals_tui.masking import Masker
 from evals_tui.report.building import build_report
+from evals_tui.safe_text import one_line
 from evals_tui.wording import listing
 from evals_tui.workspace.unpacking import PAGE, REPORT
 from evals_tui.workspace.workspace import Workspace
@@ -29,6 +30,14 @@ _MOST_NAMED = 8
 
 class HoldsSecrets(BundleError):
     """Records can't be masked afterwards, as their ids are hashes, so a person must agree to send them on."""
+
+    def __init__(self, places: list[str]) -> None:
+        more = [f"and {len(places) - _MOST_NAMED:,} more files"] if places[_MOST_NAMED:] else []
+        listed = "".join(f"  {place}\n" for place in (*places[:_MOST_NAMED], *more))
+        super().__init__(
+            f"An earlier version stored what look like secrets in:\n{listed}"
+            "A zip holds these files as they are. Every other format masks them."
+        )
 
 
 def write_zip(exported: Exported, file: BinaryIO, *, allow_secrets: bool = False) -> None:
@@ -42,10 +51,7 @@ def write_zip(exported: Exported, file: BinaryIO, *, allow_secrets: bool = False
             _copied(each, still) for each in (*manifest, *found.fixtures, *found.trials, *found.records)
         ]
         if not allow_secrets and (places := _unmasked_places(records, found.blobs)):
-            raise HoldsSecrets(
-                "A zip holds the records as they were stored, and an earlier version left what look like "
-                f"secrets in {listing(places, _MOST_NAMED)}. Every other format masks them."
-            )
+            raise HoldsSecrets(places)
         still.blobs.symlink_to(os.path.abspath(bundle.blobs))
         workspace = Workspace(still)
         exported = replace(exported, workspace=workspace, score=workspace.score(exported.score.run.id))
@@ -80,6 +86,7 @@ def _unmasked_places(files: list[Listed], blobs: list[Listed]) -> list[str]:
         return masker.count_real(data, masker.spans(data)) > 0
 
     for file in (each for each in files if each.name.endswith(".jsonl")):
+        found = []
         with file.path.open("rb") as lines:
             for number, line in enumerate(lines, 1):
                 if stamp in line[:100]:
@@ -87,14 +94,14 @@ def _unmasked_places(files: list[Listed], blobs: list[Listed]) -> list[str]:
                     continue
                 old_folders.add(file.path.parent)
                 if holds_secret(line):
-                    case = re.search(rb'"case":("[^"]*")', line)
-                    named = f" (case {masker.data(case[1]).decode(errors='replace')})" if case else ""
-                    places.append(f"{file.name} line {number}{named}")
+                    case = re.search(r'"case":"([^"]*)"', masker.data(line).decode(errors="replace"))
+                    found.append(f"line {number}" + (f" ({one_line(case[1], 30)})" if case else ""))
+        places += [f"{file.name}, {listing(found, 3)}"] if found else []
     fixtures = [
         each for each in files if each.path.name == STORED_FIXTURE and each.path.parent in old_folders
     ]
     others = (*fixtures, *(blob for blob in blobs if blob.path.name not in new_blobs))
-    return [each.name for each in others if holds_secret(b"".join(each.chunks()))] + places
+    return places + [each.name for each in others if holds_secret(b"".join(each.chunks()))]
 
 
 def _copied(file: Listed, still: Bundle) -> Listed:

@@ -60,7 +60,8 @@ def _check_json(checks: Checks, wanted: Artifact, files: ArtifactFiles) -> None:
             wanted.wants_no_value, f"{place} {presence}", f"{error} is {checks.show(error.nearest)}"
         )
     else:
-        seen = f"saw {checks.show(value)}"
+        name = (wanted.json_pointer or "").rpartition("/")[2]  # A key such as `password` gives a secret away.
+        seen = f"saw {checks.show(checks.masker.named(value, name) if isinstance(value, str) else value)}"
         if wanted.wants_no_value:
             checks.expect(False, f"{place} not to resolve", seen)
         elif not wanted.value_checks:

@@ -87,8 +87,8 @@ class Capture:
             while self._tail_size - len(self._tail[0]) >= KEPT - _HALF:
                 self._tail_size -= len(self._tail.popleft())
 
-    def finish(self) -> None:
-        self._keep(self._unmasked, self._masker.spans(self._unmasked))
+    def finish(self, spans: list[Span] | None = None) -> None:
+        self._keep(self._unmasked, self._masker.spans(self._unmasked) if spans is None else spans)
         tail = b"".join(self._tail)
         self.cut = self._masked_size > KEPT
         if self.cut:
@@ -96,6 +96,18 @@ class Capture:
         self.kept = self._head + tail
         self._head = self._unmasked = b""
         self._tail.clear()
+
+    @staticmethod
+    def finish_together(*captures: "Capture") -> Masker:
+        """A secret that one place gives away is masked in the others too, and by the masker returned."""
+        masker = captures[0]._masker
+        found = [masker.spans(each._unmasked) for each in captures]
+        if any(found):
+            masker = masker.knowing((), (each._unmasked.decode(errors="replace") for each in captures))
+        for each, spans in zip(captures, found, strict=True):
+            each._masker = masker
+            each.finish(None if any(found) else spans)
+        return masker
 
     @property
     def sha256(self) -> str:

@@ -6,9 +6,9 @@ import signal
 from dataclasses import dataclass, field
 
 from evals_tui.fixture.expected import Expected
+from evals_tui.masking import Masker
 from evals_tui.run import json_values
 from evals_tui.run.capture import KEPT, Capture
-from evals_tui.run.masking import Masker
 
 _SHOWN = 160
 _QUOTES = str.maketrans("", "", "\"'`‘’“”")

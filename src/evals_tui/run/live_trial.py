@@ -159,9 +159,9 @@ class Trial:
 
     def check(self, ending: Ending, blobs: Blobs) -> TrialRecord:
         """The record of the trial. Long output and copies of artifacts are added to `blobs`."""
+        if (masker := Capture.finish_together(self.stdout, self.stderr)) is not self._context.masker:
+            self._context = replace(self._context, masker=masker)
         case, context = self.planned.case, self._context
-        self.stdout.finish()
-        self.stderr.finish()
         checks = Checks(context.masker)
         broke_down = self._check_ending(ending, checks)
         files = {path: self._read(path) for path in self.planned.paths}
