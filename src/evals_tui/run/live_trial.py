@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
 
 from evals_tui.bundle.records.agent import TranscriptRecord
 from evals_tui.bundle.records.record import now
@@ -30,18 +29,17 @@ from evals_tui.responses.transcripts.formats import looks_like_transcript
 from evals_tui.run.artifact_checks import check_artifact
 from evals_tui.run.artifact_files import ArtifactFile, ArtifactFiles, NoFile
 from evals_tui.run.capture import Capture
-from evals_tui.run.chat.in_process import InProcessChat
 from evals_tui.run.chat.signs import ChatSigns, deadline_for
 from evals_tui.run.checks import Checks, check_streams
 from evals_tui.run.folder_changes import WorkingFolder
 from evals_tui.run.response import steady_digest, take_response, take_transcript, with_setup
 from evals_tui.run.scratch import Scratch
-from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS, MOST_OUTPUT, Ending, Supervisor
+from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS, MOST_OUTPUT, Ending
 from evals_tui.run.transcript_checks import check_transcript
+from evals_tui.run.worker import Worker
 from evals_tui.wording import listing
 
 _NEAR_TIMEOUT = 0.8
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -123,25 +121,21 @@ class Trial:
         )
         self._files = ArtifactFiles(self._folder, planned.paths)
 
-    def run(self, supervisor: Supervisor, chat: InProcessChat, meanwhile: Callable[[], None]) -> Ending:
+    def run(self, worker: Worker, meanwhile: Callable[[], None]) -> Ending:
         case = self.planned.case
         argv = self.planned.setup.argv(case.command, str(self._context.folder))
         variables = self._variables() | deadline_for(case, self._limit)
-
-        def run_by(run: Callable[..., _Result]) -> _Result:
-            return run(
-                argv,
-                self._folder,
-                timeout=self._limit,
-                stdout=self.stdout.feed,
-                stderr=self.stderr.feed,
-                stdin=None if case.stdin is None else case.stdin.encode(),
-                variables=variables,
-                allow_background=case.allow_background,
-                meanwhile=meanwhile,
-            )
-
-        return run_by(chat.run) or run_by(supervisor.run)
+        return worker.run(
+            argv,
+            self._folder,
+            timeout=self._limit,
+            stdout=self.stdout.feed,
+            stderr=self.stderr.feed,
+            stdin=None if case.stdin is None else case.stdin.encode(),
+            variables=variables,
+            allow_background=case.allow_background,
+            meanwhile=meanwhile,
+        )
 
     def _variables(self) -> dict[str, str]:
         setup, folder = self.planned.setup, str(self._context.folder)

@@ -10,9 +10,9 @@ from itertools import product
 
 from evals_tui.bundle.records.trial import Blobs, TrialRecord
 from evals_tui.fixture.paths import may_be_one_file
-from evals_tui.run.chat.in_process import InProcessChat, servable
 from evals_tui.run.live_trial import PlannedCase, RunContext, Trial
-from evals_tui.run.supervisor import Ending, Stopped, Supervisor
+from evals_tui.run.supervisor import Ending, Stopped
+from evals_tui.run.worker import Worker, servable
 
 
 class Schedule:
@@ -32,9 +32,8 @@ class Schedule:
         self._waiting = deque(part for planned in cases for part in self._parts(planned))
         self._taken: list[PlannedCase] = []
         self._turn = threading.Condition()
-        self._supervisors = [Supervisor() for _ in range(min(jobs, len(self._waiting)))]
-        self._chats = [InProcessChat() for _ in self._supervisors]
-        self._trials: list[Trial | None] = [None] * len(self._supervisors)
+        self._workers = [Worker() for _ in range(min(jobs, len(self._waiting)))]
+        self._trials: list[Trial | None] = [None] * len(self._workers)
         self._errors: list[BaseException] = []
 
     @property
@@ -42,20 +41,19 @@ class Schedule:
         return [trial for trial in self._trials if trial]
 
     def run(self) -> None:
-        workers = [threading.Thread(target=self._work, args=(n,)) for n in range(len(self._supervisors))]
+        threads = [threading.Thread(target=self._work, args=(n,)) for n in range(len(self._workers))]
         with ExitStack() as stack:
             stack.enter_context(self._context.scratch)
-            for supervisor, chat, worker in zip(self._supervisors, self._chats, workers, strict=True):
-                stack.enter_context(supervisor)
-                stack.enter_context(chat)
-                worker.start()
+            for worker, thread in zip(self._workers, threads, strict=True):
+                stack.enter_context(worker)
+                thread.start()
             try:
-                for worker in workers:
-                    worker.join()
+                for thread in threads:
+                    thread.join()
             except BaseException:
                 self.stop()
-                for worker in workers:
-                    worker.join()
+                for thread in threads:
+                    thread.join()
                 raise
         if self._errors:
             raise self._errors[0]
@@ -65,9 +63,8 @@ class Schedule:
         with self._turn:
             self.stopped = True
             self._turn.notify_all()
-        for supervisor, chat in zip(self._supervisors, self._chats, strict=True):
-            supervisor.stop()
-            chat.stop()
+        for worker in self._workers:
+            worker.stop()
 
     def _parts(self, planned: PlannedCase) -> list[PlannedCase]:
         """A case's trials take turns, as they may share files. Those of `chat` share nothing."""
@@ -104,11 +101,11 @@ class Schedule:
             while planned := self._take():
                 for number in planned.trials:
                     trial = self._trials[worker] = Trial(self._context, planned, number)
-                    ended.append((trial, trial.run(self._supervisors[worker], self._chats[worker], settle)))
+                    ended.append((trial, trial.run(self._workers[worker], settle)))
                     if not trial.quick_to_check:
                         settle()
                 self._trials[worker] = None
-                if len(self._supervisors) > 1:  # It may have to wait for its next case.
+                if len(self._workers) > 1:  # It may have to wait for its next case.
                     settle()
                 with self._turn:
                     self._taken.remove(planned)

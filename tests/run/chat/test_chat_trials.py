@@ -8,8 +8,8 @@ import threading
 
 import pytest
 
-from evals_tui.run.chat.in_process import InProcessChat, servable
 from evals_tui.run.chat.options import CUT_MARKER, DOWN_MARKER
+from evals_tui.run.worker import servable
 from evals_tui.workspace.running import LiveRun, RunOptions
 from tests.run.chat.mock_endpoint import HANG, KEY, called, completion, error
 from tests.support import by_name, wait_until
@@ -69,7 +69,7 @@ def test_a_served_trial_has_the_record_of_the_command(project, asking, server, m
         served = records(project)
     sent = sorted(json.dumps([each.body, dict(each.headers)]) for each in server.requests)
     server.requests.clear()
-    monkeypatch.setattr(InProcessChat, "run", lambda *_, **__: None)
+    monkeypatch.setattr("evals_tui.run.worker.servable", lambda *_: None)
     assert records(project) == served
     assert sorted(json.dumps([each.body, dict(each.headers)]) for each in server.requests) == sent
     outcomes = {name: record["outcome"] for name, record in served.items()}

@@ -13,12 +13,12 @@ from evals_tui.bundle.records.suggestion import DETECTOR
 from evals_tui.errors import EvalsError
 from evals_tui.report.run_score import RunScore
 from evals_tui.review.judge.briefing import brief, read_reply
-from evals_tui.run.chat.in_process import InProcessChat
 from evals_tui.run.chat.options import ChatCall
 from evals_tui.run.chat.signs import MESSAGE_PREFIX, deadline_in
 from evals_tui.run.checks import describe_exit
 from evals_tui.run.masking import Masker
-from evals_tui.run.supervisor import Ending, Stopped, Supervisor
+from evals_tui.run.supervisor import Ending, Stopped
+from evals_tui.run.worker import Worker
 from evals_tui.safe_text import storable
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore
@@ -70,7 +70,7 @@ class JudgeRun:
         self._waiting = deque(unanswered[:limit])
         self.total = len(self._waiting)
         self.tally = Tally()
-        self._workers = [(Supervisor(), InProcessChat()) for _ in range(min(jobs, self.total))]
+        self._workers = [Worker() for _ in range(min(jobs, self.total))]
         self._writer = SuggestionWriter(workspace)
         self._masker = Masker()
         self._failed_in_a_row = 0
@@ -78,19 +78,18 @@ class JudgeRun:
 
     def run(self, after_each: Callable[[], None]) -> None:
         with ThreadPoolExecutor(max(len(self._workers), 1)) as pool:
-            for work in [pool.submit(self._work, *worker, after_each) for worker in self._workers]:
+            for work in [pool.submit(self._work, worker, after_each) for worker in self._workers]:
                 work.result()
 
     def stop(self) -> None:
-        for supervisor, chat in self._workers:
-            supervisor.stop()
-            chat.stop()
+        for worker in self._workers:
+            worker.stop()
 
-    def _work(self, supervisor: Supervisor, chat: InProcessChat, after_each: Callable[[], None]) -> None:
+    def _work(self, worker: Worker, after_each: Callable[[], None]) -> None:
         try:
-            with supervisor, chat:
+            with worker:
                 while question := self._take():
-                    ending, stdout, stderr = self._ask(question, supervisor, chat)
+                    ending, stdout, stderr = self._ask(question, worker)
                     with self._lock:
                         self._settle(question, ending, stdout, stderr)
                         after_each()
@@ -104,9 +103,7 @@ class JudgeRun:
         with self._lock:
             return self._waiting.popleft() if self._waiting else None
 
-    def _ask(
-        self, question: _Question, supervisor: Supervisor, chat: InProcessChat
-    ) -> tuple[Ending, str, str]:
+    def _ask(self, question: _Question, worker: Worker) -> tuple[Ending, str, str]:
         judge, (case, response) = self._judge, question
         prompt = storable(brief(judge.template, self._workspace, case, response.trials[0])).encode()
         stdout, stderr = bytearray(), bytearray()
@@ -114,20 +111,15 @@ class JudgeRun:
         def into(kept: bytearray) -> Callable[[bytes], None]:
             return lambda data: kept.extend(data[: _LONGEST_REPLY - len(kept)])
 
-        for run in (chat.run, supervisor.run):
-            if ending := run(
-                judge.command,
-                Path.cwd(),
-                timeout=judge.timeout_seconds,
-                stdout=into(stdout),
-                stderr=into(stderr),
-                stdin=prompt,
-                variables=deadline_in(judge.timeout_seconds) if ChatCall.within(judge.command) else {},
-                allow_background=False,
-                meanwhile=lambda: None,
-            ):
-                break
-        assert ending
+        ending = worker.run(
+            judge.command,
+            Path.cwd(),
+            timeout=judge.timeout_seconds,
+            stdout=into(stdout),
+            stderr=into(stderr),
+            stdin=prompt,
+            variables=deadline_in(judge.timeout_seconds) if ChatCall.within(judge.command) else {},
+        )
         return ending, stdout.decode(errors="replace"), stderr.decode(errors="replace")
 
     def _settle(self, question: _Question, ending: Ending, stdout: str, stderr: str) -> None:

@@ -90,7 +90,7 @@ def _notices(trial: TrialRecord, answer: Answer, transcript: Transcript | None) 
     if answer.may_hold_reasoning:
         yield "Nothing marks the end of its reasoning, so this may begin with more of that."
     if answer.tidied:
-        yield "This is shown without the escapes, special tokens or repeated prompt that the raw text has."
+        yield "The raw text also has escapes, special tokens or a repeated prompt."
     if trial.response and trial.response.answer_cut:
         yield "The answer was cut off before its end, as at a limit on tokens."
     if trial.response and trial.response.from_stderr:

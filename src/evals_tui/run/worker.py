@@ -1,6 +1,6 @@
-"""Serve a trial of our own `chat` command inside the runner, where it needs no interpreter of its own.
+"""Run commands in a supervised process, except for our own `chat`, which needs no interpreter of its own.
 
-The result must be what the command would have given. Wherever that is in doubt, the command is run instead.
+`chat` must give in this process what it would have given in its own. Where that is in doubt, it gets its own.
 """
 
 import argparse
@@ -16,13 +16,13 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, NoReturn, Self
+from typing import TYPE_CHECKING, NoReturn
 
 from evals_tui.errors import EvalsError
 from evals_tui.run.chat.options import ChatCall, add_options
 from evals_tui.run.chat.signs import MESSAGE_PREFIX
 from evals_tui.run.masking import Masker
-from evals_tui.run.supervisor import Ending, Sink, Stopped
+from evals_tui.run.supervisor import Ending, Sink, Stopped, Supervisor
 
 if TYPE_CHECKING:
     from evals_tui.run.chat.client import Connection
@@ -83,23 +83,36 @@ def _is_plain_file(path: Path) -> bool:
     return os.path.isfile(path) and not os.path.abspath(path).startswith(("/dev/", "/proc/"))
 
 
-class InProcessChat:
-    """One worker's open connections. `stop` may be called from any thread."""
+def _chat_for(argv: Sequence[str], folder: Path, stdin: bytes, variables: Mapping[str, str]) -> "Chat | None":
+    """None if the command must run in a process, which also reports any slip in its input."""
+    options = servable(argv, folder, variables)
+    files = (options.system_file, options.tools) if options else ()
+    if not options or not all(_is_plain_file(folder / name) for name in files if name):
+        return None
+    from evals_tui.run.chat.command import Chat
+
+    key = options.api_key_env
+    environment = {key: os.environ.get(key, ""), **variables} if key else variables
+    try:
+        return Chat(options, lambda: stdin, folder, environment)
+    except EvalsError:
+        return None
+
+
+class Worker(Supervisor):
+    """A supervisor that answers `chat` itself, over connections that stay open."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._connections: dict[Endpoint, Connection] = {}
         self._results: SimpleQueue[Printed | BaseException] = SimpleQueue()
-        self._lock = threading.Lock()
-        self._stopped = False
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._hang_up()
+        super().__exit__()
 
     def stop(self) -> None:
-        self._stopped = True
+        super().stop()
         self._results.put(Stopped())
 
     def run(
@@ -110,24 +123,24 @@ class InProcessChat:
         timeout: float,
         stdout: Sink,
         stderr: Sink,
-        stdin: bytes | None,
-        variables: Mapping[str, str],
-        allow_background: bool,
-        meanwhile: Callable[[], None],
-    ) -> Ending | None:
-        """As `Supervisor.run`. None if the command must be run, which also reports any slip in its input."""
-        options = servable(argv, folder, variables)
-        files = (options.system_file, options.tools) if options else ()
-        if not options or not all(_is_plain_file(folder / name) for name in files if name):
-            return None
-        from evals_tui.run.chat.command import Chat
-
-        key = options.api_key_env
-        environment = {key: os.environ.get(key, ""), **variables} if key else variables
-        try:
-            chat = Chat(options, lambda: stdin or b"", folder, environment)
-        except EvalsError:
-            return None
+        stdin: bytes | None = None,
+        variables: Mapping[str, str] | None = None,
+        allow_background: bool = False,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> Ending:
+        variables = variables or {}
+        if not (chat := _chat_for(argv, folder, stdin or b"", variables)):
+            return super().run(
+                argv,
+                folder,
+                timeout=timeout,
+                stdout=stdout,
+                stderr=stderr,
+                stdin=stdin,
+                variables=variables,
+                allow_background=allow_background,
+                meanwhile=meanwhile,
+            )
         meanwhile()
         started = time.monotonic()
         printed = self._wait_for(chat, timeout)
