@@ -11,15 +11,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from evals_tui.bundle.records.record import MASKING_RULES
 from evals_tui.files import APP_NAME
 
 T = TypeVar("T")
+_FORMAT = (1, MASKING_RULES, marshal.version)
 _LEAST_BYTES = 256 * 1024
 _KEPT_SECONDS = 90 * 24 * 3600
 
 
 def cached(path: Path, kind: str, work: Callable[[Path], T]) -> T:
-    """What `work` gives for the file. `kind` names the work, and must change when its result does."""
+    """What `work` gives for the file. `kind` names the cache's folder for that work."""
     try:
         status = os.stat(path)
     except OSError:
@@ -29,9 +31,7 @@ def cached(path: Path, kind: str, work: Callable[[Path], T]) -> T:
     from platformdirs import user_cache_path  # Slow to import.
 
     entry = user_cache_path(APP_NAME) / kind / hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
-    state = repr(
-        (marshal.version, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    ).encode()
+    state = repr((_FORMAT, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode()
     with suppress(OSError):
         data = entry.read_bytes()
         if data[:4] == _checksum(state, data[4:]):

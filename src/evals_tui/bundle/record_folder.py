@@ -76,7 +76,7 @@ class RecordFile:
 
     def _masker(self) -> Masker:
         """For records from before today's rules. Most files hold nothing that the slow rules would find."""
-        return Masker(use_rules=cached(self._path, f"secrets-{MASKING_RULES}", _rules_find_a_secret))
+        return Masker(use_rules=cached(self._path, "secrets", _rules_find_a_secret))
 
     def _read(self, known: Container[str]) -> list[Record]:
         records, masker = [], cache(self._masker)

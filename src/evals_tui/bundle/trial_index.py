@@ -12,7 +12,6 @@ from pathlib import Path
 
 from evals_tui.bundle.file_cache import cached
 from evals_tui.bundle.record_folder import sound_record
-from evals_tui.bundle.records.record import MASKING_RULES
 from evals_tui.bundle.records.run import Sighting
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
 from evals_tui.files import FILE_LIMIT, MIB
@@ -42,9 +41,7 @@ class TrialIndex:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._cases, offsets, self._response_ids, self._failed = cached(
-            path, f"indexes-{MASKING_RULES}", _columns
-        )
+        self._cases, offsets, self._response_ids, self._failed = cached(path, "indexes", _columns)
         self._offsets = array("q", offsets)
 
     def trials_of(self, case: str) -> list[TrialRecord]:
