@@ -20,14 +20,14 @@ def describe(parser: argparse.ArgumentParser, summary: str, examples: Iterable[s
 
 
 def add_actions(parser: argparse.ArgumentParser) -> "Actions":
-    """For a command with commands of its own."""
+    """Give a command subcommands, such as `coverage audit`."""
     return parser.add_subparsers(title="commands", metavar="COMMAND", required=True, prog=parser.prog)
 
 
 def add_action(
     actions: "Actions", handler: Callable[[argparse.Namespace], int], summary: str, examples: Iterable[str]
 ) -> argparse.ArgumentParser:
-    """It has the name of its handler, and those of the examples that are its own."""
+    """Add a subcommand that is named after its handler. Its help shows the examples that use it."""
     parser = actions.add_parser(handler.__name__, help=summary, allow_abbrev=False)
     describe(parser, summary, (line for line in examples if line.split()[1] == handler.__name__))
     parser.set_defaults(handler=handler)
@@ -35,7 +35,7 @@ def add_action(
 
 
 def add_bundle(parser: argparse.ArgumentParser) -> None:
-    """A bundle, and one of its runs."""
+    """Add BUNDLE, and `--run` to choose one of its runs."""
     parser.add_argument(
         "bundle", metavar="BUNDLE", help="a bundle's folder, or a fixture, for its default bundle"
     )
@@ -71,7 +71,7 @@ def add_json_output(parser: argparse.ArgumentParser, meaning: str = "write the J
 
 
 def bundle_and_run(text: str) -> tuple["Path", str | None]:
-    """BUNDLE@RUN. Either may hold an @ of its own, so the longest path that exists is the bundle."""
+    """Split BUNDLE@RUN. Either may hold an @ of its own, so the longest path that exists is the bundle."""
     from pathlib import Path
 
     cuts = [index for index, character in enumerate(text) if index and character == "@"]

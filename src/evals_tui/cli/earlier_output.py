@@ -10,7 +10,7 @@ _OF_A_BUNDLE = rb'"evals_tui\.bundle\.|^\{"id":"\w{32}"'
 
 
 def clear_outputs(outputs: dict[str, str | None]) -> None:
-    """By the flag that names each. Called before the work, so that a bad path costs nothing."""
+    """Delete the files that these flags name. It comes before the work, so a bad path costs nothing."""
     given = {flag: path for flag, path in outputs.items() if path}
     if len(set(map(os.path.realpath, given.values()))) < len(given):
         raise EvalsError(f"{' and '.join(given)} are the same file; give each its own")
@@ -21,7 +21,7 @@ def clear_outputs(outputs: dict[str, str | None]) -> None:
 
 
 def discard_if_a_report(output: str | None) -> None:
-    """Safe whatever else the command line says, even if that is a mistake."""
+    """Delete the file only if it is a report, which is safe even when the command line is mistaken."""
     _discard(output, None)
 
 

@@ -2,7 +2,7 @@
 
 OK = 0
 NOT_READY = 1
-"""Also for what `verify`, `compare` and the audits find."""
+"""Also given when `verify`, `compare` or an audit finds a fault."""
 BAD_INPUT = 2
 """Bad usage, a rejected fixture, or a file that can't be read or written."""
 INVALID_PLAN = 3

@@ -45,7 +45,7 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _discard_earlier_reports(argv: list[str]) -> None:
-    """Before anything slow, so that no old READY is left if the run is killed at once, or misused."""
+    """It comes first, so that no old READY is left if the run is killed at once or its flags are wrong."""
     if argv[:1] in (["run"], ["report"]) and not {"-h", "--help"} & set(argv):
         from evals_tui.cli.earlier_output import discard_if_a_report
 
@@ -57,7 +57,7 @@ def _discard_earlier_reports(argv: list[str]) -> None:
 
 
 def _discard_stdout() -> None:
-    """Else Python tries once more to write it on the way out, and prints a traceback."""
+    """Python would otherwise try to flush stdout again on its way out, and print a traceback."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 

@@ -15,12 +15,23 @@ def add_running(parser: argparse.ArgumentParser) -> None:
     add("--bundle", metavar="DIR", help="keep the evidence here (the fixture's, else your data folder)")
     add("--jobs", "-j", type=whole_number(1, 256), metavar="N", help="cases to run at once (1)")
     add("--trial-timeout-ms", type=positive_number, metavar="MS", help="the time limit of every trial")
-    add("--timeout-seconds", type=positive_number, metavar="S", help="that of a case that sets none (120)")
+    add(
+        "--timeout-seconds",
+        type=positive_number,
+        metavar="S",
+        help="the time limit of a case that sets none (120)",
+    )
     add("--label", metavar="TEXT", help="a name for the run")
     add("--resume", action="store_true", help="run only what the last run left out, or was blocked")
     add_explore(group)
     add = parser.add_argument_group("running a part").add_argument
-    add("--case", action="append", default=[], metavar="NAME", help="this case; repeats")
+    add(
+        "--case",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="run this case; may be given several times",
+    )
     add("--only", type=_only, default=(), metavar="STATES", help=f"{','.join(_ONLY)}, as of the last run")
     add("--sample", type=whole_number(1), metavar="N", help="N cases, the same each time")
     add("--shard", type=_shard, metavar="I/N", help="every Nth case, from the Ith; needs --run-id")

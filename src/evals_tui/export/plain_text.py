@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rich.cells import cell_len
-
 from evals_tui.export.outline import Block, Item, Line, Rates, Section, Span, Style, Table, Verbatim, said
 from evals_tui.safe_text import one_line
 from evals_tui.wording import listing
 
 _MOST_NAMED = 3
-_WIDEST_LABEL = 20
+_WIDEST_LABEL = 22
+_LONGEST_LINE = 200
 _DIFF_STYLES: dict[str, Style] = {"+": "good", "-": "bad", "@": "dim"}
 
 
@@ -34,11 +33,13 @@ def lines_of(item: Item, most_named: int = _MOST_NAMED) -> list[Line | Verbatim]
 
 
 def text_rows(blocks: Sequence[Block], most_lines: int | None = None, indent: str = "") -> Iterator[TextRow]:
-    """`most_lines` cuts each verbatim text."""
+    """With `most_lines`, each verbatim text is cut to that many lines, and its long lines are cut too."""
     labels = (len(block.label) + 2 for block in blocks if isinstance(block, Line) and block.label)
     label_width = max((width for width in labels if width <= _WIDEST_LABEL), default=0)
     for block in blocks:
         match block:
+            case Line() if len(block.label) + 2 > _WIDEST_LABEL:
+                yield TextRow(indent, [Span(f"{block.label}: ", "dim"), *block.spans])
             case Line():
                 label = f"{one_line(block.label)}: ".ljust(label_width) if block.label else ""
                 yield TextRow(indent + label, block.spans)
@@ -51,7 +52,9 @@ def text_rows(blocks: Sequence[Block], most_lines: int | None = None, indent: st
                 lines = block.text.removesuffix("\n").split("\n")
                 styles = _DIFF_STYLES if block.language == "diff" else {}
                 for line in lines[:most_lines]:
-                    yield TextRow(indent, [Span(line, styles.get(line[:1], ""))])
+                    yield TextRow(
+                        indent, [Span(one_line(line, most_lines and _LONGEST_LINE), styles.get(line[:1], ""))]
+                    )
                 if most_lines and (rest := lines[most_lines:]):
                     yield TextRow(indent, [Span(f"and {len(rest):,} more lines", "dim")])
             case Table():
@@ -62,6 +65,8 @@ def text_rows(blocks: Sequence[Block], most_lines: int | None = None, indent: st
 
 def _table(table: Table, indent: str) -> Iterator[TextRow]:
     """The first column is the margin, the last runs on, and those between are set to the right."""
+    from rich.cells import cell_len  # A run with no rates starts sooner without it.
+
     header = [[Span(name, "dim") for name in table.header]] if table.header else []
     rows = [[cell._replace(text=one_line(cell.text)) for cell in row] for row in (*header, *table.rows)]
     widths = [max(cell_len(cell.text) for cell in column) for column in zip(*rows, strict=True)]

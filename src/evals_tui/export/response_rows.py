@@ -33,13 +33,13 @@ _MOST_TAG_COLUMNS = 50
 _ESCAPED = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 
 
-class Row(Model):
+class ResponseRow(Model):
     case: str
     prompt: str | None
     should: Should | None
     response: str
     verdicts: list[VerdictReport]
-    """Those that stand."""
+    """The verdicts that were not replaced or taken back."""
     outcome: Outcome
     """FAIL if any trial that gave it failed."""
     problems: list[str]
@@ -53,17 +53,17 @@ class Row(Model):
     run_id: str
     readiness: Readiness
     warnings: list[str]
-    """Those that qualify every row: that the source has changed, or that the run is no evaluation."""
+    """What holds for every row: that the source has changed, or that the run is no evaluation."""
     cause: str | None
     """Its note as the report's causes spell it, so that equal notes can be counted."""
     tags: dict[str, str]
     tool_calls: list[CallRecord] | None
     """None without a transcript. With one, `response` is the final answer."""
     usage: UsageTotals | None
-    """Of all the trials that gave it."""
+    """Summed over the trials that gave this response."""
 
 
-def _rows(exported: Exported, text: Callable[[Output], str]) -> Iterator[Row]:
+def _rows(exported: Exported, text: Callable[[Output], str]) -> Iterator[ResponseRow]:
     score = exported.score
     warnings = list(filter(None, (exported.freshness.warning, disclaimer(score.run.fixture))))
     causes = {cause_key(cause.note): cause.note for cause in score.causes}
@@ -71,7 +71,7 @@ def _rows(exported: Exported, text: Callable[[Output], str]) -> Iterator[Row]:
         for response in case.responses:
             notes = (record.note for record in complaints(response.verdicts, failed=response.failed))
             transcript = response.trials[0].transcript
-            yield Row(
+            yield ResponseRow(
                 case=case.name,
                 prompt=case.case.prompt or case.case.stdin,
                 should=case.review.should,
@@ -102,11 +102,11 @@ def responses_jsonl(exported: Exported) -> str:
 
 
 def responses_csv(exported: Exported) -> str:
-    """With the mark by which Excel knows UTF-8. A tag has a column, to sort and pivot by."""
+    """It begins with the mark by which Excel knows UTF-8. Each tag has a column, to sort and pivot by."""
     spread: dict[str, tuple[str, ...]] = {"verdicts": _VERDICT_COLUMNS, "usage": _USAGE_COLUMNS}
     if not any(trial.transcript for case in exported.score.cases for trial in case.trials):
         spread |= {"tool_calls": (), "usage": ()}
-    columns = [column for key in Row.model_fields for column in spread.get(key, [key])]
+    columns = [column for key in ResponseRow.model_fields for column in spread.get(key, [key])]
     used = Counter(name for case in exported.score.cases for name in case.case.tags)
     tag_columns = {name: f"tag:{one_line(name)}" for name, _ in used.most_common(_MOST_TAG_COLUMNS)}
     columns += tag_columns.values()
@@ -145,7 +145,7 @@ def _exact_notes(verdicts: Sequence[VerdictRecord | VerdictReport]) -> dict[str,
     return {"exact_notes": first} | {f"exact_notes_{n}": f"…{piece}" for n, piece in enumerate(rest, 2)}
 
 
-def _agent_cells(row: Row) -> dict[str, object]:
+def _agent_cells(row: ResponseRow) -> dict[str, object]:
     calls = [f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}" for call in row.tool_calls or ()]
     if row.usage and row.usage.trials_with_all_calls < row.usage.trials:
         calls.append("[there may have been other calls]")

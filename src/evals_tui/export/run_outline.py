@@ -175,10 +175,10 @@ def _problems_of(case: CaseScore, medium: Medium) -> Item:
         problems = [excerpt("; ".join(case.problems))]
     details = [Line(problem) for problem in problems]
     if trial := next((response.trials[0] for response in case.responses if response.failed), None):
-        if calls := trial.transcript and dict.fromkeys(call.name for call in trial.transcript.tool_calls):
-            details.append(Line(excerpt(listing(calls)), label="Called"))
-        if files := trial.changes and [f"{file.change} {file.path}" for file in trial.changes.files]:
-            details.append(Line(excerpt(listing(files)), label="Files"))
+        calls = dict.fromkeys(call.name for call in trial.transcript.tool_calls) if trial.transcript else {}
+        files = [f"{file.change} {file.path}" for file in trial.changes.files] if trial.changes else []
+        if deeds := "; ".join(filter(None, (f"called {listing(calls)}" if calls else "", listing(files)))):
+            details.append(Line(Span(excerpt(f"trial {trial.trial} {deeds}"), "dim")))
     return Item(Span(case.name, "case"), case.outcome, ", ".join(facts), details=details)
 
 

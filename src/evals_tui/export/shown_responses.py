@@ -21,7 +21,7 @@ class ShownResponse:
     trial: TrialRecord
     parts: Parts
     artifacts: list[tuple[ArtifactRecord, str]]
-    """With no text for one that is long, or binary: the zip has those."""
+    """Each with its text, which is empty for a long or a binary one: the zip has those."""
 
     @property
     def cues(self) -> tuple[str, ...]:

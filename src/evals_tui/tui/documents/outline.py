@@ -28,7 +28,7 @@ def badge(readiness: str, *, in_doubt: bool = False) -> Text:
 def outline_document(outline: Outline, *more: Section) -> Iterator[Block]:
     if headline := outline.headline.text:
         tone = _STYLES.get(outline.headline.style, outline.headline.style)
-        yield Block(Text.assemble((f" {spaced(headline)} ", f"badge.{tone}")))
+        yield Block(Text.assemble((f" {visible(spaced(headline))} ", f"badge.{tone}")))
     yield from (Block(_text(line.spans)) for line in outline.lead)
     yield from (bullet("•", "muted", _text(line.spans)) for line in outline.reasons)
     yield from (bullet("!", "warn", each) for each in (outline.disclaimer, *outline.warnings) if each)
