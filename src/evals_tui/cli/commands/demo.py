@@ -31,7 +31,7 @@ def main(arguments: Namespace) -> int:
         say(str(path))
         return exit_codes.OK
     # Only now, as copying needs no Textual.
-    from evals_tui.cli.launching import run_app
+    from evals_tui.cli.commands.open import run_app
     from evals_tui.tui.launch import Launch
 
     return run_app(Launch(path, reviewer=arguments.reviewer))
