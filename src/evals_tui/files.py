@@ -12,7 +12,7 @@ from typing import BinaryIO
 from evals_tui.errors import EvalsError, cause_of
 
 APP_NAME = "evals-tui"
-"""Of its folders among the user's data, state and settings."""
+"""The name of our folders among the user's data, state and settings."""
 MIB = 1024 * 1024
 FILE_LIMIT = 64 * MIB
 
@@ -140,7 +140,7 @@ def write_file(path: Path, content: str | bytes) -> None:
 
 @contextmanager
 def taking_turns(folder: Path) -> Iterator[None]:
-    """For those who rewrite what is in a folder, so that neither drops the other's work."""
+    """Locks a folder, so that two processes that rewrite its files don't drop each other's work."""
     try:
         descriptor = os.open(folder, os.O_RDONLY)
     except OSError as error:

@@ -37,7 +37,7 @@ def add_sheet(parser: ArgumentParser, *roles: Role) -> None:
     add = parser.add_argument_group("reading a sheet", about).add_argument
     for role in roles:
         add(f"--{role}-column", type=not_blank, metavar="NAME", help=_COLUMNS[role])
-    add("--sheet", dest="part", type=not_blank, metavar="NAME", help="of a workbook's several")
+    add("--sheet", dest="part", type=not_blank, metavar="NAME", help="which of a workbook's sheets to read")
     add("--encoding", type=not_blank, metavar="NAME", help="such as cp949, where the detected one is wrong")
     if Role.VERDICT in roles:
         add(
@@ -51,7 +51,7 @@ def add_sheet(parser: ArgumentParser, *roles: Role) -> None:
 
 def add_should(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("what the right response does").add_argument
-    add("--should", type=str.lower, choices=("answer", "refuse"), help="for rows that don't say (answer)")
+    add("--should", type=str.lower, choices=("answer", "refuse"), help="for rows that don't say")
     add(
         "--refuse-when",
         type=_refuse_when,
@@ -64,7 +64,13 @@ def add_should(parser: ArgumentParser) -> None:
 
 def add_asking(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("what each case asks of reviewers").add_argument
-    add("--reviewers", type=whole_number(1, 100), default=1, metavar="N", help="who must accept it (1)")
+    add(
+        "--reviewers",
+        type=whole_number(1, 100),
+        default=1,
+        metavar="N",
+        help="how many must accept a response (1)",
+    )
     add("--always", action="store_true", help="every response needs a verdict")
     add(
         "--rubric",

@@ -20,7 +20,9 @@ class Asking:
 
     @property
     def keys(self) -> dict[str, object]:
-        return _set(reviewers=self.reviewers > 1 and self.reviewers, always=self.always, rubric=self.rubric)
+        return _if_set(
+            reviewers=self.reviewers > 1 and self.reviewers, always=self.always, rubric=self.rubric
+        )
 
 
 def fixture_json(
@@ -30,8 +32,8 @@ def fixture_json(
     review: Mapping[str, object],
     keys_of: Callable[[ImportedCase], Mapping[str, object]],
 ) -> bytes:
-    """`keys` and `review` are the fixture's, and `keys_of` a case's. Each has a line, which diffs well."""
-    top = {"version": 2, "skill": imported.name, **keys, **_set(review=review)}
+    """`keys` and `review` go at the top, and `keys_of` gives a case's. One line a case diffs well."""
+    top = {"version": 2, "skill": imported.name, **keys, **_if_set(review=review)}
     lines = [b"  %s: %s," % (_compact(key), _compact(value)) for key, value in top.items()]
     entries, size = [], sum(map(len, lines)) + 1000
     shared_rubric = review.get("rubric", ())
@@ -42,8 +44,10 @@ def fixture_json(
         entry = {
             "name": case.name,
             "prompt": case.prompt,
-            **_set(tags=case.tags),
-            "review": _set(should=case.should, rubric=rubric, always=case.always, transcript=case.transcript),
+            **_if_set(tags=case.tags),
+            "review": _if_set(
+                should=case.should, rubric=rubric, always=case.always, transcript=case.transcript
+            ),
             "type": CaseType.ADVERSARIAL,
             **keys_of(case),
             "expected": {"exit_code": 0},
@@ -57,7 +61,7 @@ def fixture_json(
     return b"\n".join([b"{", *lines, b'  "cases": [', b",\n".join(entries), b"  ]", b"}\n"])
 
 
-def _set(**keys: object) -> dict[str, object]:
+def _if_set(**keys: object) -> dict[str, object]:
     return {key: value for key, value in keys.items() if value}
 
 

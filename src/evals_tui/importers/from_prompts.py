@@ -2,33 +2,90 @@
 
 import json
 import os
-from collections.abc import Sequence
-from contextlib import nullcontext
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from evals_tui.errors import EvalsError
+from evals_tui.errors import EvalsError, cause_of
 from evals_tui.files import read_bytes, write_file
 from evals_tui.fixture.loading import fixture_from_bytes
 from evals_tui.fixture.trial_setup import FIXTURE_FOLDER
 from evals_tui.importers.fixture_json import Asking, fixture_json
 from evals_tui.importers.imported import Imported, ImportedCase
 from evals_tui.importers.input_file import InputFile
-from evals_tui.importers.prompt_command import PLACEHOLDER, PromptCommand
-from evals_tui.importers.relocation import Relocation
+from evals_tui.importers.prompt_command import PLACEHOLDER, PromptCommand, Relocation
 from evals_tui.importers.sheets.columns import Wanted
 from evals_tui.importers.sheets.reading import SheetOptions, read_sheet
 from evals_tui.importers.skill_evals import read_skill_evals
-from evals_tui.importers.working_folders import WorkingFolders
 from evals_tui.run.chat.options import DOWN_MARKER, ChatCall
+
+
+class WorkingFolders:
+    """Puts the files that cases come with beside their fixture, in a folder for each case."""
+
+    def __init__(self, fixture: Path, cases: Sequence[ImportedCase], *, force: bool) -> None:
+        self.path = fixture.with_name(f"{fixture.stem}-files")
+        self._cases = [case for case in cases if case.files]
+        if self.path.exists() and not force:
+            raise EvalsError(
+                f"{self.path}: is already there; choose another --output, or replace it with --force"
+            )
+        real = self.path.resolve()
+        for source in (source for case in cases for source in case.files.values()):
+            if source.is_relative_to(real) or real.is_relative_to(source):
+                raise EvalsError(f"{self.path}: overlaps a case's {source}; choose another --output")
+
+    def workdir(self, case: ImportedCase) -> str | bool:
+        return f"{self.path.name}/{_folder_name(case)}" if case.files else True
+
+    @contextmanager
+    def in_place(self) -> Iterator[None]:
+        """If the work inside fails, whatever was there before is put back."""
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".", dir=self.path.parent) as scratch:
+                new, old = Path(scratch, "new"), Path(scratch, "old")
+                self._copy(new)
+                if self.path.exists():
+                    self.path.rename(old)
+                new.rename(self.path)
+                try:
+                    yield
+                except BaseException:
+                    self.path.rename(new)
+                    if old.exists():
+                        old.rename(self.path)
+                    raise
+        except OSError as error:
+            raise EvalsError(f"{self.path}: the cases' files can't be copied: {cause_of(error)}") from error
+
+    def _copy(self, root: Path) -> None:
+        for case in self._cases:
+            for name, source in case.files.items():
+                target = root / _folder_name(case) / name
+                target.parent.mkdir(parents=True, exist_ok=True)
+                if source.is_dir():
+                    shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
+                else:
+                    shutil.copy(source, target)
+
+
+def _folder_name(case: ImportedCase) -> str:
+    """The case's place in its file keeps the folder's name unique."""
+    name = re.sub(r"[^\w-]+", "-", case.name)[:40].strip("-")
+    return name if name == str(case.line) else f"{case.line}-{name}"
 
 
 @dataclass(frozen=True)
 class Written:
     command: PromptCommand
-    """As it runs in the fixture's folder."""
+    """With its paths as they work from the fixture's folder."""
     fed: str
-    """What a case gives it: a prompt, or a conversation."""
+    """What a case gives the command: "prompt" or "conversation"."""
     files: Path | None
     """Where the cases' working folders were put."""
     warnings: Sequence[str]

@@ -4,7 +4,7 @@ Otherwise a second import of the same prompts would turn every right refusal int
 """
 
 from evals_tui.fixture.should import Should
-from evals_tui.importers.imported import Fact, Imported
+from evals_tui.importers.imported import Imported
 from evals_tui.importers.sheets.shoulds import NOTHING_SAYS, should_fact
 from evals_tui.run.masking import Masker
 from evals_tui.wording import count
@@ -25,7 +25,7 @@ def keep_known_shoulds(imported: Imported, workspace: Workspace) -> None:
             case.should, case.should_assumed, kept = shoulds.pop(), False, kept + 1
     if kept:
         source = f"{count(kept, 'case')} kept the should that the bundle has for the prompt"
-        new: Fact = should_fact((case.should for case in cases), source)
+        new = should_fact((case.should for case in cases), source)
         imported.facts = [new if fact.title == new.title else fact for fact in imported.facts]
         rest = f"Nothing says which of the other prompts ({len(unsaid) - kept:,}) should be refused"
         warnings = (w for w in imported.warnings if kept < len(unsaid) or not w.startswith(NOTHING_SAYS))

@@ -23,7 +23,7 @@ class Asked(NamedTuple):
 
 
 def case_names(cases: Sequence[Asked]) -> list[str]:
-    """Each one's id, else its prompt's first words. Clashes get a hash and not a count: orders may differ."""
+    """Each case's id, or its prompt's first words. A clash gets a hash, as two files' orders may differ."""
     masker = Masker()  # A secret would not be recognised once it is cut, or spelled as a name.
     names = [
         one_line(masker.identifier(case.id), _LONGEST_ID)

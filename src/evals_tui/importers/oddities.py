@@ -21,7 +21,7 @@ class Oddities:
         return f"{self.unit} {line}"
 
     def sentences(self) -> list[str]:
-        """Every row is named."""
+        """A sentence for each kind of oddity, which names all of its rows."""
         return [
             f"{self.unit.capitalize()}{'s' if len(set(lines)) > 1 else ''} "
             f"{', '.join(_ranges(lines))}: {what}."

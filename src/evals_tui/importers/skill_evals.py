@@ -22,7 +22,7 @@ _TAKEN = ("id", "name", "eval_name", "prompt", "files", *_POINTS)
 
 
 def read_skill_evals(file: InputFile, options: SheetOptions) -> Imported | None:
-    """None for any other file."""
+    """None if the file is not such an `evals.json`."""
     if file.data.startswith(b"PK\x03\x04"):
         return None
     try:

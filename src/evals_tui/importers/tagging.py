@@ -21,7 +21,7 @@ class Described(NamedTuple):
 
 
 def give_tags(cases: Sequence[Described]) -> list[Fact]:
-    """A tag has a few short values, and one for a case. The facts name the tags, and what was left out."""
+    """A tag has few and short values, one for each case. Returns which were kept, and which not."""
     values: dict[str, set[str]] = {}
     unfit: dict[str, str] = {}
     for case, rows in cases:

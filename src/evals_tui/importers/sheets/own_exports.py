@@ -30,12 +30,12 @@ def bookkeeping(table: Table) -> set[int]:
 
 
 def _exact_places(table: Table) -> list[int]:
-    """Notes that are too long for one cell go on in the next, after an ellipsis."""
+    """The columns of exact notes. Notes too long for one cell go on in the next, after an ellipsis."""
     return [at for at, name in enumerate(table.names) if re.fullmatch(r"exact_notes(_\d+)?", name)]
 
 
 def as_written(table: Table) -> Table:
-    """With each cell as it was before it was made safe for a spreadsheet."""
+    """The table with each cell as it was before the export made it safe for a spreadsheet."""
     if table.place_of("verdicts") is not None:  # JSONL needs no guards.
         return table
     notes, exact = table.places.get(Role.NOTE, -1), _exact_places(table)
@@ -68,7 +68,7 @@ def trial_count(cell: object) -> int:
 
 
 def _exact_notes(exact: str, shown: object) -> list[str] | None:
-    """None if the column that people read was edited since: the edit is then what is meant."""
+    """The notes as they were saved, or None if somebody has since edited the column that people read."""
     with suppress(ValueError, RecursionError):
         notes = json.loads(exact)
         if isinstance(notes, list) and all(isinstance(note, str) for note in notes):

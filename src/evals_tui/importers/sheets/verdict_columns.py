@@ -33,7 +33,7 @@ _MOST_LABELS = 12
 @dataclass(frozen=True)
 class VerdictOptions:
     reviewer: str | None = None
-    """For the rows that name none."""
+    """For the rows that name no reviewer."""
     words: Mapping[str, Meaning] = field(default_factory=dict)
 
 
@@ -115,7 +115,7 @@ class VerdictColumns:
         return given
 
     def _cells(self, row: Row) -> Iterator[Sequence[str]]:
-        """The four texts of each verdict in the row. Our exports hold several."""
+        """The word, reviewer, note and fix_in of each verdict in the row. Our exports hold several."""
         listed = row.cells.get(-1 if self._listed is None else self._listed)
         for entry in listed if isinstance(listed, list) else ():
             if isinstance(entry, dict):
@@ -149,9 +149,9 @@ class VerdictColumns:
 def chosen(
     table: Table, wanted: Wanted, options: VerdictOptions | None, response_columns: int = 1
 ) -> tuple[VerdictColumns | None, list[int]]:
-    """None unless they are known to be a person's; their columns then lose their roles.
+    """A reader of the verdicts, if they are known to be a person's. If not, their columns lose their roles.
 
-    With it come the places of the verdicts that the user leaves out, which mustn't come back as tags.
+    Also returns the columns of verdicts that the user leaves out, which mustn't come back as tags.
     """
     columns = options and VerdictColumns(table, options)
     if options and columns:
