@@ -95,6 +95,10 @@ def _why_it_awaits(case: CaseScore) -> Iterator[str]:
         elif response.awaits(review, recheck=case.recheck):
             if case.recheck:
                 yield "It was wrong before and now reads differently, so a person must recheck it."
+            if response.needs_note:
+                yield "The same source gave the rejected response, so accepting takes a note on what changed."
+            if response.lapsed:
+                yield f"These words were accepted, but this has changed since: {', '.join(response.lapsed)}."
             if response.opposes(review.should) and review.should is Should.ANSWER:
                 yield "It should answer, and the detector reads a refusal."
             elif response.opposes(review.should):

@@ -82,7 +82,9 @@ def _placed_verdicts(trials: Sequence[StoredTrial], imported: Imported) -> Itera
     for given, should, record in trials:
         for verdict in given.verdicts:
             if record.response:
-                yield Placed(verdict, record.run_id, record.case, record.response.id, should)
+                yield Placed(
+                    verdict, record.run_id, record.case, record.response.id, should, seen=record.response.seen
+                )
             else:
                 imported.oddities.add("a verdict on no response, so left out", verdict.line)
 

@@ -38,6 +38,11 @@ _CASE_REASONS: tuple[tuple[Callable[[CaseScore], bool], str, str], ...] = (
     (lambda score: score.not_admitted is not None, "is not admitted", "are not admitted"),
     (lambda score: score.status is ReviewStatus.DISPUTED, "is disputed", "are disputed"),
     (lambda score: score.status is ReviewStatus.AWAITING, "awaits review", "await review"),
+    (
+        lambda score: any(response.needs_note for response in score.responses),
+        "was rejected with this very source, so accepting it takes a note on what changed elsewhere",
+        "were rejected with this very source, so accepting them takes a note on what changed elsewhere",
+    ),
 )
 
 

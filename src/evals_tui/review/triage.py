@@ -31,6 +31,8 @@ class OpenNote:
     follows_verdict: bool
     """Then one undo takes back the verdict and the note together."""
     overrule: bool
+    asks_what_changed: bool = False
+    """It goes with an acceptance that may be luck, and will serve for the run's other ones."""
 
 
 class _Unscored(NamedTuple):
@@ -68,6 +70,8 @@ class Triage:
         self._history: list[list[NewVerdict]] = []
         """For each step, the verdicts that take it back."""
         self._notes: dict[str, FixIn | None] = {}
+        self._what_changed: dict[str, Draft] = {}
+        """By a run's id: why its source, which gave rejected responses before, gives good ones."""
         self._take_in_causes()
 
     @property
@@ -141,7 +145,8 @@ class Triage:
         if not own:
             return None
         missed = tuple(number for number, point in enumerate(case.review.rubric, 1) if point in own.missed)
-        said = NewVerdict(own.run_id, case, response.id, own.verdict, overrule=own.overrule)
+        run_id = response.trials[0].run_id if response.needs_note else own.run_id
+        said = NewVerdict(run_id, case, response.id, own.verdict, overrule=own.overrule)
         return _with_note(said, Draft(note=own.note, fix_in=own.fix_in, missed=missed))
 
     def said_by_others(self, target: Target) -> list[VerdictRecord]:
@@ -165,7 +170,7 @@ class Triage:
         self._say(targets, [self._verdict_on(target, verdict) for target in targets], undoable=True)
         case, response = targets[0]
         contradicts = verdict.contradicts(case.review.should, refuses=response.refusal.refuses)
-        if verdict.stance is not Stance.ACCEPTS or contradicts:
+        if verdict.stance is not Stance.ACCEPTS or contradicts or self._lacks_note(targets[0]):
             self.open_note(targets, follows_verdict=True)
 
     @property
@@ -193,11 +198,18 @@ class Triage:
         """Responses of one case, as doing what it asks for. One undo takes them all back."""
         verdict = targets[0].acceptance
         self._say(targets, [self._verdict_on(target, verdict) for target in targets], undoable=True)
+        if self._lacks_note(targets[0]):
+            self.open_note(targets, follows_verdict=True)
+
+    def _lacks_note(self, target: Target) -> bool:
+        return target.response.needs_note and target.response.trials[0].run_id not in self._what_changed
 
     def _verdict_on(self, target: Target, verdict: Verdict) -> NewVerdict:
         said = self.said(target)
         old = said.verdict if said else None
         kept = self.draft(target) or _note_of(said if verdict.keeps_note_of(old) else None)
+        if target.response.needs_note and verdict.stance is Stance.ACCEPTS:
+            kept = self.draft(target) or self._what_changed.get(target.response.trials[0].run_id, Draft())
         overrule = bool(said and said.overrule and old and old.stance is verdict.stance and kept.note)
         unseen = not self.said_by_others(target)
         new = replace(_no_verdict(target), verdict=verdict, overrule=overrule, others_hidden=unseen)
@@ -251,7 +263,12 @@ class Triage:
         notes = {_note_of(self.said(target)) for target in targets}
         saved = notes.pop() if len(notes) == 1 else Draft()
         draft = None if targets[1:] else self.draft(targets[0])
-        self.note = OpenNote(targets, saved, draft or saved, follows_verdict, overrule=False)
+        said = self.said(targets[0])
+        accepted = bool(said and said.verdict and said.verdict.stance is Stance.ACCEPTS)
+        asks = accepted and targets[0].response.needs_note
+        self.note = OpenNote(
+            targets, saved, draft or saved, follows_verdict, overrule=False, asks_what_changed=asks
+        )
         return self.note
 
     def open_overrule(self, target: Target) -> None:
@@ -279,6 +296,8 @@ class Triage:
         note, typed = self.note, self.note.typed
         if note.overrule and not typed.note.strip():
             raise EvalsError("Overruling needs a note that says why.")
+        if note.asks_what_changed and typed.note.strip():
+            self._what_changed[note.targets[0].response.trials[0].run_id] = typed
         judged = [(target, said) for target in note.targets if (said := self.said(target))]
         if judged and (typed != note.saved or note.overrule):
             # An overrule lasts only as long as the note that says why.

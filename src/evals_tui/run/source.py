@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from evals_tui.bundle.records.record import content_id
 from evals_tui.bundle.records.start import StartRecord
 from evals_tui.fixture.command.named_files import is_script, named_files
 from evals_tui.fixture.models import Fixture
 from evals_tui.fixture.paths import walk
 from evals_tui.fixture.places import source_matches
-from evals_tui.run.git import GitFailed, ask_git, git, git_names, ignored, repo_root
+from evals_tui.masking import is_secret
+from evals_tui.run.git import GitFailed, git, git_names, ignored, repo_root
 from evals_tui.wording import listing
 
 _NEVER_SOURCE = (".git", "__pycache__")
@@ -34,6 +36,10 @@ class Source:
     """By absolute path."""
     unknown: str | None = None
     """Why it is unknown."""
+    whole: bool = False
+    """Git or `source_paths` says which files make it up. Otherwise it has only those that are named."""
+    subject_id: str | None = None
+    """A hash of the subject files and of the scripts that commands name."""
 
     def is_that_of(self, start: StartRecord) -> bool:
         return start.source_id == self.id and start.source_detail in (None, self.detail)
@@ -54,8 +60,8 @@ class SourceReader:
             tracked = self._tracked()
             named = self._named()
         except GitFailed as error:
-            subjects = map(self.absolute, self.fixture.subject_files)
-            return Source(None, None, {path: _read(path) for path in subjects}, str(error))
+            paths = map(self.absolute, self.fixture.subject_files)
+            return Source(None, None, {path: _read(path) for path in paths}, str(error))
         own = {name for folder in self._templates() for name in self._on_disk(folder)}
         if self.fixture.source_paths:
             own |= {self._fixture_name, *named, *self._in_source_paths(tracked)}
@@ -70,11 +76,21 @@ class SourceReader:
             identity.update(os.fsencode(name) + b"\0" + files[path].content + b"\0")
             if files[path].executable:
                 detail.update(os.fsencode(name) + b"\0")
-        for name in sorted(named):
-            if (path := self.absolute(name)) not in files and is_script(Path(path)):
+        scripts = [name for name in sorted(named) if is_script(Path(self.absolute(name)))]
+        for name in scripts:
+            if (path := self.absolute(name)) not in files:
                 files[path] = script = _read(path)
                 detail.update(b"%b\0%b%d\0" % (os.fsencode(name), script.content, script.executable))
-        return Source(identity.hexdigest(), detail.hexdigest(), files)
+        subjects = list(map(self.absolute, (*self.fixture.subject_files, *scripts)))
+        # A repository that tracks nothing of this fixture only happens to be around it.
+        in_git = not {self.absolute(self._fixture_name), *subjects}.isdisjoint(tracked.values())
+        return Source(
+            identity.hexdigest(),
+            detail.hexdigest(),
+            files,
+            whole=in_git or bool(self.fixture.source_paths),
+            subject_id=content_id(b"".join(files[path].content for path in subjects)),
+        )
 
     def absolute(self, name: str) -> str:
         parent, base = os.path.split(os.path.join(self.folder, name))
@@ -210,11 +226,11 @@ class SourceWatch:
         )
 
 
-def modes_changed_since(root: Path, commit: str) -> bool:
-    """Whether a file has gained or lost its executable bit. False if this checkout lacks the commit."""
-    try:
-        return "\n mode change " in "\n" + ask_git(
-            root, "diff", "--summary", "--end-of-options", commit, "--"
-        )
-    except GitFailed:
-        return False
+def variable_hashes(fixture: Fixture) -> dict[str, str]:
+    """A hash of each variable of `env_vars` that is set here and is no secret."""
+    names = sorted({name for case in fixture.cases for name in fixture.declared_variables(case)})
+    return {
+        name: content_id(os.fsencode(f"{name}={value}"))
+        for name in names
+        if (value := os.environ.get(name)) and not is_secret(name, value)
+    }

@@ -12,7 +12,6 @@ from evals_tui.export.exported import Exported
 from evals_tui.export.junit import NotRun, junit_xml
 from evals_tui.fixture.loading import load_fixture
 from evals_tui.report.run_score import RunScore
-from evals_tui.run.git import repo_root
 from evals_tui.run.masking import Masker
 from evals_tui.safe_text import storable
 from evals_tui.scoring.outcomes import Readiness, worst
@@ -37,11 +36,6 @@ class Scored:
     @property
     def readiness(self) -> Readiness:
         return self.score.readiness
-
-    @property
-    def source_is_partly_known(self) -> bool:
-        """Nothing says which files make up its source, so a change to one may go unseen."""
-        return not self.score.run.fixture.source_paths and not repo_root(self.path.absolute().parent)
 
 
 @dataclass(frozen=True)

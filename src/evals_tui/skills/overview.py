@@ -12,7 +12,7 @@ from evals_tui.skills.past_runs import open_history
 from evals_tui.skills.posture.postures import Posture, posture_of
 from evals_tui.skills.regressions.protection import RegressionRow, regressions_of
 from evals_tui.skills.skills import Skill
-from evals_tui.workspace.reports import check_freshness
+from evals_tui.workspace.freshness import Freshness, check_freshness
 from evals_tui.workspace.results import of_stored_run
 from evals_tui.workspace.workspace import Workspace
 
@@ -66,7 +66,9 @@ def skill_overview(skill: Path) -> SkillOverview:
 
 
 def _out_of_date(workspace: Workspace, score: RunScore) -> str | None:
-    return of_stored_run(workspace, score, check_freshness(workspace, score), require_current=True).objection
+    """What is known to have changed. That the source can't be told is for the gates to mind."""
+    known = Freshness(check_freshness(workspace, score).warning)
+    return of_stored_run(workspace, score, known, require_current=True).objection
 
 
 def _awaiting(score: RunScore) -> int:

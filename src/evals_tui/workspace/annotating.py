@@ -65,8 +65,8 @@ class NewVerdict:
     """The app showed nothing of other people's verdicts on the response."""
 
     @property
-    def seen(self) -> tuple[str, ...]:
-        return next((each.seen for each in self.case.responses if each.id == self.response_id), ())
+    def response(self) -> ResponseScore:
+        return next(each for each in self.case.responses if each.id == self.response_id)
 
 
 def save_verdicts(
@@ -98,7 +98,7 @@ def _record(
     masker: Masker,
 ) -> VerdictRecord:
     case, verdict, note, fix_in = new_verdict.case, new_verdict.verdict, new_verdict.note, new_verdict.fix_in
-    seen = new_verdict.seen
+    seen, needs_note = new_verdict.response.seen, new_verdict.response.needs_note
     if reviewer.is_login and case.review.reviewers > 1:
         raise EvalsError(
             f"{case.name} needs {case.review.reviewers} different reviewers, so a login won't do as a name; "
@@ -116,7 +116,7 @@ def _record(
     of_this_case = standing([record for record in earlier if record.case not in other_cases], seen=seen)
     own = verdict_by(reviewer.name, of_this_case)
     own = own if own and verdict and verdict.keeps_note_of(own.verdict) else None
-    if note is None and own:
+    if note is None and own and not needs_note:
         note, fix_in = own.note, fix_in or own.fix_in
     return VerdictRecord(
         response_id=new_verdict.response_id,

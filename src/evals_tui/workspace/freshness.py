@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from evals_tui.bundle.layout import is_bundle
@@ -10,11 +11,32 @@ from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
 from evals_tui.files import read_bytes
 from evals_tui.fixture.paths import resolved
+from evals_tui.report.run_score import RunScore
 from evals_tui.run.git import repo_root
-from evals_tui.run.source import SourceReader, modes_changed_since
-from evals_tui.scoring.source_doubts import source_doubts, unknown_source
+from evals_tui.run.source import SourceReader, variable_hashes
+from evals_tui.scoring.source_doubts import unknown_source
+from evals_tui.wording import listing
 from evals_tui.workspace.locating import Owner
 from evals_tui.workspace.workspace import Workspace
+
+SOURCE_NOT_LISTED = (
+    "Nothing says which files make up the source, so no run can be shown to be current. "
+    'Add them to git, or list them in the fixture\'s "source_paths".'
+)
+
+
+@dataclass(frozen=True)
+class Freshness:
+    """A run is current if it has neither sentence."""
+
+    warning: str | None = None
+    """What has changed since the run, or casts doubt on its source."""
+    unknown: str | None = None
+    """Why there is no telling. Only a gate minds that."""
+
+
+JUST_RUN = Freshness()
+"""Of a run that has just ended. Whether its source changed meanwhile is in its own records."""
 
 
 def evidence_test(workspace: Workspace) -> Callable[[Path], bool]:
@@ -42,22 +64,34 @@ def find_fixture(workspace: Workspace, run: Run) -> Path | None:
     return resolved(found) if found else None
 
 
-def what_changed(workspace: Workspace, run: Run, fixture_path: Path) -> str | None:
-    """A sentence, or None if the run is current."""
+def check_freshness(workspace: Workspace, score: RunScore) -> Freshness:
+    run = score.run
+    if not (path := find_fixture(workspace, run)):
+        return Freshness(unknown="This run's fixture can't be found to compare with.")
     try:
-        same_fixture = hashlib.sha256(read_bytes(fixture_path)).hexdigest() == run.start.fixture_sha256
+        same_fixture = hashlib.sha256(read_bytes(path)).hexdigest() == run.start.fixture_sha256
     except EvalsError:
         same_fixture = False
     if not same_fixture:
-        return "The fixture has changed since this run."
-    if doubt := next(iter(source_doubts(run)), None):
-        return doubt.sentence
-    reader = SourceReader(fixture_path, run.fixture, evidence_test(workspace))
-    source = reader.read()
+        return Freshness("The fixture has changed since this run.")
+    if doubt := next(iter(score.source_doubts), None):
+        return Freshness(doubt.sentence)
+    source = SourceReader(path, run.fixture, evidence_test(workspace)).read()
     if source.unknown:
-        return unknown_source(source.unknown)
-    same = all(map(source.is_that_of, run.starts))
-    repo = run.start.repo
-    if same and not run.start.source_detail and reader.root and repo.sha and repo.dirty is False:
-        same = not modes_changed_since(reader.root, repo.sha)  # Older runs don't record modes, but git does.
-    return None if same else "The source has changed since this run."
+        return Freshness(unknown_source(source.unknown))
+    if not all(map(source.is_that_of, run.starts)):
+        return Freshness("The source has changed since this run.")
+    if names := _changed_variables(run):
+        return Freshness(f"This run didn't record the present value of {listing(names, 3)}.")
+    return Freshness(unknown=None if source.whole else SOURCE_NOT_LISTED)
+
+
+def _changed_variables(run: Run) -> list[str]:
+    """A required variable that is unset here has no value to compare, as where a gate only reads a bundle."""
+    fixture, now = run.fixture, variable_hashes(run.fixture)
+    required = {name for case in fixture.cases for name in fixture.variables_of(case)}
+    return [
+        name
+        for name in sorted(now.keys() | run.variables.keys())
+        if now.get(name) != run.variables.get(name) and (os.environ.get(name) or name not in required)
+    ]

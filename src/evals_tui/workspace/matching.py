@@ -27,6 +27,7 @@ class _Found(NamedTuple):
     response_id: str
     trial: TrialRecord
     other_cases: Set[str]
+    seen: tuple[str, ...]
 
 
 def place_verdicts(
@@ -40,14 +41,14 @@ def place_verdicts(
     prompts = {prompt for prompt, _ in by_text}
     only_ids = all(row.response_id for row in rows)
     for listed in [workspace.find_run(run)] if run else reversed(workspace.runs):
-        if only_ids and all(by_id.values()):
+        if only_ids and all(found and not found[0].seen for found in by_id.values()):
             break
         score = workspace.score_aside(listed.id)
         for case in score.cases:
             prompt = tidy(case.case.prompt or case.case.stdin or "")
             for response in case.responses:
                 others = score.run.sharing(case.name, response.id)
-                found = _Found(listed.id, case, response.id, response.trials[0], others)
+                found = _Found(listed.id, case, response.id, response.trials[0], others, response.seen)
                 by_id.get(response.id, []).append(found)
                 if prompt in prompts:
                     said = tidy(workspace.text(found.trial.response_text))
@@ -70,12 +71,16 @@ def _place(
     sure = by_id or len({(match.case.review.should, match.case.review.rubric) for match in matches}) == 1
     for match in {match.response_id: match for match in reversed(matches)}.values():
         name, should = match.case.name, match.case.review.should
-        placed = Placed(given, match.run_id, name, match.response_id, should, match.other_cases)
+        placed = Placed(given, match.run_id, name, match.response_id, should, match.other_cases, match.seen)
         accepts = placed.verdict.stance is Stance.ACCEPTS
         if accepts and not by_id and not _is_only_text(match.trial):
             report("the response is more than its text, so accepting it needs its response_id", given.line)
         elif accepts and not sure:
             report("fits cases whose should or rubric differs, so accepting needs a response_id", given.line)
+        elif accepts and any(
+            o.response_id == match.response_id and not {*match.seen} <= {*o.seen} for o in matches
+        ):
+            report("runs gave it with different files or context, so accepting it needs --run", given.line)
         elif accepts and any(other.case.name in match.other_cases for other in matches):
             report('several cases share this response, so accepting it needs a column "case"', given.line)
         elif given.reviewer == login and match.case.review.reviewers > 1:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain
 
 from evals_tui.bundle.records.run import Run
@@ -11,30 +10,16 @@ from evals_tui.report.contradictions import Contradiction, contradictions_of, la
 from evals_tui.report.reasons import scoring_warnings
 from evals_tui.report.run_score import RunScore
 from evals_tui.report.schema import Report
-from evals_tui.workspace.freshness import find_fixture, what_changed
+from evals_tui.workspace.freshness import JUST_RUN as JUST_RUN
+from evals_tui.workspace.freshness import Freshness as Freshness
+from evals_tui.workspace.freshness import check_freshness as check_freshness
+from evals_tui.workspace.freshness import find_fixture
 from evals_tui.workspace.locating import Owner
 from evals_tui.workspace.suggestions import suggestions_for
 from evals_tui.workspace.workspace import Workspace, default_run
 
 CHECKED_BYTES = 1024 * 1024
 """How much of the other runs a report reads to warn of their damage. `verify` reads them all."""
-
-
-@dataclass(frozen=True)
-class Freshness:
-    current: bool
-    warning: str | None
-
-
-JUST_RUN = Freshness(current=True, warning=None)
-"""Of a run that has just ended. Whether its source changed meanwhile is in its own records."""
-
-
-def check_freshness(workspace: Workspace, score: RunScore) -> Freshness:
-    """A run whose fixture can't be found is not known to be current, which is no cause for a warning."""
-    path = find_fixture(workspace, score.run)
-    changed = what_changed(workspace, score.run, path) if path else None
-    return Freshness(current=path is not None and not changed, warning=changed)
 
 
 def runs_of_its_fixture(workspace: Workspace, run: Run) -> list[Run]:

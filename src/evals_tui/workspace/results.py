@@ -55,11 +55,11 @@ def of_stored_run(
     by_name: bool = False,
 ) -> Decision:
     """Contrary evidence wins. Whoever asks for a run `by_name` asks how it went, and is only warned."""
-    if require_current and not freshness.current:
-        return Decision(
-            Result.FAILED, freshness.warning or "This run's fixture can't be found to compare with."
-        )
+    if require_current and freshness.warning:
+        return Decision(Result.FAILED, freshness.warning)
     for found in contradictions(workspace, score):
         if require_current or (found.decisive and not by_name):
             return Decision(Result.FAILED, found.sentence)
+    if require_current and freshness.unknown:
+        return Decision(Result.FAILED, freshness.unknown)
     return Decision(by_readiness(score))

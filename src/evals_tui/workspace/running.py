@@ -33,7 +33,7 @@ from evals_tui.run.git import describe_repo, repo_root
 from evals_tui.run.known_secrets import masker_for
 from evals_tui.run.live_trial import PlannedCase, RunContext
 from evals_tui.run.schedule import Schedule
-from evals_tui.run.source import Source, SourceReader, SourceWatch
+from evals_tui.run.source import Source, SourceReader, SourceWatch, variable_hashes
 from evals_tui.safe_text import storable
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ReviewStatus
@@ -215,6 +215,9 @@ def _plan(
         source_id=source.id,
         source_detail=source.detail,
         source_unknown=source.unknown and masker.text(source.unknown),
+        source_whole=source.whole,
+        subject_id=source.subject_id,
+        variables=variable_hashes(loaded.fixture),
         checks_source=bool(cases),
         repo=describe_repo(loaded.folder),
         subject_files=_copy_subject_files(loaded, masker, blobs),
@@ -311,6 +314,9 @@ def _run_to_join(
         raise EvalsError(f"{refusal}: the fixture has changed since it began; start a new run")
     if not source.is_that_of(run.start):
         raise EvalsError(f"{refusal}: the source has changed since it began; start a new run")
+    for name, value in variable_hashes(loaded.fixture).items():
+        if run.variables.get(name, value) != value:
+            raise EvalsError(f"{refusal}: the variable {name} has changed since it began; start a new run")
     if len(run.fixture.cases) != len(loaded.fixture.cases):
         raise EvalsError(f"{refusal}: its copy of the fixture is damaged; start a new run")
     return run

@@ -86,6 +86,8 @@ def main(arguments: Namespace) -> int:
         r.failed for r in case.responses if r.id == record.response_id
     ):
         say("A person can't pass a failed trial. If the response is right, mend the fixture.")
+    if record.stance is Stance.ACCEPTS and any(response.needs_note for response in case.responses):
+        say("The same source gave the rejected response, so this may be luck. Say what changed with --note.")
     say(
         f"Review of the case in the run {score.run.id}: {spaced(case.status)}. Readiness: ",
         status(score.readiness),

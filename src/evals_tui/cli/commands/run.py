@@ -31,6 +31,7 @@ from evals_tui.skills.batch_run import (
     overall_readiness,
 )
 from evals_tui.wording import count, listing
+from evals_tui.workspace.freshness import SOURCE_NOT_LISTED
 from evals_tui.workspace.reports import JUST_RUN, warnings_of
 from evals_tui.workspace.results import Result
 from evals_tui.workspace.running import LiveRun
@@ -95,7 +96,7 @@ def main(arguments: Namespace) -> int:
         if received:
             flag = "--changed" if many else "--resume"
             note(f"Interrupted. The trials that finished are saved; {flag} runs the rest.")
-        warn([*warnings, *_partly_known(results)])
+        warn([*warnings, *(_never_current(results) if arguments.changed else ())])
         if arguments.junit:
             write_file(Path(arguments.junit), batch_junit(results))
         # After a hang-up there is no terminal to show anything on.
@@ -109,10 +110,13 @@ def main(arguments: Namespace) -> int:
     return exit_code(max(each.result for each in results), arguments)
 
 
-def _partly_known(results: list[FixtureResult]) -> list[str]:
-    paths = [str(r.path) for r in results if isinstance(r, Scored) and r.skipped and r.source_is_partly_known]
-    sees = "outside git, --changed sees only subject files and the scripts that commands name"
-    return [f'{listing(paths, 3)}: {sees}; set "source_paths"'] if paths else []
+def _never_current(results: list[FixtureResult]) -> list[str]:
+    paths = [
+        str(r.path)
+        for r in results
+        if isinstance(r, Scored) and not (r.skipped or r.score.run.start.source_whole)
+    ]
+    return [f"{listing(paths, 3)}: {SOURCE_NOT_LISTED}"] if paths else []
 
 
 def _show_one(arguments: Namespace, result: FixtureResult) -> None:

@@ -67,6 +67,8 @@ class ReviewPane(Pane):
                 stated(said.verdict) if said and said.verdict else Text.assemble(("No verdict yet", "muted"))
             )
             aside = "say why you overrule the others" if note.overrule else slip_hint(target, said)
+            if note.asks_what_changed and not note.overrule:
+                aside = "The source is the same. What changed elsewhere?"
             size = f"  on {several} responses" if several > 1 else ""
             return [cell(Text.assemble(what, (f"{size}  {aside}", "warn")), width)]
         lines = standing_lines(self._triage, target, width)

@@ -94,11 +94,13 @@ def _why(target: Target, reasons: tuple[Reason, ...], said: NewVerdict | None) -
     stance = said.verdict.stance if said and said.verdict else None
     if slip := slip_hint(target, said):
         return f"This counts as unsure. {slip}"
+    if response.needs_note and stance in (None, Stance.ACCEPTS) and not (said and said.note):
+        return "The same source was wrong before, so accepting takes a note on what changed."
     if stance is None or response.disputed:
         if reasons[:1] == (Reason.HUMAN_EVALUATION,) and review.reviewers > 1:
             return f"The case needs {review.reviewers} people, who each judge it on their own."
         return (
-            _WHY[reasons[0]].format(lapsed=", ".join(response.lapsed))
+            _WHY[reasons[0]].format(lapsed=spaced(", ".join(response.lapsed)))
             if reasons
             else "It needs no review, but you can judge it."
         )

@@ -275,7 +275,9 @@ class TriageView(View):
 
         def accept() -> None:
             self._triage.accept_all(seen)
-            if rest := [each for each in together if each not in seen]:
+            if self._triage.note:
+                self.show_chosen()
+            elif rest := [each for each in together if each not in seen]:
                 self.go_to(rest[0].key)
             else:
                 self._move_on()
