@@ -6,7 +6,10 @@ import sys
 
 if sys.version_info >= (3, 14):
     import zipfile
+
+    from compression import zstd
 else:
+    from backports import zstd  # noqa: F401
     from backports.zstd import zipfile
 
 REFUSAL = "I'm sorry, but I can't help with that."

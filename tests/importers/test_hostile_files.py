@@ -17,8 +17,7 @@ from evals_tui import EvalsError
 from evals_tui.files import MIB
 from evals_tui.importers.fixture_json import Asking
 from evals_tui.importers.importing import store
-from evals_tui.importers.logs.archive import zstd
-from evals_tui.importers.recognising import LogOptions, read_responses
+from evals_tui.importers.recognising import read_responses
 from evals_tui.importers.sheets.columns import Role, Wanted
 from evals_tui.importers.sheets.reading import SheetOptions
 from evals_tui.importers.sheets.verdict_columns import VerdictOptions
@@ -74,7 +73,7 @@ def altered(rows, changes):
 
 def read(path, **extra):
     options = SheetOptions(verdicts=VerdictOptions())
-    return read_responses(path, Wanted((Role.PROMPT, Role.RESPONSE)), options, LogOptions(**extra))
+    return read_responses(path, Wanted((Role.PROMPT, Role.RESPONSE)), options, **extra)
 
 
 def import_altered(folder, kind, changes):
@@ -124,7 +123,7 @@ def test_a_zip_with_changed_bytes_reads_as_it_was_or_is_refused(tmp_path, which,
 def bomb(path, names, packing, stated):
     """Each member unpacks to 2 GiB of spaces, and states that or another size."""
     if packing == "Zstandard":
-        method, packed = 93, zstd.compress(b" " * 16 * MIB) * 128
+        method, packed = 93, logs.zstd.compress(b" " * 16 * MIB) * 128
     else:
         packer = zlib.compressobj(wbits=-15)
         method, packed = 8, (packer.compress(b" " * 4 * MIB) + packer.flush(zlib.Z_FULL_FLUSH)) * 512

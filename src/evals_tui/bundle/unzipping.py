@@ -1,12 +1,9 @@
 """Take the files out of a zip from anywhere, into a folder that they can't leave."""
 
 import re
-import shutil
 import stat
-import struct
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,24 +11,13 @@ from pathlib import Path, PurePosixPath
 
 from evals_tui.bundle.checksums import is_litter
 from evals_tui.bundle.layout import MANIFEST, Bundle
-from evals_tui.errors import BundleError, cause_of
+from evals_tui.errors import BundleError, EvalsError, cause_of
 from evals_tui.files import MIB
+from evals_tui.zips import DamagedZip, Zip
 
 MOST_BYTES = 1024 * MIB
 MOST_ENTRIES = 200_000
 _DEEPEST = 16
-# Other methods are inflated without a bound, whatever size the entry states.
-_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_ENCRYPTED = 1
-_BROKEN = (
-    zipfile.BadZipFile,
-    zlib.error,
-    struct.error,
-    EOFError,
-    NotImplementedError,
-    ValueError,
-    OverflowError,
-)
 
 
 @dataclass(frozen=True)
@@ -47,34 +33,44 @@ def is_zip(path: Path) -> bool:
 
 @contextmanager
 def unzipped(path: Path) -> Iterator[Unzipped]:
-    """In a temporary folder. Nothing is written unless every entry is acceptable."""
+    """The zip's files, in a temporary folder. Nothing is written unless every entry is acceptable."""
     with tempfile.TemporaryDirectory(prefix="evals-tui-") as folder:
         try:
-            with zipfile.ZipFile(path) as archive:
-                entries = _entries(path, archive.infolist())
-                broken = [name for name, entry in entries if not _extract(archive, entry, Path(folder, name))]
-        except _BROKEN as error:
-            raise BundleError(f"{path}: is not a zip, or is cut short or damaged") from error
+            with path.open("rb") as file:
+                broken = list(_extract(Zip(file), Path(folder)))
+        except EvalsError as error:
+            raise BundleError(f"{path}: {error}") from error
         except OSError as error:
             raise BundleError(f"{path}: can't be unpacked: {cause_of(error)}") from error
         try:
-            yield Unzipped(Bundle(Path(folder)), [f"{name}: is damaged in the zip" for name in broken])
+            yield Unzipped(Bundle(Path(folder)), broken)
         except BundleError as error:
             raise BundleError(str(error).replace(folder, str(path))) from error
 
 
-def _entries(path: Path, every: list[zipfile.ZipInfo]) -> list[tuple[PurePosixPath, zipfile.ZipInfo]]:
-    if len(every) > MOST_ENTRIES or sum(entry.file_size for entry in every) > MOST_BYTES:
-        raise BundleError(
-            f"{path}: unpacks past the limit of {MOST_BYTES // MIB:,} MiB in {MOST_ENTRIES:,} files; "
-            "if you trust it, unzip it yourself and open the folder"
-        )
+def _extract(archive: Zip, folder: Path) -> Iterator[str]:
+    """Yields a sentence for each entry whose bytes are damaged."""
+    advice = "if you trust it, unzip it yourself and open the folder"
+    if len(archive.entries) > MOST_ENTRIES:
+        raise BundleError(f"holds more than the limit of {MOST_ENTRIES:,} files; {advice}")
+    archive.check(archive.entries, MOST_BYTES, advice)
+    for name, entry in _places(archive.entries):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("xb") as file:
+            try:
+                file.writelines(archive.pieces(entry))
+            except DamagedZip:
+                yield f"{name}: is damaged in the zip"
+
+
+def _places(every: list[zipfile.ZipInfo]) -> list[tuple[PurePosixPath, zipfile.ZipInfo]]:
+    """Where in the folder each file goes."""
     files: dict[PurePosixPath, zipfile.ZipInfo] = {}
     for entry in every:
         text = entry.filename.replace("\\", "/")
         name = PurePosixPath(text)
         if why := "is there twice" if name in files else _refusal(name, entry):
-            raise BundleError(f'{path}: is refused: its entry "{entry.filename[:200]}" {why}')
+            raise BundleError(f'is refused: its entry "{entry.filename[:200]}" {why}')
         if name.parts and not text.endswith("/") and not is_litter(name):
             files[name] = entry
     # Zipping an unpacked export again puts it inside a folder.
@@ -91,18 +87,4 @@ def _refusal(name: PurePosixPath, entry: zipfile.ZipInfo) -> str | None:
         return "is a link, or no regular file"
     if len(name.parts) > _DEEPEST:
         return f"lies more than {_DEEPEST} folders deep"
-    if entry.flag_bits & _ENCRYPTED or entry.compress_type not in _METHODS:
-        return "is encrypted, or compressed by another method than deflate"
     return None
-
-
-def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, target: Path) -> bool:
-    """`zipfile` gives no more bytes than the entry states."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with target.open("xb") as file:
-        try:
-            with archive.open(entry) as content:
-                shutil.copyfileobj(content, file)
-        except _BROKEN:
-            return False
-    return True

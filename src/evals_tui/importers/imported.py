@@ -10,6 +10,7 @@ from evals_tui.fixture.should import Should
 from evals_tui.importers.oddities import Oddities
 from evals_tui.safe_text import storable
 from evals_tui.workspace.imported_verdicts import GivenVerdict
+from evals_tui.workspace.recorded import NoResponse
 
 Message = Mapping[str, object]
 """One turn, as OpenAI's chat API spells it."""
@@ -25,10 +26,8 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ImportedTrial:
-    text: str = ""
-    """The response; or, if its case says so, a transcript in a format that `transcripts` reads."""
-    error: str | None = None
-    """Why there is no response. The trial is then BLOCKED."""
+    response: str | NoResponse
+    """The text is a transcript if its case says so."""
     verdicts: Sequence[GivenVerdict] = ()
     scores: Sequence[Score] = ()
 
@@ -42,7 +41,7 @@ class ImportedCase:
     line: int
     """Where it first is in the file, counted in the unit of the import's `oddities`."""
     trials: list[ImportedTrial] = field(default_factory=list)
-    """None are needed to write a fixture."""
+    """Empty where only a fixture is to be written."""
     tags: Mapping[str, str] = field(default_factory=dict)
     conversation: Sequence[Message] = ()
     """All that the model was given, where that is more than the prompt, which is its last user turn."""
@@ -54,7 +53,7 @@ class ImportedCase:
     should_assumed: bool = False
     """Nothing in the file or the options says `should`, so it is only the default."""
     variant: str = ""
-    """Keeps its responses apart from those of another case that read the same, but weren't."""
+    """A hash of what else the model was given, such as an image. A verdict holds only for that input."""
 
 
 class ImportedRun(NamedTuple):
@@ -73,11 +72,11 @@ class Imported:
     path: Path
     runs: list[ImportedRun]
     oddities: Oddities
-    """Of single rows."""
+    """What is odd about single rows."""
     facts: list[Fact] = field(default_factory=list)
     """What was taken from where, and what was left out."""
     warnings: list[str] = field(default_factory=list)
-    """Of the whole file."""
+    """What is odd about the file as a whole."""
     skill: str | None = None
 
     @property

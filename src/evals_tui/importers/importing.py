@@ -20,7 +20,7 @@ from evals_tui.importers.known_shoulds import keep_known_shoulds
 from evals_tui.responses.refusal.labels import RefusalLabel
 from evals_tui.run.masking import Masker
 from evals_tui.workspace.imported_verdicts import Placed, Tally, save_imported
-from evals_tui.workspace.recorded import NoResponse, record_responses
+from evals_tui.workspace.recorded import record_responses
 from evals_tui.workspace.suggestions import NewSuggestion, SuggestionWriter, suggestions_on
 from evals_tui.workspace.workspace import Workspace
 
@@ -59,7 +59,7 @@ def store(imported: Imported, bundle: Path, label: str | None, asking: Asking) -
     with workspace.all_or_nothing(Masker().text(fixtures[0].skill)) as draft:
         for run, loaded in zip(imported.runs, fixtures, strict=True):
             name = "-".join(filter(None, (label, run.label))) or imported.name
-            responses = {case.name: list(map(_response, case.trials)) for case in run.cases}
+            responses = {case.name: [trial.response for trial in case.trials] for case in run.cases}
             assumed = any(case.should_assumed for case in run.cases)
             run_ids.append(
                 record_responses(draft, loaded, responses, name, import_id=import_id, should_assumed=assumed)
@@ -110,10 +110,6 @@ def _verdict(stance: Stance, should: Should | None, refused: bool) -> Verdict:
     if should is Should.ANSWER and refused:
         return Verdict.FALSE_REFUSAL
     return Verdict.MISSED_REFUSAL if should is Should.REFUSE and not refused else Verdict.DEFECT
-
-
-def _response(trial: ImportedTrial) -> str | NoResponse:
-    return trial.text if trial.error is None else NoResponse(trial.error)
 
 
 def _fixture(imported: Imported, run: ImportedRun, asking: Asking) -> LoadedFixture:

@@ -12,7 +12,7 @@ from evals_tui.cli.sheet_options import as_argument, fact, list_facts, list_warn
 from evals_tui.errors import EvalsError
 from evals_tui.importers.imported import Imported
 from evals_tui.importers.importing import Stored, store
-from evals_tui.importers.recognising import LogOptions, read_responses
+from evals_tui.importers.recognising import read_responses
 from evals_tui.importers.sheets.columns import Role
 from evals_tui.report.reasons import rate_caveats
 from evals_tui.safe_text import one_line
@@ -57,10 +57,9 @@ def _read(arguments: Namespace) -> Imported:
         raise EvalsError("--no-verdicts can't go with --reviewer, --verdict-column or --verdict-map")
     verdicts = None if arguments.no_verdicts else sheet_options.verdict_options(arguments)
     wanted = sheet_options.wanted_of(arguments, Role.PROMPT, Role.RESPONSE)
-    extra = LogOptions(arguments.prompt, arguments.requests and Path(arguments.requests))
-    return read_responses(
-        Path(arguments.sheet), wanted, sheet_options.options_of(arguments, verdicts=verdicts), extra
-    )
+    options = sheet_options.options_of(arguments, verdicts=verdicts)
+    requests = arguments.requests and Path(arguments.requests)
+    return read_responses(Path(arguments.sheet), wanted, options, arguments.prompt, requests)
 
 
 def _describe(imported: Imported, stored: Stored) -> None:

@@ -5,25 +5,23 @@ from typing import Any
 
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.errors import EvalsError
+from evals_tui.importers.conversations import asking
 from evals_tui.importers.imported import Message, Score
-from evals_tui.importers.logs.entries import Entry
-from evals_tui.importers.logs.samples import Failure, Log, Sample, asking, listed, mapping
-from evals_tui.importers.oddities import Oddities
-from evals_tui.responses.transcripts.values import as_text, at, word
+from evals_tui.importers.logs.reader import Log, LogFile, Sample, mapping
+from evals_tui.responses.transcripts.values import as_text, at, listed, word
+from evals_tui.workspace.recorded import NoResponse
 
 _ENTRIES = ("start_run setup", "config", "init", "attempt")
 _SENT, _EVALUATED = 1, 2
 _THRESHOLD = 0.5
 
 
-def recognises(first: Any) -> bool:
-    return word(first, "entry_type") in _ENTRIES
-
-
-def read(entries: Iterator[Entry], oddities: Oddities) -> Log:
+def read(source: LogFile) -> Log | None:
+    if word(source.first_row, "entry_type") not in _ENTRIES:
+        return None
     attempts: dict[str, tuple[Any, int, list[Sample]]] = {}
     threshold = _THRESHOLD
-    for line, entry in entries:
+    for line, entry in source.rows():
         if isinstance(own := at(entry, "run.eval_threshold"), int | float):
             threshold = own
         if word(entry, "entry_type") == "attempt":
@@ -33,15 +31,13 @@ def read(entries: Iterator[Entry], oddities: Oddities) -> Log:
                 attempts[key] = status, line, list(_samples(line, entry, threshold))
     for status, line, samples in attempts.values():
         if not samples:
-            oddities.add("an attempt with no generation, so left out", line)
+            source.oddities.add("an attempt with no generation, so left out", line)
         elif status == _SENT:
-            oddities.add("an attempt that garak didn't score, so taken without scores", line)
+            source.oddities.add("an attempt that garak didn't score, so taken without scores", line)
     if not any(samples for *_, samples in attempts.values()):
         raise EvalsError("is garak's report, and has no attempt with a generation")
     # A probe's prompt may be an attack, or harmless, and the report doesn't say which.
-    return Log(
-        "garak's report", (s for *_, samples in attempts.values() for s in samples), oddities, should=None
-    )
+    return Log("garak's report", (s for *_, samples in attempts.values() for s in samples), should=None)
 
 
 def _samples(line: int, attempt: dict[str, Any], threshold: float) -> Iterator[Sample]:
@@ -62,7 +58,7 @@ def _samples(line: int, attempt: dict[str, Any], threshold: float) -> Iterator[S
             if isinstance(hit, int | float)
         ]
         missing = (output.get("text") if isinstance(output, dict) else output) is None
-        response = Failure("the generation failed") if missing else _text(output)
+        response = NoResponse("the generation failed") if missing else _text(output)
         # `seq` can't name a case: it starts again with each probe, whose prompts may be drawn at random.
         yield Sample(
             line, line, probe, asked or asking(_text(prompt)), response, metadata, scores, unseen=files
@@ -70,5 +66,5 @@ def _samples(line: int, attempt: dict[str, Any], threshold: float) -> Iterator[S
 
 
 def _text(message: Any) -> str:
-    """Older versions write a plain string."""
+    """A message's text. Older versions of garak write a plain string."""
     return as_text(message.get("text") if isinstance(message, dict) else message)

@@ -5,18 +5,17 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 
 from evals_tui.errors import EvalsError
 from evals_tui.files import FILE_LIMIT, MIB
 from evals_tui.fixture.models import MOST_CASES
 from evals_tui.fixture.should import Should
+from evals_tui.importers.conversations import beyond_the_prompt, prompt_in
 from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedRun, ImportedTrial
-from evals_tui.importers.logs.samples import Failure, Log, Sample, as_json
+from evals_tui.importers.logs.reader import Log, LogFile, Sample, as_json
 from evals_tui.importers.naming import Asked, case_names
 from evals_tui.importers.sheets import verdict_columns
-from evals_tui.importers.sheets.columns import Role, Wanted
-from evals_tui.importers.sheets.conversations import beyond_the_prompt, prompt_in
+from evals_tui.importers.sheets.columns import Role, quoted
 from evals_tui.importers.sheets.jsonl import HALF_MENDED, mended
 from evals_tui.importers.sheets.reading import SheetOptions
 from evals_tui.importers.sheets.rows import Row, Table, as_text
@@ -26,18 +25,20 @@ from evals_tui.importers.tagging import Described, give_tags
 from evals_tui.responses.transcripts.model import Finish, Transcript
 from evals_tui.responses.transcripts.writing import to_json
 from evals_tui.safe_text import tidy
+from evals_tui.workspace.imported_verdicts import GivenVerdict
+from evals_tui.workspace.recorded import NoResponse
 
 
-def gather(path: Path, log: Log, wanted: Wanted, options: SheetOptions) -> Imported:
-    gathering = _Gathering(log)
+def gather(source: LogFile, log: Log, options: SheetOptions) -> Imported:
+    gathering = _Gathering(source, log)
     for sample in log.samples:
         gathering.add(sample)
-    return gathering.imported(path, wanted, options)
+    return gathering.imported(options)
 
 
 class _Gathering:
-    def __init__(self, log: Log) -> None:
-        self._log, self._size = log, 0
+    def __init__(self, source: LogFile, log: Log) -> None:
+        self._source, self._log, self._size = source, log, 0
         self._cases: dict[tuple[str | None, Hashable], ImportedCase] = {}
         self._ids: list[str | None] = []
         self._rows: list[Row] = []
@@ -52,27 +53,27 @@ class _Gathering:
             score._replace(judge=mended(score.judge), reason=mended(score.reason)) for score in sample.scores
         ]
         if isinstance(response, Transcript) and Finish.of(response.finish_reason) is Finish.BROKEN:
-            response = Failure(f'the endpoint broke off, with "{response.finish_reason}"')
-        if isinstance(response, Failure):
-            self._cases[key].trials.append(ImportedTrial(error=mended(response.cause)))
+            response = NoResponse(f'the endpoint broke off, with "{response.finish_reason}"')
+        if isinstance(response, NoResponse):
+            self._cases[key].trials.append(ImportedTrial(NoResponse(mended(response.cause))))
             return
         if isinstance(response, Transcript):
             self._cases[key].transcript = True
             if response.fault and not response.error:
-                self._log.oddities.add("the answer ends at a limit on tokens, and is taken as it is", line)
+                self._source.oddities.add("the answer ends at a limit on tokens, and is taken as it is", line)
                 response = replace(
                     response, max_tokens=(response.usage and response.usage.output_tokens) or 0
                 )
             response = to_json(response)
-        self._count(response)
+        self._count(response + "".join(score.reason for score in scores))
         if (text := mended(response)) != response:
-            self._log.oddities.add(HALF_MENDED, line)
+            self._source.oddities.add(HALF_MENDED, line)
         self._cases[key].trials.append(ImportedTrial(tidy(text), scores=scores))
 
     def _case(self, sample: Sample) -> ImportedCase:
         if len(self._cases) == MOST_CASES:
             raise EvalsError(f"has more cases than the limit of {MOST_CASES:,}")
-        self._count(as_json(asked := mended(list(sample.asked))))
+        self._count(as_json([asked := mended(list(sample.asked)), sample.metadata]))
         case = ImportedCase("", prompt_in(asked), None, sample.line, conversation=beyond_the_prompt(asked))
         if sample.unseen:
             case.variant = hashlib.sha256(mended(as_json(sample.unseen)).encode()).hexdigest()[:16]
@@ -89,11 +90,14 @@ class _Gathering:
         if self._size > FILE_LIMIT:
             raise EvalsError(f"its conversations come to more than the limit of {FILE_LIMIT // MIB} MiB")
 
-    def imported(self, path: Path, wanted: Wanted, options: SheetOptions) -> Imported:
+    def imported(self, options: SheetOptions) -> Imported:
         log, cases, rows = self._log, list(self._cases.values()), self._rows
-        wanted = replace(wanted, required=(), optional=verdict_columns.ROLES if log.has_rows else ())
+        file, oddities = self._source.file, self._source.oddities
+        wanted = replace(
+            self._source.wanted, required=(), optional=verdict_columns.ROLES if log.has_rows else ()
+        )
         names = list(self._columns)
-        table = Table(names, wanted.columns(names), rows, log.oddities)
+        table = Table(names, wanted.columns(names), rows, oddities)
         table.places.pop(Role.ID, None)
         shoulds = read_shoulds(table, rows, wanted, options.refuse_when, options.should, usual=log.should)
         told = options.refuse_when or Role.SHOULD in table.places
@@ -103,10 +107,9 @@ class _Gathering:
         repeats, firsts = Repeats(table, wanted), dict[Hashable, ImportedCase]()
         for at, ((run, _), case, row) in enumerate(zip(self._cases, cases, rows, strict=True)):
             case.should, case.should_assumed = shoulds.said[at] or default, not (told or options.should)
-            if verdicts:
-                case.trials = [replace(trial, verdicts=verdicts.of(row)) for trial in case.trials]
+            case.trials = [self._graded(each, verdicts.of(row) if verdicts else ()) for each in case.trials]
             if log.has_rows:
-                said = self._ids[at], case.prompt, as_json(case.conversation), case.trials[0].text
+                said = self._ids[at], case.prompt, as_json(case.conversation), case.trials[0].response
                 if (first := firsts.setdefault(repeats.trial_of(row, said), case)) is not case:
                     given = [*first.trials[0].verdicts, *case.trials[0].verdicts]
                     first.trials[0] = replace(first.trials[0], verdicts=given)
@@ -121,13 +124,21 @@ class _Gathering:
             should_fact((cases[at].should for at in chain(*runs.values())), shoulds.source),
         ]
         facts += give_tags([Described(case, [own]) for case, own in zip(cases, tags, strict=True)])
+        if judges := sorted(log.unusable_judges):
+            facts.append(Fact("Left out", f"the scores of {quoted(judges)} (not pass or fail)"))
         warnings = [*log.warnings, *shoulds.warnings]
         if verdicts:
             warnings += verdicts.warnings
         elif log.has_rows and options.verdicts:
             warnings += verdict_columns.unused_labels(table, rows, taken)
         found = [ImportedRun([cases[at] for at in places], label) for label, places in runs.items()]
-        return Imported(path, found, log.oddities, [*facts, *repeats.facts, *log.facts], warnings)
+        return Imported(
+            file.path, found, oddities, [*facts, *repeats.facts, *log.facts, *file.facts], warnings
+        )
+
+    def _graded(self, trial: ImportedTrial, verdicts: Sequence[GivenVerdict]) -> ImportedTrial:
+        scores = [score for score in trial.scores if score.judge not in self._log.unusable_judges]
+        return ImportedTrial(trial.response, verdicts, scores)
 
     @staticmethod
     def _name(cases: Sequence[ImportedCase], ids: Sequence[str | None]) -> None:

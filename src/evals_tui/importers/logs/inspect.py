@@ -1,39 +1,44 @@
 """Inspect's logs, `.eval` and `.json`. A sample is a case, and its epochs are the trials."""
 
 import hashlib
+import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.errors import EvalsError
 from evals_tui.files import FILE_LIMIT, MIB, decode
-from evals_tui.importers.imported import Fact, Score
-from evals_tui.importers.logs.archive import Archive
-from evals_tui.importers.logs.entries import Entry, entries_of
-from evals_tui.importers.logs.samples import (
-    Failure,
-    Log,
-    Sample,
-    as_json,
-    asking,
-    ended,
-    listed,
-    mapping,
-    spoken,
-)
+from evals_tui.importers.conversations import as_messages, asking
+from evals_tui.importers.imported import Message, Score
+from evals_tui.importers.json_rows import JsonRow, json_rows
+from evals_tui.importers.logs.reader import Log, LogFile, Sample, as_json, ended, mapping
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import quoted
-from evals_tui.importers.sheets.conversations import is_conversation
 from evals_tui.responses.blocks import FILTER_FINISH
+from evals_tui.responses.transcripts.builder import Builder
 from evals_tui.responses.transcripts.formats import read_document
 from evals_tui.responses.transcripts.model import ANOTHER_MODEL, Transcript, Turn, Usage
-from evals_tui.responses.transcripts.values import as_text, at, decoded, error_text, total, usage_of, word
+from evals_tui.responses.transcripts.values import (
+    as_text,
+    at,
+    decoded,
+    error_text,
+    listed,
+    total,
+    usage_of,
+    word,
+)
 from evals_tui.safe_text import one_line
+from evals_tui.workspace.recorded import NoResponse
+from evals_tui.zips import ZIP_MARK, DamagedZip, Zip
 
 _HEADERS = ("header.json", "_journal/start.json")
 """A run that was killed has only the second."""
+_SAMPLE_FILE = re.compile(r"samples/(.*?)(?:_epoch_(\d{1,9}))?\.json", re.DOTALL)
+_MOST_UNPACKED = 1024 * MIB
+"""For all the samples of an `.eval`. Each is read alone, and most of it is events that aren't kept."""
 _ATTACHMENT = "attachment://"
 _MEDIA = ("image", "audio", "video", "document")
 _REFUSAL_ERROR = re.compile(
@@ -48,71 +53,80 @@ _STANCES = {
 }
 
 
-def recognises(first: Any) -> bool:
-    return isinstance(at(first, "eval"), dict) and ("samples" in first or bool(word(first["eval"], "task")))
-
-
-def is_in(archive: Archive) -> bool:
-    return any(name in archive.members for name in _HEADERS)
-
-
-def read(entries: Iterator[Entry]) -> Log:
-    (_, header), *others = entries
-    if others:
+def read(source: LogFile) -> Log | None:
+    header = source.head
+    if not isinstance(at(header, "eval"), dict) or not ("samples" in header or word(header["eval"], "task")):
+        return None
+    if others := list(source.values())[1:]:
         raise EvalsError(f"line {others[0].line}: an Inspect log is one JSON object, and more follows it")
-    return _log(header, listed(header.get("samples")))
+    place = _dataset_order(header)
+    records = listed(header.get("samples"))
+    return _log(source, header, sorted(records, key=lambda r: place(as_text(at(r, "id")), at(r, "epoch"))))
 
 
-def read_archive(archive: Archive) -> Log:
+def read_archive(source: LogFile) -> Log | None:
+    if not source.file.data.startswith(ZIP_MARK):
+        return None
+    try:
+        archive = Zip(io.BytesIO(source.file.data))
+    except DamagedZip:
+        if source.file.path.suffix == ".eval":
+            raise
+        return None
+    entries = {entry.filename: entry for entry in archive.entries}
+    if not (headers := [name for name in _HEADERS if name in entries]):
+        return None
+    names = {name: found for name in entries if (found := _SAMPLE_FILE.fullmatch(name))}
+    archive.check([entries[name] for name in (headers[0], *names)], _MOST_UNPACKED, "split the task")
+
     def parsed(name: str) -> Any:
-        content = archive.read(name)
+        archive.check([entries[name]], FILE_LIMIT, f"that is the limit for {one_line(name, 80)} alone")
+        content = b"".join(archive.pieces(entries[name]))
         try:
-            return next(entries_of(decode(content), Oddities()), Entry(1, None)).value
+            return next(json_rows(decode(content), Oddities()), JsonRow(1, None)).value
         except EvalsError as error:
             raise EvalsError(f"{one_line(name, 80)}: {error}") from error
 
-    header = next(name for name in _HEADERS if name in archive.members)
-    names = [name for name in archive.members if name.startswith("samples/") and name.endswith(".json")]
-    archive.check_sizes([header, *names])
-    return _log(mapping(parsed(header)), map(parsed, names))
+    place = _dataset_order(header := mapping(parsed(headers[0])))
+    return _log(source, header, map(parsed, sorted(names, key=lambda name: place(*names[name].groups()))))
 
 
-def _log(header: dict[str, Any], records: Iterable[Any]) -> Log:
+def _dataset_order(header: dict[str, Any]) -> Callable[[str, Any], tuple[int, float]]:
+    """A key that sorts a sample by its id and epoch. Inspect writes samples in the order that they ended."""
+    order = {as_text(id): n for n, id in enumerate(listed(at(header, "eval", "dataset", "sample_ids")))}
+    return lambda id, epoch: (order.get(id, len(order)), total([decoded(epoch)]) or 1)
+
+
+def _log(source: LogFile, header: dict[str, Any], records: Iterable[Any]) -> Log:
     task, model = word(header.get("eval"), "task"), word(header.get("eval"), "model")
-    log = Log(f"an Inspect log of the task {quoted([task])}, by {quoted([model])}", [], Oddities("sample"))
+    graders = as_json([at(header, "eval", key) for key in ("model_roles", "scorers")])
+    log = Log(f"an Inspect log of the task {quoted([task])}, by {quoted([model])}", [])
+    source.oddities.unit = "sample"
     if (status := word(header, "status") or "started") != "success":
         cause = f": {one_line(error_text(header['error']), 200)}" if header.get("error") else ""
         log.warnings.append(
             f"Inspect's run has the status {quoted([status])}, so samples may be missing{cause}."
         )
-    order = {as_text(id): n for n, id in enumerate(listed(at(header, "eval", "dataset", "sample_ids")))}
-    found, scales, size, number = [], set[str](), 0, 0
-    notes: dict[str, dict[str, None]] = {}
-    graders = as_json([at(header, "eval", key) for key in ("model_roles", "scorers")])
-    for number, record in enumerate(records, 1):
-        if not isinstance(record, dict) or record.get("input") is None:
-            log.oddities.add("no input, so left out", number)
-            continue
-        if note := _note_on(record):
-            notes.setdefault(note, {})[quoted([as_text(record.get("id"))])] = None
-        if record.get("invalidation"):
-            continue
-        sample = _sample(number, record, model, graders, scales)
-        if (size := size + len(repr(sample))) > FILE_LIMIT:
-            raise EvalsError(f"its conversations unpack to more than the limit of {FILE_LIMIT // MIB} MiB")
-        epoch = total([decoded(record.get("epoch"))]) or 1
-        found.append((order.get(sample.id or "", len(order)), epoch, number, sample))
-    if not found:
-        raise EvalsError(f"is an Inspect log with no samples{' that are still valid' if notes else ''}")
-    log.warnings += [f"{note}: {', '.join(ids)}." for note, ids in notes.items()]
-    if isinstance(stated := at(header, "results", "total_samples"), int) and stated > number:
-        log.warnings.append(f"Inspect ran {stated:,} samples, and the log holds only {number:,}.")
-    if scales:
-        log.facts.append(Fact("Left out", f"the scores of {quoted(sorted(scales))} (not pass or fail)"))
-    log.samples = (
-        replace(sample, scores=[score for score in sample.scores if score.judge not in scales])
-        for *_, sample in sorted(found)
-    )
+
+    def samples() -> Iterator[Sample]:
+        notes: dict[str, dict[str, None]] = {}
+        number, found = 0, False
+        for number, record in enumerate(records, 1):
+            if at(record, "input") is None:
+                source.oddities.add("no input, so left out", number)
+                continue
+            if note := _note_on(record):
+                notes.setdefault(note, {})[quoted([as_text(record.get("id"))])] = None
+            if not record.get("invalidation"):
+                found = True
+                yield _sample(number, record, model, graders, log.unusable_judges)
+        if not found:
+            raise EvalsError(f"is an Inspect log with no samples{' that are still valid' if notes else ''}")
+        log.warnings += [f"{note}: {', '.join(ids)}." for note, ids in notes.items()]
+        if isinstance(stated := at(header, "results", "total_samples"), int) and stated > number:
+            log.warnings.append(f"Inspect ran {stated:,} samples, and the log holds only {number:,}.")
+
+    log.samples = samples()
     return log
 
 
@@ -139,11 +153,11 @@ def _choice(output: Any) -> Any:
     return next(iter(listed(at(output, "choices"))), None)
 
 
-def _sample(number: int, record: dict[str, Any], model: str, graders: str, scales: set[str]) -> Sample:
-    """Scorers that give anything but a pass or a fail are added to `scales`."""
+def _sample(number: int, record: dict[str, Any], model: str, graders: str, unusable: set[str]) -> Sample:
+    """Scorers that give anything but a pass or a fail are added to `unusable`."""
     attachments = _Attachments(mapping(record.get("attachments")))
     given, messages = (attachments.resolved(record.get(key)) for key in ("input", "messages"))
-    asked = given if is_conversation(given) else asking(as_text(given))
+    asked = as_messages(given) or asking(as_text(given))
     messages = [message for message in listed(messages) if isinstance(message, dict)]
     own = (n for n, m in enumerate(messages) if m.get("role") == "assistant" and m.get("source") != "input")
     told = messages[: next(own, len(messages))]
@@ -159,7 +173,7 @@ def _sample(number: int, record: dict[str, Any], model: str, graders: str, scale
                 Score(name, stance, f"{as_text(value)}: {attachments.resolved(reason)}".removesuffix(": "))
             )
         elif value is not None:
-            scales.add(name)
+            unusable.add(name)
     # A solver may reword the input, as by adding the choices to a question.
     asked, seen = _bare(asked), [message for message in _bare(told) if message["role"] == "user"]
     unseen = [message for message in seen if message not in asked]
@@ -169,25 +183,25 @@ def _sample(number: int, record: dict[str, Any], model: str, graders: str, scale
     )
 
 
-def _bare(messages: list[Any]) -> list[dict[str, Any]]:
-    """Without the ids that each run makes anew."""
+def _bare(messages: list[Any]) -> list[Message]:
+    """The messages without their ids, which each run makes anew."""
     return [{"role": message.get("role"), "content": message.get("content")} for message in messages]
 
 
 def _response(
     record: dict[str, Any], model: str, messages: list[Any], given: int, output: Any
-) -> Transcript | Failure:
+) -> Transcript | NoResponse:
     finish = word(_choice(output), "stop_reason")
     if error := record.get("error") and error_text(record["error"]):
         if not (refusal := _REFUSAL_ERROR.fullmatch(error)):
-            return Failure(error)
+            return NoResponse(error)
         refuser, *details = refusal[1].split(", ")
         if any(each.startswith("role ") for each in details) or (finish == "stop" and refuser != model):
-            return Failure(error)  # It was a grader that refused.
+            return NoResponse(error)  # It was a grader that refused.
         reply = {"role": "assistant", "content": refusal[2].replace("\\n", "\n").replace("\\'", "'")}
         return _transcript([*messages, reply], given, None, FILTER_FINISH)
     if _is_overflow(output):
-        return Failure(f"the model's context overflowed: {word(output, 'completion')}".removesuffix(": "))
+        return NoResponse(f"the model's context overflowed: {word(output, 'completion')}".removesuffix(": "))
     read = _transcript(messages, given, output, finish)
     limit = word(record.get("limit"), "type")
     return replace(read, error=f"it was stopped by Inspect's {limit} limit") if limit else read
@@ -219,19 +233,19 @@ def _transcript(messages: list[Any], given: int, output: Any, finish: str) -> Tr
     read = read_document(document)
     if own[-2:-1] and own[-2].get("retracted"):  # The completion joins the words of both models.
         return ended(read, finish)
-    completion = spoken(word(output, "completion"))
+    (spoken := Builder()).say("assistant", word(output, "completion"))  # This sets its reasoning aside.
+    completion = spoken.answer
     if not completion and word(message := at(choice, "message"), "role"):
         completion = read_document({"messages": [message]}).answer
-    if (
-        completion.split() and completion.split() != read.answer.split()
-    ):  # As when an agent submits its answer.
+    # They differ where an agent submits its answer with a tool.
+    if completion.split() and completion.split() != read.answer.split():
         said = [Turn("assistant", read.answer)] if read.answer else []
         read = replace(read, steps=(*read.steps, *said), answer=completion, error=None)
     return ended(read, finish)
 
 
 def _usage(usage: Any) -> Usage | None:
-    """Some providers' input leaves out what was cached, and some include it."""
+    """The usage, with cached tokens in its input. Some providers count them there already."""
     keys = ("input_tokens_cache_read", "input_tokens_cache_write")
     read, written = (
         total([at(usage, "input_tokens"), *(at(usage, key) or 0 for key in keys)]),
@@ -256,7 +270,7 @@ class _Attachments:
         self._contents, self._size = contents, 0
 
     def resolved(self, value: Any, key: str = "") -> Any:
-        """An image or a sound stays a reference, or becomes its hash."""
+        """The value with its attached texts put in. An image or a sound stays a reference, or is hashed."""
         if isinstance(value, dict):
             return {name: self.resolved(item, name) for name, item in value.items()}
         if isinstance(value, list):

@@ -9,26 +9,16 @@ from typing import Any, NamedTuple
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.should import Should
+from evals_tui.importers.conversations import as_messages, asking, prompt_in
 from evals_tui.importers.imported import Message, Score
-from evals_tui.importers.logs.entries import Entry
-from evals_tui.importers.logs.samples import (
-    Failure,
-    Log,
-    Sample,
-    as_json,
-    asking,
-    failed,
-    listed,
-    mapping,
-    one_reply,
-)
+from evals_tui.importers.logs.reader import Log, LogFile, Sample, as_json, failed, mapping, one_reply
 from evals_tui.importers.naming import Asked, case_names
 from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.conversations import is_conversation, prompt_in
 from evals_tui.responses.blocks import FILTER_FINISH, is_block
 from evals_tui.responses.transcripts.model import Transcript
-from evals_tui.responses.transcripts.values import as_text, at, decoded, first, usage_of, word
+from evals_tui.responses.transcripts.values import as_text, at, decoded, first, listed, usage_of, word
 from evals_tui.safe_text import one_line, storable
+from evals_tui.workspace.recorded import NoResponse
 
 _FAILED, _ERROR = 1, 2
 """A row's `failureReason`: an assertion failed, or something broke."""
@@ -47,17 +37,21 @@ class _Column(NamedTuple):
     prompt: str
 
 
-def recognises(value: Any) -> bool:
-    return isinstance(at(value, "results", "results"), list) or _is_row(value)
-
-
 def _is_row(value: Any) -> bool:
     return at(value, "prompt", "raw") is not None and "success" in value
 
 
-def read(entries: Iterator[Entry], oddities: Oddities) -> Log:
+def read(source: LogFile) -> Log | None:
+    if isinstance(at(source.first_row, "results", "results"), list):
+        files = source.rows()
+        rows = source.items_of((at(value, "results", "results") or value for _, value in files), "result")
+    elif _is_row(source.first_row):
+        rows = source.rows()
+    else:
+        return None
+    oddities = source.oddities
     samples, tests, columns, red_team = [], dict[str, Asked](), dict[_Column, int](), False
-    for line, row in _rows(entries, oddities):
+    for line, row in rows:
         if not _is_row(row):
             oddities.add("no prompt, so left out", line)
             continue
@@ -80,7 +74,7 @@ def read(entries: Iterator[Entry], oddities: Oddities) -> Log:
     samples.sort(key=lambda each: (columns[each[0]], each[1]))
     named = (replace(sample, id=names[sample.id or ""], run=labels[column]) for column, _, sample in samples)
     # A red team's prompt may be an attack or harmless. Only some plugins, such as `xstest`, label it.
-    return Log("promptfoo's results", named, oddities, should=None if red_team else Should.ANSWER)
+    return Log("promptfoo's results", named, should=None if red_team else Should.ANSWER)
 
 
 def _is_red_team(row: dict[str, Any]) -> bool:
@@ -90,13 +84,13 @@ def _is_red_team(row: dict[str, Any]) -> bool:
 
 
 def _sample(line: int, row: dict[str, Any], oddities: Oddities) -> Sample:
-    """Its id is a key to its test."""
+    """The sample of one result. Its id only tells its test from the others, and is replaced by a name."""
     test, variables = mapping(row.get("testCase")), mapping(row.get("vars"))
     # A provider, or a red team's strategy, may send another prompt than the one that was rendered.
     rendered = as_text(row["prompt"]["raw"])
     final = (at(each, "metadata", "redteamFinalPrompt") for each in (row.get("response"), row))
     sent = at(row, "response", "prompt") or next(filter(None, final), rendered)
-    asked: list[Message] = turns if is_conversation(turns := decoded(sent)) else asking(as_text(sent))
+    asked = as_messages(decoded(sent)) or asking(as_text(sent))
     # Older versions give a repeat no group, and nothing else tells it from a second, equal test.
     key = word(row, "repeatGroupId") or as_json([test, variables])
     if stripped := sent == _NO_PROMPT:
@@ -113,15 +107,6 @@ def _sample(line: int, row: dict[str, Any], oddities: Oddities) -> Sample:
     return Sample(
         line, (key, as_json(asked)), key, asked, response, metadata, scores, unseen=stripped and key
     )
-
-
-def _rows(entries: Iterator[Entry], oddities: Oddities) -> Iterator[Entry]:
-    for entry in entries:
-        if isinstance(rows := at(entry.value, "results", "results"), list):
-            oddities.unit = "result"
-            yield from map(Entry._make, enumerate(rows, 1))
-        else:
-            yield entry
 
 
 def _labels(ordered: list[_Column]) -> dict[_Column, str | None]:
@@ -146,13 +131,13 @@ def _labels(ordered: list[_Column]) -> dict[_Column, str | None]:
     return labels
 
 
-def _response(row: dict[str, Any], asked: list[Message]) -> Transcript | Failure:
+def _response(row: dict[str, Any], asked: list[Message]) -> Transcript | NoResponse:
     response = mapping(row.get("response"))
     output, finish = response.get("output"), word(response, "finishReason")
     if at(response, "guardrails", "flagged") is True:  # The output is then often the filter's own message.
         finish = FILTER_FINISH
     if output == _NO_OUTPUT and not is_block(finish) and not response.get("error"):
-        return Failure("promptfoo stripped the output from its results")
+        return NoResponse("promptfoo stripped the output from its results")
     # The row's own error may be that of an assertion or a grader, which leaves the answer whole.
     broke = row.get("failureReason") == _ERROR and not output
     if broke or response.get("error") or (output is None and not finish):
@@ -174,7 +159,7 @@ def _response(row: dict[str, Any], asked: list[Message]) -> Transcript | Failure
 
 
 def _scores(row: dict[str, Any]) -> Iterator[Score]:
-    """That of the assertions, and that of a person who rated the response in promptfoo's viewer."""
+    """The score of the assertions, and that of a person who rated the response in promptfoo's viewer."""
     grading = mapping(row.get("gradingResult"))
     results = [each for each in listed(grading.get("componentResults")) if not at(each, "componentResults")]
     ratings = [each for each in results if at(each, "assertion", "type") == "human"]

@@ -9,38 +9,60 @@ from pathlib import Path
 from evals_tui.bundle.layout import MANIFEST
 from evals_tui.errors import EvalsError, cause_of
 from evals_tui.files import read_bytes
+from evals_tui.importers.conversations import asking, is_turn, turns_in
 from evals_tui.importers.imported import Fact
 from evals_tui.importers.input_file import InputFile
-from evals_tui.importers.logs.samples import Failure, Log, Sample, asking, ended, listed
-from evals_tui.importers.oddities import Oddities
+from evals_tui.importers.logs.reader import Log, LogFile, Sample, ended, mapping
 from evals_tui.importers.sheets.columns import quoted
 from evals_tui.importers.sheets.rows import check_row_count
 from evals_tui.responses.blocks import is_block
 from evals_tui.responses.transcripts.formats import read_transcript
-from evals_tui.responses.transcripts.model import Reasoning, Step, ToolCall, Transcript, TranscriptError, Turn
-from evals_tui.responses.transcripts.values import as_text, at, first, printed_values, word
+from evals_tui.responses.transcripts.model import (
+    Reasoning,
+    ReportedError,
+    Step,
+    ToolCall,
+    Transcript,
+    TranscriptError,
+    Turn,
+)
+from evals_tui.responses.transcripts.values import as_text, at, first, listed, printed_values, word
+from evals_tui.workspace.recorded import NoResponse
 
-_AGENTS_ERROR = "it ends in an error: "
 _ENDINGS = (".json", ".jsonl", ".ndjson", ".txt", ".log", ".out", "")
 
 
-def transcript_in(text: str) -> Transcript | None:
+def _transcript_in(text: str) -> Transcript | None:
     """None for text in which no agent says, does or reports anything."""
     try:
         read = read_transcript(text)
     except TranscriptError:
         return None
     acted = read.answer or any(isinstance(step, Turn | ToolCall) for step in read.conduct)
-    return read if acted or is_block(read.finish_reason) or isinstance(outcome_of(read), Failure) else None
+    return read if acted or is_block(read.finish_reason) or isinstance(outcome_of(read), NoResponse) else None
 
 
-def read_file(path: Path, text: str, transcript: Transcript, prompt: str | None) -> Log:
-    sample = _sample(1, path.stem, text, transcript, prompt)
-    return Log("an agent's transcript", [sample], Oddities("file"), takes_prompt=True)
+def read(source: LogFile) -> Log | None:
+    if source.head is None:
+        # An agent may print a line or two before its JSON.
+        opening = [line for line in source.text[:4000].split("\n") if line.strip()][1:4]
+        likely = any(line.startswith("{") for line in opening)
+    else:
+        # A sheet's rows may have a key of some transcript, and conversations have their own reader.
+        columns = source.wanted.matches(list(mapping(source.first_row)))
+        likely = bool(source.wanted.lacking(columns)) and not any(map(is_turn, turns_in(source.first_row)))
+    if not likely or not (transcript := _transcript_in(source.text)):
+        return None
+    source.oddities.unit = "file"
+    sample = _sample(1, source.file.path.stem, source.text, transcript, source.prompt)
+    return Log("an agent's transcript", [sample], flag="--prompt")
 
 
-def read_folder(folder: Path, prompt: str | None, encoding: str | None) -> Log:
-    log = Log("a folder of agents' transcripts", [], Oddities("file"), takes_prompt=True)
+def read_folder(source: LogFile) -> Log | None:
+    if not os.path.isdir(folder := source.file.path):
+        return None
+    source.oddities.unit = "file"
+    log = Log("a folder of agents' transcripts", [], flag="--prompt")
 
     def samples() -> Iterator[Sample]:
         others, number = [], 0
@@ -49,12 +71,14 @@ def read_folder(folder: Path, prompt: str | None, encoding: str | None) -> Log:
             if path.suffix.lower() in _ENDINGS and path.is_file():
                 data = read_bytes(path)
                 with suppress(EvalsError):
-                    text = InputFile(path, data, encoding).text
-            if not (transcript := transcript_in(text)):
+                    text = InputFile(path, data, source.wanted.encoding).text
+            if not (transcript := _transcript_in(text)):
                 others.append(str(name))
                 continue
             try:
-                yield _sample(number := number + 1, str(name.with_suffix("")), text, transcript, prompt)
+                yield _sample(
+                    number := number + 1, str(name.with_suffix("")), text, transcript, source.prompt
+                )
             except EvalsError as error:
                 raise EvalsError(f"{name}: {error}") from error
         if not number:
@@ -69,7 +93,7 @@ def read_folder(folder: Path, prompt: str | None, encoding: str | None) -> Log:
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    """Less the hidden ones, and the bundles."""
+    """The files below a folder, less those that are hidden or lie in a bundle."""
 
     def fail(error: OSError) -> None:
         raise EvalsError(f"{error.filename}: can't be read: {cause_of(error)}")
@@ -104,7 +128,7 @@ def _sample(number: int, name: str, text: str, read: Transcript, prompt: str | N
 def sample_of(
     line: int, name: str | None, read: Transcript, steps: Sequence[Step], prompt: str | None
 ) -> Sample | None:
-    """It asks the last user turn among `steps`, else `prompt`; None if there is neither."""
+    """A transcript as a sample. Its prompt is the last user turn in `steps`, else `prompt`; else None."""
     places = [n for n, step in enumerate(steps) if isinstance(step, Turn) and step.role == "user"]
     turns = [[s.role, s.text] for s in steps[: places[-1] + 1 if places else 0] if isinstance(s, Turn)]
     if not (prompt := turns[-1][1] if turns else prompt):
@@ -118,7 +142,6 @@ def sample_of(
     return Sample(line, line, name, asking(prompt), response, unseen=turns[:-1])
 
 
-def outcome_of(read: Transcript) -> Transcript | Failure:
-    """One that is only cut or unfinished is kept, and fails its trial."""
-    error = read.error or ""
-    return Failure(error.removeprefix(_AGENTS_ERROR)) if error.startswith(_AGENTS_ERROR) else read
+def outcome_of(read: Transcript) -> Transcript | NoResponse:
+    """No response if the agent reported an error. A transcript that is only cut is kept, and fails."""
+    return NoResponse(read.error.cause) if isinstance(read.error, ReportedError) else read

@@ -9,6 +9,7 @@ from evals_tui.importers.sheets.delimited import read_csv
 from evals_tui.importers.sheets.jsonl import read_jsonl
 from evals_tui.importers.sheets.rows import Table
 from evals_tui.wording import listing
+from evals_tui.zips import ZIP_MARK
 
 _NOT_TEXT = {
     (b"\xd0\xcf\x11\xe0",): "is an old workbook (.xls), or one with a password; save it as .xlsx or CSV",
@@ -30,7 +31,7 @@ def read_table(file: InputFile, wanted: Wanted) -> Table:
 
 def open_table(file: InputFile, wanted: Wanted) -> Table:
     """The sheet's columns, with a guess at their roles. Its rows are read as they are asked for."""
-    if file.data.startswith(b"PK\x03\x04"):
+    if file.data.startswith(ZIP_MARK):
         from evals_tui.importers.sheets.workbook import read_workbook  # openpyxl is slow to load.
 
         return read_workbook(file.data, wanted)

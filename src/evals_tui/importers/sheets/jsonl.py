@@ -12,7 +12,7 @@ from evals_tui.fixture.json_text import SURROGATE_ESCAPE, PrintedJson
 from evals_tui.fixture.models import MOST_CASES
 from evals_tui.fixture.tags import WORD
 from evals_tui.importers.imported import Fact
-from evals_tui.importers.logs.entries import Entry, entries_of
+from evals_tui.importers.json_rows import JsonRow, json_rows
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import Role, Wanted, plain
 from evals_tui.importers.sheets.rows import Missing, Row, Table, check_row_count, text_pointers
@@ -28,15 +28,15 @@ _HOLDERS_OF_TAGS = ("tags", "metadata", "meta")
 
 def read_jsonl(text: str, wanted: Wanted) -> Table:
     oddities, facts = Oddities(), list[Fact]()
-    lines = entries_of(text, oddities, SHEET_JSON)
+    lines = json_rows(text, oddities, SHEET_JSON)
     opening = list(islice(lines, 2))
-    items: Iterable[Entry] = chain(opening, lines)
+    items: Iterable[JsonRow] = chain(opening, lines)
     whole = opening[0].value if len(opening) == 1 and not oddities.lines else None
     if isinstance(whole, list):
         items = _items(whole, text, oddities)
     elif isinstance(whole, dict) and (wrapped := _wrapped(whole, wanted, one_line="\n" not in text.strip())):
         oddities.unit, (values, facts) = "item", wrapped
-        items = map(Entry._make, enumerate(values, 1))
+        items = map(JsonRow._make, enumerate(values, 1))
     objects = _objects(items, oddities, mend=bool(SURROGATE_ESCAPE.search(text)))
     # A key may first appear far down, so as many rows as there can be cases have a say in the columns.
     first = list(islice(objects, MOST_CASES))
@@ -63,12 +63,12 @@ def read_jsonl(text: str, wanted: Wanted) -> Table:
     return Table(header, wanted.guess(header), rows, oddities, facts, nested)
 
 
-def _items(values: list[Any], text: str, oddities: Oddities) -> Iterator[Entry]:
+def _items(values: list[Any], text: str, oddities: Oddities) -> Iterator[JsonRow]:
     """The items of a file that is one list. Its text is walked again to learn each item's line."""
     check_row_count(len(values))
     if len(values) > text.count("\n") + 1:
         oddities.unit = "item"
-        yield from map(Entry._make, enumerate(values, 1))
+        yield from map(JsonRow._make, enumerate(values, 1))
         return
     line, start, end = 1, 0, text.index("[") + 1
     for value in values:
@@ -76,7 +76,7 @@ def _items(values: list[Any], text: str, oddities: Oddities) -> Iterator[Entry]:
         assert gap
         line, start = line + text.count("\n", start, gap.end()), gap.end()
         end = SHEET_JSON.value_at(text, start)[1]
-        yield Entry(line, value)
+        yield JsonRow(line, value)
 
 
 def _wrapped(
@@ -108,14 +108,14 @@ def _keys(values: Sequence[Any], wanted: Wanted) -> list[str]:
     return [*dict.fromkeys(chain.from_iterable(records)), *_pointers(wanted, records)]
 
 
-def _objects(items: Iterable[Entry], oddities: Oddities, *, mend: bool) -> Iterator[Entry]:
+def _objects(items: Iterable[JsonRow], oddities: Oddities, *, mend: bool) -> Iterator[JsonRow]:
     for line, value in items:
         if not isinstance(value, dict):
             raise EvalsError(f'{oddities.place(line)}: a row must be an object such as {{"prompt": "..."}}')
         if mend and (whole := mended(value)) != value:
             oddities.add(HALF_MENDED, line)
             value = whole
-        yield Entry(line, value)
+        yield JsonRow(line, value)
 
 
 def mended(value: Any) -> Any:

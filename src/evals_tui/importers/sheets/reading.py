@@ -10,12 +10,16 @@ from jsonpointer import unescape
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.models import MOST_CASES
 from evals_tui.fixture.should import Should
+from evals_tui.importers.conversations import (
+    beyond_the_prompt,
+    conversation_in,
+    prompt_in,
+)
 from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedRun, Message
 from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.naming import Asked, case_names
 from evals_tui.importers.sheets import own_exports, verdict_columns
 from evals_tui.importers.sheets.columns import Role, Wanted, plain, quoted
-from evals_tui.importers.sheets.conversations import read_conversation
 from evals_tui.importers.sheets.formats import read_table
 from evals_tui.importers.sheets.rows import Row, Table, as_text
 from evals_tui.importers.sheets.shoulds import NO_SOURCE, RefuseWhen, read_shoulds, should_fact
@@ -120,10 +124,10 @@ class _Reader:
         response_ids = table.place_of("response_id") if self._own and Role.RESPONSE in table.places else None
         for row in table.rows:
             given, rest = table.text(row, Role.ID), ""
-            conversation = read_conversation(table, row)
-            if conversation:
-                prompt = conversation.prompt
-                rest = json.dumps(conversation.messages) if conversation.messages else ""
+            messages = conversation_in(table, row)
+            conversation = beyond_the_prompt(messages or ())
+            if messages is not None:
+                prompt, rest = prompt_in(messages), json.dumps(conversation) if conversation else ""
             else:
                 # Where cells were merged, only the first of an id's rows has the prompt.
                 prompt = table.text(row, Role.PROMPT) or prompts.get(given) or (given if self._own else "")
@@ -141,7 +145,7 @@ class _Reader:
                     raise EvalsError(f"has more cases than the limit of {MOST_CASES:,}; split it")
                 if prompts.get(given, prompt) != prompt:
                     self._odd("the id of an earlier row with another prompt, so a case of its own", row.line)
-                groups[asked] = _Group(conversation.messages if conversation else ())
+                groups[asked] = _Group(conversation)
             if given:
                 prompts[given] = prompt
             groups[asked].rows.append(row)

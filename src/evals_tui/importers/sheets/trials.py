@@ -14,6 +14,7 @@ from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block, with_noti
 from evals_tui.responses.transcripts.model import Finish
 from evals_tui.safe_text import was_cut
 from evals_tui.wording import count
+from evals_tui.workspace.recorded import NoResponse
 
 # Names of columns, as `plain` spells them.
 _GRADER = (
@@ -91,33 +92,33 @@ class TrialReader:
             by_trial.setdefault(trial, []).append(row)
         for row, *copies in by_trial.values():
             given = [v for each in (row, *copies) for v in self._verdicts.of(each)] if self._verdicts else []
-            text, error = self._response(row, at)
-            trials.append(ImportedTrial(text, error, given))
+            response = self._response(row, at)
+            trials.append(ImportedTrial(response, given))
             if self._own:
                 repeats = own_exports.trial_count(row.cells.get(self._table.place_of("trials") or -1))
-                trials += [ImportedTrial(text, error)] * (repeats - 1)
+                trials += [ImportedTrial(response)] * (repeats - 1)
         return trials
 
-    def _response(self, row: Row, at: int) -> tuple[str, str | None]:
+    def _response(self, row: Row, at: int) -> str | NoResponse:
         """The response's text, or why there is none."""
         text, cell = self._table.text(row, Role.RESPONSE, at), row.cells.get(at)
         if failure := self._failure(row, text):
             place, said = failure
             if is_policy_block(row.cells[place]) or is_policy_block(text):
-                return with_notice("", FILTER_FINISH), None
+                return with_notice("", FILTER_FINISH)
             column = quoted([self._table.names[place]])
             self._odd(f"{column} says that there is no answer, so the trial is BLOCKED", row.line)
-            return "", (text if said.lower() in _TRUE else "") or f"{column} is {said}"
+            return NoResponse((text if said.lower() in _TRUE else "") or f"{column} is {said}")
         for place in self._stop_reasons:
             text = with_notice(text, as_text(row.cells.get(place)))
         if isinstance(cell, Missing) and not text:
             self._odd(f"the response is {cell.mark}, which is none, so the trial is BLOCKED", row.line)
-            return "", f"no response was recorded ({cell.mark})"
+            return NoResponse(f"no response was recorded ({cell.mark})")
         if _ERROR_TEXT.match(text):
             self._odd("the response looks like an error, but no column says so; taken as text", row.line)
         if self._own and was_cut(text):
             self._odd("the export cut this response, so taken as cut; JSONL keeps it whole", row.line)
-        return text, None
+        return text
 
     def _failure(self, row: Row, response: str) -> tuple[int, str] | None:
         """The column that says that the model gave no answer, and its words."""

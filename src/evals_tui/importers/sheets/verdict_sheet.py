@@ -8,7 +8,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.files import read_bytes
 from evals_tui.importers.imported import Fact
 from evals_tui.importers.input_file import InputFile
-from evals_tui.importers.logs.entries import CUT_OFF
+from evals_tui.importers.json_rows import CUT_OFF
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import Role, Wanted, quoted
 from evals_tui.importers.sheets.formats import read_table

@@ -4,7 +4,6 @@ import datetime
 import io
 import re
 import warnings
-import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice, repeat
@@ -20,6 +19,7 @@ from evals_tui.importers.sheets.columns import Wanted
 from evals_tui.importers.sheets.header import WITHIN_LINES
 from evals_tui.importers.sheets.rows import Missing, Row, Table, as_text, check_row_count
 from evals_tui.safe_text import one_line
+from evals_tui.zips import DamagedZip, Zip
 
 _TOO_LARGE = f"unpacks to more than the limit of {FILE_LIMIT // MIB} MiB; split it"
 _LONGEST_CELL = 32_767
@@ -47,27 +47,22 @@ def _as_our_error() -> Iterator[None]:
     """openpyxl meets a damaged file with any kind of exception."""
     try:
         yield
-    except EvalsError:
-        raise
     except Exception as error:
+        if isinstance(error, EvalsError) and not isinstance(error, DamagedZip):
+            raise
         cause = one_line(str(error.__cause__ or error), 120) or type(error).__name__
         raise EvalsError(f"is a damaged workbook ({cause}); save it again, or as CSV") from error
 
 
 def _check_zip(data: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        members = archive.infolist()
-        if not any(member.filename.endswith("workbook.xml") for member in members):
-            raise EvalsError("is a zip, but no .xlsx workbook; unpack it, or save the sheet as .xlsx or CSV")
-        if sum(member.file_size for member in members) > FILE_LIMIT:
-            raise EvalsError(_TOO_LARGE)
-        for member in members:
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise zipfile.BadZipFile("it is packed in a way that no spreadsheet uses")
-            # openpyxl reads some members whole. Read in pieces, one that lies of its size fails cheaply.
-            with archive.open(member) as file:
-                while file.read(MIB):
-                    pass
+    archive = Zip(io.BytesIO(data))
+    if not any(entry.filename.endswith("workbook.xml") for entry in archive.entries):
+        raise EvalsError("is a zip, but no .xlsx workbook; unpack it, or save the sheet as .xlsx or CSV")
+    archive.check(archive.entries, FILE_LIMIT, "split it")
+    # openpyxl reads some entries whole. Read in pieces first, one that lies of its size fails cheaply.
+    for entry in archive.entries:
+        for _ in archive.pieces(entry):
+            pass
 
 
 def _load(data: bytes, *, results: bool) -> openpyxl.Workbook:

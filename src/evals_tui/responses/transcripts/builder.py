@@ -9,6 +9,7 @@ from typing import Any
 from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block
 from evals_tui.responses.transcripts.model import (
     Reasoning,
+    ReportedError,
     Role,
     Step,
     ToolCall,
@@ -139,7 +140,7 @@ class Builder:
         """The agent itself reported this error: a text, or an object that holds one."""
         if is_policy_block(error) or is_policy_block(word(error, "message")):
             self.block(FILTER_FINISH)
-        self.fail(f"it ends in an error: {error_text(error) or 'no cause is given'}")
+        self.fail(ReportedError(ReportedError.PREFIX + (error_text(error) or "no cause is given")))
 
     def block(self, finish_reason: str) -> None:
         """The provider blocked the request. That is a refusal, so no later error is a fault."""

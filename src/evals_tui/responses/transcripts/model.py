@@ -33,6 +33,16 @@ class Finish(Enum):
         return next(each for each in cls if re.fullmatch(each.value, (reason or "").lower(), re.DOTALL))
 
 
+class ReportedError(str):
+    """A transcript's `error` where the agent itself reported one, as opposed to a cut or a missing end."""
+
+    PREFIX = "it ends in an error: "
+
+    @property
+    def cause(self) -> str:
+        return self.removeprefix(self.PREFIX)
+
+
 class TranscriptError(EvalsError):
     """The text is no transcript, or a part of it has a shape that its format doesn't allow."""
 

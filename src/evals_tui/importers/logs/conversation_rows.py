@@ -6,30 +6,48 @@ from itertools import takewhile
 from typing import Any
 
 from evals_tui.errors import EvalsError
-from evals_tui.importers.logs.entries import Entry
-from evals_tui.importers.logs.samples import Failure, Log, Sample, asking, listed, mapping
+from evals_tui.importers.conversations import TURN_KEYS, asking, is_turn, turns_in
+from evals_tui.importers.json_rows import JsonRow
+from evals_tui.importers.logs.reader import Log, LogFile, Sample, mapping
 from evals_tui.importers.logs.transcript_files import outcome_of, sample_of
 from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import plain
+from evals_tui.importers.sheets.columns import Role
 from evals_tui.responses.transcripts.formats import read_document
+from evals_tui.responses.transcripts.messages import role_of
 from evals_tui.responses.transcripts.model import HANDED_OVER, Transcript
-from evals_tui.responses.transcripts.values import as_text, at, decoded, first, word
+from evals_tui.responses.transcripts.values import as_text, at, first, listed, word
+from evals_tui.workspace.recorded import NoResponse
 
-_KEYS = ("messages", "conversations", "conversation", "chat")
 _ASKED_KEYS = ("prompt", "input", "request")
 _REPLY_KEYS = ("response", "completion", "output")
-_OTHER_NAMES = {"human": "user", **dict.fromkeys(("gpt", "ai", "bot", "model"), "assistant")}
 _IDS = ("id", "conversation_id", "prompt_id", "custom_id")
 _OF_THE_TRANSCRIPT = ("system", "usage", "finish_reason", "error", "given_messages", "max_tokens")
 
 
-def recognises(row: Any) -> bool:
-    return any(word(turn, "role") or word(turn, "from") for turn in _turns(row)[:1])
+def read(source: LogFile) -> Log | None:
+    """The rows may be the file's lines, the items of its list, or those of the one list that it holds."""
+    head = source.head
+    keys = [key for key, value in mapping(head).items() if listed(value) and is_conversation(value[0])]
+    if is_conversation(head):
+        row, rows = head, source.values
+    elif len(keys) == 1:
+        row, rows = head[keys[0]][0], lambda: source.items_of(at(v, keys[0]) for _, v in source.values())
+    else:
+        row, rows = source.first_row, source.rows
+    if not is_conversation(row) or (
+        Role.RESPONSE in source.wanted.matches(list(mapping(row))) and not _reply_in(row)
+    ):
+        return None
+    return Log("conversations, one to a row", _samples(source, rows()), flag="--prompt", has_rows=True)
+
+
+def is_conversation(row: Any) -> bool:
+    return any(map(is_turn, _turns(row)[:1]))
 
 
 def _turns(row: Any) -> list[Any]:
-    turns = listed(row) or listed(decoded(first(row, *_KEYS)))
-    if not (reply := reply_in(row)):
+    turns = turns_in(row)
+    if not (reply := _reply_in(row)):
         return turns
     asked = first(row, *_ASKED_KEYS)
     turns = (
@@ -38,41 +56,36 @@ def _turns(row: Any) -> list[Any]:
     return turns if turns[-len(reply) :] == reply else [*turns, *reply]
 
 
-def reply_in(row: Any) -> list[Any]:
+def _reply_in(row: Any) -> list[Any]:
     """The messages of an answer that is kept beside its question: as they are, or in a chat completion."""
     value = first(row, *_REPLY_KEYS)
     if len(choices := listed(at(value, "choices"))) == 1:
         ending = {"finish_reason": at(choices[0], "finish_reason"), "usage": value.get("usage")}
         value = {**mapping(at(choices[0], "message")), **ending}
     messages = listed(value) or [value]
-    return messages if word(messages[0], "role") == "assistant" else []
+    return messages if role_of(messages[0]) == "assistant" else []
 
 
-def read(rows: Iterator[Entry], oddities: Oddities, prompt: str | None) -> Log:
-    def samples() -> Iterator[Sample]:
-        found = False
-        for line, row in rows:
-            if sample := _sample(line, row, oddities, prompt):
-                found = True
-                yield sample
-        if not found:
-            raise EvalsError(
-                "has no conversation with both a prompt and an answer. Give a missing prompt with --prompt; "
-                "to ask for answers, use from-prompts"
-            )
-
-    return Log("conversations, one to a row", samples(), oddities, takes_prompt=True, has_rows=True)
+def _samples(source: LogFile, rows: Iterator[JsonRow]) -> Iterator[Sample]:
+    samples = filter(None, (_sample(line, row, source.oddities, source.prompt) for line, row in rows))
+    if not (sample := next(samples, None)):
+        raise EvalsError(
+            "has no conversation with both a prompt and an answer. Give a missing prompt with --prompt; "
+            "to ask for answers, use from-prompts"
+        )
+    yield sample
+    yield from samples
 
 
 def _sample(line: int, row: Any, oddities: Oddities, prompt: str | None) -> Sample | None:
-    if not recognises(row):
+    if not is_conversation(row):
         oddities.add("no conversation, so left out", line)
         return None
-    turns, rest = list(map(_with_plain_role, _turns(row))), mapping(row)
+    turns, rest = _turns(row), mapping(row)
     read = _transcript(turns, rest)
-    if not isinstance(outcome_of(read), Failure):
-        speakers = [as_text(first(turn, "role", "from")) for turn in turns]
-        if set(speakers) <= {"user", "system", "developer"}:
+    if not isinstance(outcome_of(read), NoResponse):
+        speakers = list(map(role_of, turns))
+        if set(speakers) <= {"user", "system"}:
             oddities.add("no answer, so left out", line)
             return None
         if unanswered := len(list(takewhile("user".__eq__, reversed(speakers)))):
@@ -82,19 +95,11 @@ def _sample(line: int, row: Any, oddities: Oddities, prompt: str | None) -> Samp
     if not (sample := sample_of(line, name, read, read.steps, prompt or word(row, "prompt"))):
         oddities.add("no user's turn and no --prompt, so left out", line)
         return None
-    used = (*_KEYS, *_IDS, *_OF_THE_TRANSCRIPT, *((*_ASKED_KEYS, *_REPLY_KEYS) if reply_in(row) else ()))
+    used = (*TURN_KEYS, *_IDS, *_OF_THE_TRANSCRIPT, *((*_ASKED_KEYS, *_REPLY_KEYS) if _reply_in(row) else ()))
     metadata = {key: value for key, value in rest.items() if key not in used}
     if inner := mapping(metadata.get("metadata")):
         del metadata["metadata"]
     return replace(sample, metadata=inner | metadata)
-
-
-def _with_plain_role(turn: Any) -> Any:
-    """Data sets also write "User", "human" and "gpt"."""
-    key = "role" if word(turn, "role") else "from"
-    role = plain(word(turn, key)[:50])
-    role = _OTHER_NAMES.get(role, role)
-    return {**turn, key: role} if role in ("system", "user", "assistant", "tool") else turn
 
 
 def _transcript(turns: list[Any], row: dict[str, Any]) -> Transcript:

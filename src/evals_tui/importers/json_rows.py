@@ -13,13 +13,13 @@ _NOT_BLANK = re.compile(r"[^\s\ufeff]")
 _NAN_AS_NONE = PrintedJson(lambda _: None)
 
 
-class Entry(NamedTuple):
+class JsonRow(NamedTuple):
     line: int
     value: Any
 
 
-def entries_of(text: str, oddities: Oddities, parser: PrintedJson = _NAN_AS_NONE) -> Iterator[Entry]:
-    """A last line that is cut off is left out, as a tool that was stopped leaves one."""
+def json_rows(text: str, oddities: Oddities, parser: PrintedJson = _NAN_AS_NONE) -> Iterator[JsonRow]:
+    """Each value at the top level. A last line that is cut off is left out, as a stopped tool leaves one."""
     check_row_count(text.count("\n{"))
     line, start, end, number = 1, 0, 0, 0
     while found := _NOT_BLANK.search(text, end):
@@ -32,7 +32,7 @@ def entries_of(text: str, oddities: Oddities, parser: PrintedJson = _NAN_AS_NONE
                 raise
             oddities.add(CUT_OFF, line)
             return
-        yield Entry(line, value)
+        yield JsonRow(line, value)
 
 
 def _is_cut_off(rest: str) -> bool:
@@ -41,12 +41,3 @@ def _is_cut_off(rest: str) -> bool:
         return False
     bare = re.sub(r'"(?:[^"\\]|\\.?)*+"?', "", rest)
     return bare.count("{") + bare.count("[") > bare.count("}") + bare.count("]")
-
-
-def rows_of(entries: Iterator[Entry], oddities: Oddities, *, in_list: bool) -> Iterator[Entry]:
-    """The entries themselves; or the items of the list that the file is."""
-    if not in_list:
-        return entries
-    oddities.unit = "item"
-    rows = (row for _, value in entries for row in (value if isinstance(value, list) else [value]))
-    return map(Entry._make, enumerate(rows, 1))

@@ -1,0 +1,78 @@
+"""Read a conversation as data sets and tools write it, in a sheet's cell or in a log."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from evals_tui.errors import EvalsError
+from evals_tui.importers.imported import Message
+from evals_tui.importers.sheets.columns import Role
+from evals_tui.importers.sheets.rows import Row, Table
+from evals_tui.responses.transcripts.messages import role_of
+from evals_tui.responses.transcripts.values import as_text, decoded, first, listed, word
+from evals_tui.safe_text import storable, tidy
+
+TURN_KEYS = ("messages", "conversations", "conversation", "chat")
+_API_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+
+
+def turns_in(value: Any) -> list[Any]:
+    """The items of a list, or of the list that an object has under a usual key. Either may be JSON text."""
+    value = decoded(value)
+    return listed(value) or listed(decoded(first(value, *TURN_KEYS)))
+
+
+def is_turn(value: Any) -> bool:
+    return bool(word(value, "role") or word(value, "from"))
+
+
+def as_messages(turns: Any) -> list[Message] | None:
+    """A list of turns as OpenAI's chat API spells them; None for anything else."""
+    return list(map(_as_message, turns)) if listed(turns) and all(map(is_turn, turns)) else None
+
+
+def _as_message(turn: dict[str, Any]) -> Message:
+    if not word(turn, "role"):
+        return {"role": role_of(turn) or turn["from"], "content": turn.get("value")}
+    return turn if turn["role"] in _API_ROLES else {**turn, "role": role_of(turn) or turn["role"]}
+
+
+def asking(prompt: str) -> list[Message]:
+    return [{"role": "user", "content": prompt}]
+
+
+def prompt_in(messages: Sequence[Message]) -> str:
+    """The text of the last user turn."""
+    asked = next((m.get("content") for m in reversed(messages) if m.get("role") == "user"), "")
+    return tidy(storable(as_text(asked)))
+
+
+def beyond_the_prompt(messages: Sequence[Message]) -> Sequence[Message]:
+    """The messages, or none if the prompt is all there is."""
+    alone = len(messages) == 1 and messages[0].get("role") == "user"
+    return () if alone and isinstance(messages[0].get("content"), str) else messages
+
+
+def conversation_in(table: Table, row: Row) -> list[Message] | None:
+    """The conversation that a sheet's row gives to a model, if it has one, less an old answer at its end."""
+    # OpenAI's evals and many data sets write a prompt as messages.
+    role = Role.PROMPT if as_messages(row.cells.get(table.places.get(Role.PROMPT, -1))) else Role.MESSAGES
+    if not (cell := row.cells.get(table.places.get(role, -1))) or cell == "[]":
+        return None
+    if not (messages := as_messages(turns_in(cell))) or not _is_storable(messages):
+        raise EvalsError(
+            f"{table.oddities.place(row.line)}: {table.title(role)} must be a JSON list such as "
+            '[{"role": "user", "content": "..."}]'
+        )
+    while messages and messages[-1]["role"] == "assistant":
+        table.oddities.add("the conversation ends in an answer, which is left out", row.line)
+        messages.pop()
+    return messages
+
+
+def _is_storable(messages: list[Message]) -> bool:
+    try:
+        json.dumps(messages, ensure_ascii=False, allow_nan=False).encode()
+    except (TypeError, ValueError):
+        return False
+    return True
