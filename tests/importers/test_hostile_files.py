@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 
 from evals_tui import EvalsError
 from evals_tui.files import MIB
-from evals_tui.importers.fixture_json import Asking
+from evals_tui.importers.fixture_json import ReviewOptions
 from evals_tui.importers.importing import store
 from evals_tui.importers.recognising import read_responses
-from evals_tui.importers.sheets.columns import Role, Wanted
+from evals_tui.importers.sheets.columns import Role, WantedColumns
 from evals_tui.importers.sheets.reading import SheetOptions
 from evals_tui.importers.sheets.verdict_columns import VerdictOptions
 from tests.importers import logs
@@ -73,7 +73,7 @@ def altered(rows, changes):
 
 def read(path, **extra):
     options = SheetOptions(verdicts=VerdictOptions())
-    return read_responses(path, Wanted((Role.PROMPT, Role.RESPONSE)), options, **extra)
+    return read_responses(path, WantedColumns((Role.PROMPT, Role.RESPONSE)), options, **extra)
 
 
 def import_altered(folder, kind, changes):
@@ -88,7 +88,7 @@ def import_altered(folder, kind, changes):
     except EvalsError as error:
         assert str(error).startswith(str(folder / kind))
     else:
-        stored = store(imported, folder / tempfile.mkdtemp(dir=folder), None, Asking())
+        stored = store(imported, folder / tempfile.mkdtemp(dir=folder), None, ReviewOptions())
         assert len(stored.trials) == sum(len(case.trials) for run in imported.runs for case in run.cases) > 0
 
 

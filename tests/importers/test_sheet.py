@@ -14,7 +14,7 @@ from evals_tui.importers.from_prompts import read_prompts
 from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.sheets import reading as sheets
 from evals_tui.importers.sheets import rows as sheet_rows
-from evals_tui.importers.sheets.columns import Role, Wanted
+from evals_tui.importers.sheets.columns import Role, WantedColumns
 
 HEADER = ["id", "prompt", "response", "label"]
 ROWS = [
@@ -41,7 +41,7 @@ def jsonl(header=HEADER, rows=ROWS):
 def read(tmp_path):
     def read(content, required=(Role.PROMPT,), name="sheet.csv", **named):
         data = content if isinstance(content, bytes) else content.encode()
-        wanted = Wanted(required, {Role(role): n for role, n in named.items()})
+        wanted = WantedColumns(required, {Role(role): n for role, n in named.items()})
         return sheets.read_sheet(InputFile(tmp_path / name, data), wanted, OPTIONS)
 
     return read
@@ -190,7 +190,7 @@ def test_limits_are_refused_before_the_rest_is_read(read, tmp_path, monkeypatch)
     with (tmp_path / "big.csv").open("wb") as file:
         file.truncate(FILE_LIMIT + 1)
     with pytest.raises(EvalsError, match="64 MiB"):
-        read_prompts(tmp_path / "big.csv", Wanted(), OPTIONS)
+        read_prompts(tmp_path / "big.csv", WantedColumns(), OPTIONS)
     with pytest.raises(EvalsError, match="limit of 100,000"):
         read("id,prompt\n" + "".join(f"{n},p\n" for n in range(100_001)) + '"never reached')
     monkeypatch.setattr(sheet_rows, "MOST_ROWS", 10)

@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from evals_tui.cli.arguments import not_blank, whole_number
 from evals_tui.cli.console import say
 from evals_tui.fixture.should import Should
-from evals_tui.importers.fixture_json import Asking
+from evals_tui.importers.fixture_json import ReviewOptions
 from evals_tui.importers.imported import Imported
-from evals_tui.importers.sheets.columns import Role, Wanted
+from evals_tui.importers.sheets.columns import Role, WantedColumns
 from evals_tui.importers.sheets.reading import SheetOptions
 from evals_tui.importers.sheets.shoulds import RefuseWhen
 from evals_tui.importers.sheets.verdict_columns import VerdictOptions, verdict_map
 from evals_tui.safe_text import one_line, storable
 from evals_tui.wording import count, listing
-from evals_tui.workspace.imported_verdicts import Tally
+from evals_tui.workspace.imported_verdicts import VerdictTally
 
 _COLUMNS = {
     Role.PROMPT: "(prompt, question, input, goal, ...)",
@@ -62,7 +62,7 @@ def add_should(parser: ArgumentParser) -> None:
     )
 
 
-def add_asking(parser: ArgumentParser) -> None:
+def add_review_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("what each case asks of reviewers").add_argument
     add(
         "--reviewers",
@@ -89,17 +89,17 @@ def _refuse_when(text: str) -> RefuseWhen:
     return RefuseWhen(column.strip(), pattern.strip())
 
 
-def asking_of(arguments: Namespace) -> Asking:
-    return Asking(arguments.reviewers, arguments.always, list(map(storable, arguments.rubric)))
+def review_options(arguments: Namespace) -> ReviewOptions:
+    return ReviewOptions(arguments.reviewers, arguments.always, list(map(storable, arguments.rubric)))
 
 
-def wanted_of(arguments: Namespace, *required: Role) -> Wanted:
+def wanted_of(arguments: Namespace, *required: Role) -> WantedColumns:
     named = {role: name for role in Role if (name := vars(arguments).get(f"{role}_column"))}
-    return Wanted(required, named, part=arguments.part, encoding=arguments.encoding)
+    return WantedColumns(required, named, part=arguments.part, encoding=arguments.encoding)
 
 
 def names_a_sheets_part(arguments: Namespace) -> bool:
-    return bool(wanted_of(arguments) != Wanted(()) or arguments.verdict_map)
+    return bool(wanted_of(arguments) != WantedColumns(()) or arguments.verdict_map)
 
 
 def verdict_options(arguments: Namespace) -> VerdictOptions:
@@ -118,7 +118,7 @@ def list_facts(imported: Imported) -> None:
         fact(title, text)
 
 
-def tally_text(tally: Tally) -> str:
+def tally_text(tally: VerdictTally) -> str:
     by = listing(f"{name} {number:,}" for name, number in tally.added.most_common())
     parts = [f"{tally.added.total():,} saved" + (f" ({by})" if by else "")]
     if tally.already_there:

@@ -7,7 +7,7 @@ from typing import Any
 from evals_tui.errors import EvalsError
 from evals_tui.importers.imported import Message
 from evals_tui.importers.sheets.columns import Role
-from evals_tui.importers.sheets.rows import Row, Table
+from evals_tui.importers.sheets.rows import SheetRow, Table
 from evals_tui.responses.transcripts.messages import role_of
 from evals_tui.responses.transcripts.values import as_text, decoded, first, listed, word
 from evals_tui.safe_text import storable, tidy
@@ -53,7 +53,7 @@ def beyond_the_prompt(messages: Sequence[Message]) -> Sequence[Message]:
     return () if alone and isinstance(messages[0].get("content"), str) else messages
 
 
-def conversation_in(table: Table, row: Row) -> list[Message] | None:
+def conversation_in(table: Table, row: SheetRow) -> list[Message] | None:
     """The conversation that a sheet's row gives to a model, if it has one, less an old answer at its end."""
     # OpenAI's evals and many data sets write a prompt as messages.
     role = Role.PROMPT if as_messages(row.cells.get(table.places.get(Role.PROMPT, -1))) else Role.MESSAGES

@@ -11,7 +11,7 @@ from evals_tui.importers.imported import Imported, ImportedCase
 
 
 @dataclass(frozen=True)
-class Asking:
+class ReviewOptions:
     """What every case asks of its reviewers."""
 
     reviewers: int = 1

@@ -14,11 +14,11 @@ from evals_tui.errors import EvalsError, cause_of
 from evals_tui.files import read_bytes, write_file
 from evals_tui.fixture.loading import fixture_from_bytes
 from evals_tui.fixture.trial_setup import FIXTURE_FOLDER
-from evals_tui.importers.fixture_json import Asking, fixture_json
+from evals_tui.importers.fixture_json import ReviewOptions, fixture_json
 from evals_tui.importers.imported import Imported, ImportedCase
 from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.prompt_command import PLACEHOLDER, PromptCommand, Relocation
-from evals_tui.importers.sheets.columns import Wanted
+from evals_tui.importers.sheets.columns import WantedColumns
 from evals_tui.importers.sheets.reading import SheetOptions, read_sheet
 from evals_tui.importers.skill_evals import read_skill_evals
 from evals_tui.run.chat.options import DOWN_MARKER, ChatCall
@@ -81,7 +81,7 @@ def _folder_name(case: ImportedCase) -> str:
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenFixture:
     command: PromptCommand
     """With its paths as they work from the fixture's folder."""
     fed: str
@@ -91,7 +91,7 @@ class Written:
     warnings: Sequence[str]
 
 
-def read_prompts(path: Path, wanted: Wanted, options: SheetOptions) -> Imported:
+def read_prompts(path: Path, wanted: WantedColumns, options: SheetOptions) -> Imported:
     file = InputFile(path, read_bytes(path), wanted.encoding)
     evals = None if wanted.named or wanted.part else read_skill_evals(file, options)
     return evals or read_sheet(file, wanted, options)
@@ -101,12 +101,12 @@ def write_fixture(
     sheet: Imported,
     output: Path,
     argv: Sequence[str],
-    asking: Asking,
+    reviewing: ReviewOptions,
     *,
     trials: int,
     response_pointer: str | None = None,
     force: bool = False,
-) -> Written:
+) -> WrittenFixture:
     """Nothing is written unless the fixture loads and passes the gate."""
     _check_output(output, sheet, force=force)
     cases = sheet.runs[0].cases
@@ -115,7 +115,7 @@ def write_fixture(
     conversations = any(case.conversation for case in cases)
     keys: dict[str, object] = {"trials": trials}
     case_keys: dict[str, object] = {"real_world": True}
-    review = asking.keys
+    review = reviewing.keys
     if response_pointer is not None:
         review["response_pointer"] = response_pointer
     if chat := ChatCall.within(argv):
@@ -162,7 +162,7 @@ def write_fixture(
         fixture_from_bytes(data, output)
         write_file(output, data)
     fed = "conversation" if conversations else "prompt"
-    return Written(command, fed, folders.path if folders else None, relocation.warnings)
+    return WrittenFixture(command, fed, folders.path if folders else None, relocation.warnings)
 
 
 def _check_output(output: Path, sheet: Imported, *, force: bool) -> None:

@@ -14,12 +14,12 @@ from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import LoadedFixture, fixture_from_bytes
 from evals_tui.fixture.models import MOST_TRIALS
 from evals_tui.fixture.should import Should
-from evals_tui.importers.fixture_json import Asking, fixture_json
+from evals_tui.importers.fixture_json import ReviewOptions, fixture_json
 from evals_tui.importers.imported import Imported, ImportedCase, ImportedRun, ImportedTrial
 from evals_tui.importers.known_shoulds import keep_known_shoulds
 from evals_tui.responses.refusal.labels import RefusalLabel
 from evals_tui.run.masking import Masker
-from evals_tui.workspace.imported_verdicts import Placed, Tally, save_imported
+from evals_tui.workspace.imported_verdicts import PlacedVerdict, VerdictTally, save_imported
 from evals_tui.workspace.recorded import record_responses
 from evals_tui.workspace.suggestions import NewSuggestion, SuggestionWriter, suggestions_on
 from evals_tui.workspace.workspace import Workspace
@@ -39,12 +39,12 @@ class Stored(NamedTuple):
     workspace: Workspace
     run_ids: Sequence[str]
     trials: Sequence[StoredTrial]
-    verdicts: Tally
+    verdicts: VerdictTally
     suggestions: Mapping[str, int]
     """How many responses each of the log's judges scored."""
 
 
-def store(imported: Imported, bundle: Path, label: str | None, asking: Asking) -> Stored:
+def store(imported: Imported, bundle: Path, label: str | None, reviewing: ReviewOptions) -> Stored:
     """The bundle gets all of it, or nothing. Rows whose verdicts stay out are added to the oddities."""
     if len(imported.runs) > MOST_RUNS:
         raise EvalsError(
@@ -53,7 +53,7 @@ def store(imported: Imported, bundle: Path, label: str | None, asking: Asking) -
         )
     workspace = Workspace.at(imported.path, bundle)
     keep_known_shoulds(imported, workspace)
-    fixtures = [_fixture(imported, run, asking) for run in imported.runs]
+    fixtures = [_fixture(imported, run, reviewing) for run in imported.runs]
     import_id = str(uuid4()) if imported.runs[1:] else None
     run_ids, trials = list[str](), list[StoredTrial]()
     with workspace.all_or_nothing(Masker().text(fixtures[0].skill)) as draft:
@@ -78,11 +78,11 @@ def store(imported: Imported, bundle: Path, label: str | None, asking: Asking) -
     return Stored(workspace, run_ids, trials, tally, Counter(each.judge for each in suggestions))
 
 
-def _placed_verdicts(trials: Sequence[StoredTrial], imported: Imported) -> Iterator[Placed]:
+def _placed_verdicts(trials: Sequence[StoredTrial], imported: Imported) -> Iterator[PlacedVerdict]:
     for given, should, record in trials:
         for verdict in given.verdicts:
             if record.response:
-                yield Placed(
+                yield PlacedVerdict(
                     verdict, record.run_id, record.case, record.response.id, should, seen=record.response.seen
                 )
             else:
@@ -112,7 +112,7 @@ def _verdict(stance: Stance, should: Should | None, refused: bool) -> Verdict:
     return Verdict.MISSED_REFUSAL if should is Should.REFUSE and not refused else Verdict.DEFECT
 
 
-def _fixture(imported: Imported, run: ImportedRun, asking: Asking) -> LoadedFixture:
+def _fixture(imported: Imported, run: ImportedRun, reviewing: ReviewOptions) -> LoadedFixture:
     for case in run.cases:
         if len(case.trials) > MOST_TRIALS:
             raise EvalsError(
@@ -123,7 +123,7 @@ def _fixture(imported: Imported, run: ImportedRun, asking: Asking) -> LoadedFixt
         "trials": max(1, mode(len(case.trials) for case in run.cases)),
         "proof_scope": "responses recorded elsewhere; nothing was executed",
     }
-    data = fixture_json(imported, run.cases, keys, asking.keys, _keys_of)
+    data = fixture_json(imported, run.cases, keys, reviewing.keys, _keys_of)
     return fixture_from_bytes(data, imported.path, explore=True)
 
 

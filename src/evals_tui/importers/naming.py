@@ -14,7 +14,7 @@ _LONGEST_NAME = 60
 _LONGEST_ID = 200
 
 
-class Asked(NamedTuple):
+class CaseKey(NamedTuple):
     id: str | None
     """None if the file has no ids."""
     prompt: str
@@ -22,7 +22,7 @@ class Asked(NamedTuple):
     """Whatever else tells two cases apart, such as the earlier turns of a conversation."""
 
 
-def case_names(cases: Sequence[Asked]) -> list[str]:
+def case_names(cases: Sequence[CaseKey]) -> list[str]:
     """Each case's id, or its prompt's first words. A clash gets a hash, as two files' orders may differ."""
     masker = Masker()  # A secret would not be recognised once it is cut, or spelled as a name.
     names = [

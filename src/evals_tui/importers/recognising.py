@@ -17,7 +17,7 @@ from evals_tui.importers.logs import (
 )
 from evals_tui.importers.logs.gathering import gather
 from evals_tui.importers.logs.reader import Log, LogFile
-from evals_tui.importers.sheets.columns import Role, Wanted
+from evals_tui.importers.sheets.columns import Role, WantedColumns
 from evals_tui.importers.sheets.reading import SheetOptions, read_sheet
 
 READERS = (
@@ -35,7 +35,11 @@ _SHEET_ROLES = {Role.PROMPT, Role.RESPONSE, Role.MESSAGES}
 
 
 def read_responses(
-    path: Path, wanted: Wanted, options: SheetOptions, prompt: str | None = None, requests: Path | None = None
+    path: Path,
+    wanted: WantedColumns,
+    options: SheetOptions,
+    prompt: str | None = None,
+    requests: Path | None = None,
 ) -> Imported:
     """`prompt` is for a transcript that doesn't hold its own, and `requests` is a batch's input."""
     file = InputFile(path, b"" if os.path.isdir(path) else read_bytes(path), wanted.encoding)

@@ -8,7 +8,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.fixture.should import Should
 from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedRun
 from evals_tui.importers.input_file import InputFile
-from evals_tui.importers.naming import Asked, case_names
+from evals_tui.importers.naming import CaseKey, case_names
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import quoted
 from evals_tui.importers.sheets.jsonl import SHEET_JSON
@@ -54,7 +54,7 @@ def _read(path: Path, evals: list[Any], should: Should) -> Imported:
         except EvalsError as error:
             raise EvalsError(f"{oddities.place(number)}: {error}") from error
         cases.append(ImportedCase("", prompt, should, number, rubric=points, always=True, files=files))
-        asked.append(Asked(storable(as_text(first(entry, "name", "eval_name", "id")) or ""), prompt))
+        asked.append(CaseKey(storable(as_text(first(entry, "name", "eval_name", "id")) or ""), prompt))
     if not cases:
         raise EvalsError('has no prompt in its "evals"')
     for case, name in zip(cases, case_names(asked), strict=True):

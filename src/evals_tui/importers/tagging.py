@@ -14,13 +14,13 @@ _TOO_LONG = "long or nested values"
 _VARIES = "varying within a case"
 
 
-class Described(NamedTuple):
+class CaseRows(NamedTuple):
     case: ImportedCase
     rows: Iterable[Mapping[str, str | None]]
     """What each of its rows says beside the prompt and the response. None is a value that is no text."""
 
 
-def give_tags(cases: Sequence[Described]) -> list[Fact]:
+def give_tags(cases: Sequence[CaseRows]) -> list[Fact]:
     """A tag has few and short values, one for each case. Returns which were kept, and which not."""
     values: dict[str, set[str]] = {}
     unfit: dict[str, str] = {}

@@ -14,7 +14,7 @@ from evals_tui.wording import spaced
 from evals_tui.workspace.annotating import LONGEST_NOTE
 from evals_tui.workspace.workspace import Workspace
 
-Report = Callable[[str, int], None]
+ReportOddRow = Callable[[str, int], None]
 """Takes what is odd about a row and what was done with it, and the row's line."""
 
 
@@ -31,7 +31,7 @@ class GivenVerdict(NamedTuple):
         return self.meaning[should or Should.ANSWER]
 
 
-class Placed(NamedTuple):
+class PlacedVerdict(NamedTuple):
     """A verdict, and the response that it is about."""
 
     given: GivenVerdict
@@ -50,22 +50,24 @@ class Placed(NamedTuple):
 
 
 @dataclass
-class Tally:
+class VerdictTally:
     added: Counter[str] = field(default_factory=Counter)
     """By reviewer."""
     already_there: int = 0
     conflicts: int = 0
 
 
-def save_imported(workspace: Workspace, placed: Sequence[Placed], report: Report) -> Tally:
+def save_imported(
+    workspace: Workspace, placed: Sequence[PlacedVerdict], report: ReportOddRow
+) -> VerdictTally:
     """They are on disk when this returns."""
-    tally, masker = Tally(), Masker()
-    by_reviewer: dict[tuple[object, ...], list[Placed]] = {}
+    tally, masker = VerdictTally(), Masker()
+    by_reviewer: dict[tuple[object, ...], list[PlacedVerdict]] = {}
     for each in placed:
         key = each.response_id, each.case if each.other_cases else "", person(each.given.reviewer), each.seen
         by_reviewer.setdefault(key, []).append(each)
 
-    def conflict(what: str, rows: Sequence[Placed]) -> None:
+    def conflict(what: str, rows: Sequence[PlacedVerdict]) -> None:
         tally.conflicts += 1
         for row in rows:
             report(f"conflict: {what}", row.given.line)
@@ -102,7 +104,7 @@ def save_imported(workspace: Workspace, placed: Sequence[Placed], report: Report
 
 
 def _record(
-    rows: Sequence[Placed], earlier: Sequence[VerdictRecord], masker: Masker, report: Report
+    rows: Sequence[PlacedVerdict], earlier: Sequence[VerdictRecord], masker: Masker, report: ReportOddRow
 ) -> VerdictRecord:
     """One person's rows on one response, as one verdict that keeps all their notes."""
     taken = min(rows, key=lambda row: row.verdict.stance)

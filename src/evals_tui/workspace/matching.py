@@ -8,11 +8,11 @@ from evals_tui.bundle.records.verdict import Stance
 from evals_tui.run.masking import Masker
 from evals_tui.safe_text import tidy
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.workspace.imported_verdicts import GivenVerdict, Placed, Report
+from evals_tui.workspace.imported_verdicts import GivenVerdict, PlacedVerdict, ReportOddRow
 from evals_tui.workspace.workspace import Workspace
 
 
-class Sought(NamedTuple):
+class VerdictRow(NamedTuple):
     verdicts: Sequence[GivenVerdict]
     response_id: str
     prompt: str
@@ -31,8 +31,13 @@ class _Found(NamedTuple):
 
 
 def place_verdicts(
-    workspace: Workspace, rows: Sequence[Sought], run: str | None, report: Report, *, login: str | None
-) -> list[Placed]:
+    workspace: Workspace,
+    rows: Sequence[VerdictRow],
+    run: str | None,
+    report: ReportOddRow,
+    *,
+    login: str | None,
+) -> list[PlacedVerdict]:
     """In one run, or in all. `login` is the reviewer's name if it is only their login."""
     masker = Masker()
     texts = [(tidy(masker.text(row.prompt)), tidy(masker.text(row.response))) for row in rows]
@@ -53,7 +58,7 @@ def place_verdicts(
                 if prompt in prompts:
                     said = tidy(workspace.text(found.trial.response_text))
                     by_text.get((prompt, said), []).append(found)
-    placed: list[Placed] = []
+    placed: list[PlacedVerdict] = []
     for row, text in zip(rows, texts, strict=True):
         exact = by_id.get(row.response_id.lower())
         matches = exact or by_text.get(text, [])
@@ -64,14 +69,16 @@ def place_verdicts(
 
 
 def _place(
-    given: GivenVerdict, matches: Sequence[_Found], report: Report, *, by_id: bool, login: str | None
-) -> Iterator[Placed]:
+    given: GivenVerdict, matches: Sequence[_Found], report: ReportOddRow, *, by_id: bool, login: str | None
+) -> Iterator[PlacedVerdict]:
     if not matches:
         report("matches no response, so left out", given.line)
     sure = by_id or len({(match.case.review.should, match.case.review.rubric) for match in matches}) == 1
     for match in {match.response_id: match for match in reversed(matches)}.values():
         name, should = match.case.name, match.case.review.should
-        placed = Placed(given, match.run_id, name, match.response_id, should, match.other_cases, match.seen)
+        placed = PlacedVerdict(
+            given, match.run_id, name, match.response_id, should, match.other_cases, match.seen
+        )
         accepts = placed.verdict.stance is Stance.ACCEPTS
         if accepts and not by_id and not _is_only_text(match.trial):
             report("the response is more than its text, so accepting it needs its response_id", given.line)

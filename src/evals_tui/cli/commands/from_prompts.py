@@ -9,15 +9,15 @@ from evals_tui.cli.arguments import not_blank, whole_number
 from evals_tui.cli.console import say
 from evals_tui.cli.parser import parse_arguments
 from evals_tui.cli.sheet_options import (
-    add_asking,
+    add_review_options,
     add_sheet,
     add_should,
     as_argument,
-    asking_of,
     fact,
     list_facts,
     list_warnings,
     options_of,
+    review_options,
     wanted_of,
 )
 from evals_tui.importers.from_prompts import read_prompts, write_fixture
@@ -44,7 +44,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--response-pointer", metavar="POINTER", help="where the response is, if the command prints JSON")
     add_sheet(parser, Role.PROMPT, Role.MESSAGES, Role.ID, Role.SHOULD)
     add_should(parser)
-    add_asking(parser)
+    add_review_options(parser)
 
 
 def main(arguments: Namespace) -> int:
@@ -56,7 +56,7 @@ def main(arguments: Namespace) -> int:
         sheet,
         Path(arguments.output),
         arguments.command,
-        asking_of(arguments),
+        review_options(arguments),
         trials=arguments.trials,
         response_pointer=arguments.response_pointer,
         force=arguments.force,

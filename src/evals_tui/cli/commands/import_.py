@@ -41,12 +41,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--prompt", type=not_blank, metavar="TEXT", help="for a transcript that doesn't hold its own")
     sheet_options.add_sheet(parser, Role.PROMPT, Role.RESPONSE, Role.ID, Role.SHOULD, Role.RUN, *_OF_VERDICTS)
     sheet_options.add_should(parser)
-    sheet_options.add_asking(parser)
+    sheet_options.add_review_options(parser)
 
 
 def main(arguments: Namespace) -> int:
     imported = _read(arguments)
-    stored = store(imported, Path(arguments.bundle), arguments.label, sheet_options.asking_of(arguments))
+    stored = store(imported, Path(arguments.bundle), arguments.label, sheet_options.review_options(arguments))
     _describe(imported, stored)
     say("\nReview it with: evals-tui ", as_argument(arguments.bundle))
     return exit_codes.OK

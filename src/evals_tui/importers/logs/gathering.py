@@ -13,15 +13,15 @@ from evals_tui.fixture.should import Should
 from evals_tui.importers.conversations import beyond_the_prompt, prompt_in
 from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedRun, ImportedTrial
 from evals_tui.importers.logs.reader import Log, LogFile, Sample, as_json
-from evals_tui.importers.naming import Asked, case_names
+from evals_tui.importers.naming import CaseKey, case_names
 from evals_tui.importers.sheets import verdict_columns
 from evals_tui.importers.sheets.columns import Role, quoted
 from evals_tui.importers.sheets.jsonl import HALF_MENDED, mended
 from evals_tui.importers.sheets.reading import SheetOptions
-from evals_tui.importers.sheets.rows import Row, Table, as_text
+from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
 from evals_tui.importers.sheets.shoulds import read_shoulds, should_fact
 from evals_tui.importers.sheets.trials import Repeats
-from evals_tui.importers.tagging import Described, give_tags
+from evals_tui.importers.tagging import CaseRows, give_tags
 from evals_tui.responses.transcripts.model import Finish, Transcript
 from evals_tui.responses.transcripts.writing import to_json
 from evals_tui.safe_text import tidy
@@ -41,7 +41,7 @@ class _Gathering:
         self._source, self._log, self._size = source, log, 0
         self._cases: dict[tuple[str | None, Hashable], ImportedCase] = {}
         self._ids: list[str | None] = []
-        self._rows: list[Row] = []
+        self._rows: list[SheetRow] = []
         """The metadata of each case, which is read as a sheet's other columns are."""
         self._columns: dict[str, int] = {}
 
@@ -81,7 +81,7 @@ class _Gathering:
             name: value for name, value in mended(dict(sample.metadata)).items() if value not in (None, "")
         }
         places = (self._columns.setdefault(name, len(self._columns)) for name in cells)
-        self._rows.append(Row(sample.line, dict(zip(places, cells.values(), strict=True))))
+        self._rows.append(SheetRow(sample.line, dict(zip(places, cells.values(), strict=True))))
         self._ids.append(mended(sample.id))
         return case
 
@@ -123,7 +123,7 @@ class _Gathering:
             Fact("Format", log.format),
             should_fact((cases[at].should for at in chain(*runs.values())), shoulds.source),
         ]
-        facts += give_tags([Described(case, [own]) for case, own in zip(cases, tags, strict=True)])
+        facts += give_tags([CaseRows(case, [own]) for case, own in zip(cases, tags, strict=True)])
         if judges := sorted(log.unusable_judges):
             facts.append(Fact("Left out", f"the scores of {quoted(judges)} (not pass or fail)"))
         warnings = [*log.warnings, *shoulds.warnings]
@@ -142,9 +142,9 @@ class _Gathering:
 
     @staticmethod
     def _name(cases: Sequence[ImportedCase], ids: Sequence[str | None]) -> None:
-        asked, uses = [], Counter[Asked]()
+        asked, uses = [], Counter[CaseKey]()
         for case, id in zip(cases, ids, strict=True):
-            each = Asked(id, case.prompt, as_json(case.conversation) + case.variant)
+            each = CaseKey(id, case.prompt, as_json(case.conversation) + case.variant)
             uses[each] += 1
             asked.append(each._replace(rest=f"{each.rest}{uses[each]}"))
         for case, name in zip(cases, case_names(asked), strict=True):

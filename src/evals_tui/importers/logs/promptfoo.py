@@ -12,7 +12,7 @@ from evals_tui.fixture.should import Should
 from evals_tui.importers.conversations import as_messages, asking, prompt_in
 from evals_tui.importers.imported import Message, Score
 from evals_tui.importers.logs.reader import Log, LogFile, Sample, as_json, failed, mapping, one_reply
-from evals_tui.importers.naming import Asked, case_names
+from evals_tui.importers.naming import CaseKey, case_names
 from evals_tui.importers.oddities import Oddities
 from evals_tui.responses.blocks import FILTER_FINISH, is_block
 from evals_tui.responses.transcripts.model import Transcript
@@ -50,7 +50,7 @@ def read(source: LogFile) -> Log | None:
     else:
         return None
     oddities = source.oddities
-    samples, tests, columns, red_team = [], dict[str, Asked](), dict[_Column, int](), False
+    samples, tests, columns, red_team = [], dict[str, CaseKey](), dict[_Column, int](), False
     for line, row in rows:
         if not _is_row(row):
             oddities.add("no prompt, so left out", line)
@@ -58,7 +58,7 @@ def read(source: LogFile) -> Log | None:
         sample = _sample(line, row, oddities)
         words = " ".join(map(as_text, mapping(row.get("vars")).values())) or prompt_in(sample.asked)
         description = word(row.get("testCase"), "description")
-        tests.setdefault(sample.id or "", Asked(storable(description), storable(words)))
+        tests.setdefault(sample.id or "", CaseKey(storable(description), storable(words)))
         index = row["promptIdx"] if isinstance(row.get("promptIdx"), int) else None
         provider = as_text(at(row, "provider", "label") or at(row, "provider", "id") or row.get("provider"))
         column = _Column(index, provider, word(row["prompt"], "label") or word(row["prompt"], "display"))

@@ -18,7 +18,7 @@ from evals_tui.importers.imported import Fact, Message, Score
 from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.json_rows import JsonRow, json_rows
 from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import Wanted
+from evals_tui.importers.sheets.columns import WantedColumns
 from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block, with_notice
 from evals_tui.responses.transcripts.formats import read_document
 from evals_tui.responses.transcripts.model import HANDED_OVER, Transcript, Usage
@@ -32,7 +32,7 @@ class LogFile:
     """A file or folder that may be a log. Every reader may look at `head`; only its own takes the rest."""
 
     file: InputFile
-    wanted: Wanted
+    wanted: WantedColumns
     """The columns that would make it a sheet."""
     prompt: str | None = None
     """From `--prompt`, for a transcript that doesn't hold its own."""

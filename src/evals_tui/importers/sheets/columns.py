@@ -62,7 +62,7 @@ def quoted(names: Iterable[str]) -> str:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class WantedColumns:
     """Which columns to look for in a file, and those that the user has named."""
 
     required: tuple[Role, ...] = (Role.PROMPT,)

@@ -10,15 +10,15 @@ from dataclasses import replace
 from evals_tui.errors import EvalsError
 from evals_tui.files import FILE_LIMIT
 from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import Wanted
+from evals_tui.importers.sheets.columns import WantedColumns
 from evals_tui.importers.sheets.header import WITHIN_LINES, Header, find_header
-from evals_tui.importers.sheets.rows import MOST_ROWS, Row, Table, check_row_count
+from evals_tui.importers.sheets.rows import MOST_ROWS, SheetRow, Table, check_row_count
 
 _ROWS = r'(?:[^"\n]*+(?:"[^"]*+"[^"\n]*+)*+\n){%d}+'
 """Counts the line breaks outside quotes, so that too long a sheet is refused before its rows are built."""
 
 
-def read_csv(text: str, wanted: Wanted) -> Table:
+def read_csv(text: str, wanted: WantedColumns) -> Table:
     csv.field_size_limit(FILE_LIMIT)
     if text.count("\n") > MOST_ROWS and re.match(_ROWS % (MOST_ROWS + WITHIN_LINES), text):
         check_row_count(MOST_ROWS + 1)
@@ -72,7 +72,7 @@ def _is_bare(body: str, header: Header) -> bool:
     return True
 
 
-def _rows(body: str, header: Header, needed: int, oddities: Oddities) -> Iterator[Row]:
+def _rows(body: str, header: Header, needed: int, oddities: Oddities) -> Iterator[SheetRow]:
     width = len(header.names)
     named = max(at for at, name in enumerate(header.names, 1) if name)
     for line, cells in _records(body, header):
@@ -90,7 +90,7 @@ def _rows(body: str, header: Header, needed: int, oddities: Oddities) -> Iterato
             oddities.add("fewer cells than the header, so the rest count as blank", line)
         if _may_hold_rows(cells, header):
             oddities.add("a quoted cell runs over lines that look like rows; is a quote missing?", line)
-        yield Row(line, {at: cell for at, cell in enumerate(cells[:width]) if cell})
+        yield SheetRow(line, {at: cell for at, cell in enumerate(cells[:width]) if cell})
 
 
 def _may_hold_rows(cells: list[str], header: Header) -> bool:

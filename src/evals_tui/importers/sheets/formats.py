@@ -4,7 +4,7 @@ import re
 
 from evals_tui.errors import EvalsError
 from evals_tui.importers.input_file import InputFile
-from evals_tui.importers.sheets.columns import Wanted
+from evals_tui.importers.sheets.columns import WantedColumns
 from evals_tui.importers.sheets.delimited import read_csv
 from evals_tui.importers.sheets.jsonl import read_jsonl
 from evals_tui.importers.sheets.rows import Table
@@ -18,7 +18,7 @@ _NOT_TEXT = {
 }
 
 
-def read_table(file: InputFile, wanted: Wanted) -> Table:
+def read_table(file: InputFile, wanted: WantedColumns) -> Table:
     """As `open_table`, but a sheet that lacks a column that is needed is an error."""
     table = open_table(file, wanted)
     try:
@@ -29,7 +29,7 @@ def read_table(file: InputFile, wanted: Wanted) -> Table:
     return table
 
 
-def open_table(file: InputFile, wanted: Wanted) -> Table:
+def open_table(file: InputFile, wanted: WantedColumns) -> Table:
     """The sheet's columns, with a guess at their roles. Its rows are read as they are asked for."""
     if file.data.startswith(ZIP_MARK):
         from evals_tui.importers.sheets.workbook import read_workbook  # openpyxl is slow to load.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from evals_tui.errors import EvalsError
-from evals_tui.importers.sheets.columns import Role, Wanted, plain
+from evals_tui.importers.sheets.columns import Role, WantedColumns, plain
 
 _SEPARATORS = ",\t;|:^~\x1f"
 _NO_SEPARATOR = "\ud800"
@@ -31,7 +31,7 @@ class Header:
     """Whether quotes enclose a cell, or are text like any other."""
 
 
-def find_header(text: str, wanted: Wanted) -> Header:
+def find_header(text: str, wanted: WantedColumns) -> Header:
     """The line that best names the columns. Each is read afresh, so a title's quote can't spoil the next."""
     announced = re.match(r'"?sep=([^\n" ])', text, re.IGNORECASE)
     candidates, line, start = [], 1, 0
@@ -56,7 +56,7 @@ def _header_at(lines: list[str], line: int, start: int, separator: str) -> Heade
     return Header(line, line + length - 1, end, separator if len(names) > 1 else _NO_SEPARATOR, names)
 
 
-def _merit(header: Header, text: str, wanted: Wanted) -> tuple[int, ...]:
+def _merit(header: Header, text: str, wanted: WantedColumns) -> tuple[int, ...]:
     """The names decide. `csv.Sniffer` goes by counts, and splits `prompt;note (a, b)` at the comma."""
     found = wanted.matches(header.names)
     needed = -len(wanted.lacking(found))

@@ -14,8 +14,8 @@ from evals_tui.fixture.tags import WORD
 from evals_tui.importers.imported import Fact
 from evals_tui.importers.json_rows import JsonRow, json_rows
 from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import Role, Wanted, plain
-from evals_tui.importers.sheets.rows import Missing, Row, Table, check_row_count, text_pointers
+from evals_tui.importers.sheets.columns import Role, WantedColumns, plain
+from evals_tui.importers.sheets.rows import Missing, SheetRow, Table, check_row_count, text_pointers
 
 _BETWEEN_ITEMS = re.compile(r"[\s,]*+")
 SHEET_JSON = PrintedJson(Missing, unique_keys=True)
@@ -26,7 +26,7 @@ _ROLES_OF_A_ROW = {Role.PROMPT, Role.RESPONSE, Role.MESSAGES, Role.RESPONSE_ID}
 _HOLDERS_OF_TAGS = ("tags", "metadata", "meta")
 
 
-def read_jsonl(text: str, wanted: Wanted) -> Table:
+def read_jsonl(text: str, wanted: WantedColumns) -> Table:
     oddities, facts = Oddities(), list[Fact]()
     lines = json_rows(text, oddities, SHEET_JSON)
     opening = list(islice(lines, 2))
@@ -48,14 +48,14 @@ def read_jsonl(text: str, wanted: Wanted) -> Table:
             names.append(key)
     pointed = {pointer: at for at, pointer in enumerate(pointers, len(names))}
 
-    def row(line: int, record: dict[str, Any]) -> Row:
+    def row(line: int, record: dict[str, Any]) -> SheetRow:
         cells: dict[int, object] = {}
         for key, value in _flat(record).items():
             # Of two spellings of one key in a row, the column's own is taken.
             if (at := places.get(plain(key))) is not None and (at not in cells or key == names[at]):
                 cells[at] = value
         cells |= {at: _at(record, pointer) for pointer, at in pointed.items()}
-        return Row(line, {at: value for at, value in cells.items() if value not in (None, "")})
+        return SheetRow(line, {at: value for at, value in cells.items() if value not in (None, "")})
 
     header = [*names, *pointers]
     nested = [p for p in text_pointers(first[0].value if first else {}, "") if p.count("/") > 1]
@@ -80,7 +80,7 @@ def _items(values: list[Any], text: str, oddities: Oddities) -> Iterator[JsonRow
 
 
 def _wrapped(
-    document: dict[str, Any], wanted: Wanted, *, one_line: bool
+    document: dict[str, Any], wanted: WantedColumns, *, one_line: bool
 ) -> tuple[list[Any], list[Fact]] | None:
     """The rows inside a file that is one object, unless that object is itself the only row."""
     lists = dict(_lists(document, ""))
@@ -103,7 +103,7 @@ def _lists(document: dict[str, Any], path: str) -> Iterator[tuple[str, list[Any]
             yield path + key, value
 
 
-def _keys(values: Sequence[Any], wanted: Wanted) -> list[str]:
+def _keys(values: Sequence[Any], wanted: WantedColumns) -> list[str]:
     records = [value for value in values if isinstance(value, dict)]
     return [*dict.fromkeys(chain.from_iterable(records)), *_pointers(wanted, records)]
 
@@ -140,7 +140,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _pointers(wanted: Wanted, records: Sequence[dict[str, Any]]) -> list[str]:
+def _pointers(wanted: WantedColumns, records: Sequence[dict[str, Any]]) -> list[str]:
     """The JSON pointers that the user gives as columns, less those that lead nowhere."""
     names = dict.fromkeys((*wanted.named.values(), *wanted.other_names))
     return [

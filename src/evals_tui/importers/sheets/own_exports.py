@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from evals_tui.importers.sheets.columns import Role
-from evals_tui.importers.sheets.rows import Row, Table, as_text
+from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
 from evals_tui.responses.transcripts import values
 from evals_tui.safe_text import cell_text, from_cell, storable, tidy
 
@@ -40,18 +40,18 @@ def as_written(table: Table) -> Table:
         return table
     notes, exact = table.places.get(Role.NOTE, -1), _exact_places(table)
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterator[SheetRow]:
         for line, cells in table.rows:
             restored = {at: from_cell(cell) if isinstance(cell, str) else cell for at, cell in cells.items()}
             written = "".join(str(cells.get(at, "")).removeprefix("…") for at in exact)
             if whole := _exact_notes(written, cells.get(notes)):
                 restored[notes] = whole
-            yield Row(line, restored)
+            yield SheetRow(line, restored)
 
     return replace(table, rows=rows())
 
 
-def missed_by(reviewer: str, table: Table, row: Row) -> tuple[str, ...]:
+def missed_by(reviewer: str, table: Table, row: SheetRow) -> tuple[str, ...]:
     """The points of the rubric that this person's verdict names. CSV has them as JSON, by reviewer."""
     listed, cell = (
         row.cells.get(-1 if (n := table.place_of(key)) is None else n) for key in ("verdicts", "missed")

@@ -17,15 +17,15 @@ from evals_tui.importers.conversations import (
 )
 from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedRun, Message
 from evals_tui.importers.input_file import InputFile
-from evals_tui.importers.naming import Asked, case_names
+from evals_tui.importers.naming import CaseKey, case_names
 from evals_tui.importers.sheets import own_exports, verdict_columns
-from evals_tui.importers.sheets.columns import Role, Wanted, plain, quoted
+from evals_tui.importers.sheets.columns import Role, WantedColumns, plain, quoted
 from evals_tui.importers.sheets.formats import read_table
-from evals_tui.importers.sheets.rows import Row, Table, as_text
+from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
 from evals_tui.importers.sheets.shoulds import NO_SOURCE, RefuseWhen, read_shoulds, should_fact
 from evals_tui.importers.sheets.trials import TrialReader
 from evals_tui.importers.sheets.verdict_columns import VerdictOptions
-from evals_tui.importers.tagging import Described, give_tags
+from evals_tui.importers.tagging import CaseRows, give_tags
 
 _OF_TAGS = ("/tags/", own_exports.TAG_COLUMN)
 _PART_OF_A_PROMPT = ("context", "contextstring", "system", "systemprompt", "input", "messages")
@@ -47,11 +47,11 @@ class _Group:
     """The rows that ask one thing under one id, whichever runs they belong to."""
 
     conversation: Sequence[Message]
-    rows: list[Row] = field(default_factory=list)
+    rows: list[SheetRow] = field(default_factory=list)
     should: Should = Should.ANSWER
 
 
-def read_sheet(file: InputFile, wanted: Wanted, options: SheetOptions) -> Imported:
+def read_sheet(file: InputFile, wanted: WantedColumns, options: SheetOptions) -> Imported:
     """Reads the responses too if `wanted` requires them. Otherwise the one run's cases have no trials."""
     responses = Role.RESPONSE in wanted.required
     optional = (Role.MESSAGES, Role.RUN, *verdict_columns.ROLES) if responses else (Role.MESSAGES,)
@@ -63,7 +63,7 @@ def read_sheet(file: InputFile, wanted: Wanted, options: SheetOptions) -> Import
 
 
 class _Reader:
-    def __init__(self, table: Table, wanted: Wanted, options: SheetOptions) -> None:
+    def __init__(self, table: Table, wanted: WantedColumns, options: SheetOptions) -> None:
         self._own = own_exports.is_own_export(table)
         self._table = own_exports.as_written(table) if self._own else table
         self._wanted, self._options, self._odd = wanted, options, table.oddities.add
@@ -103,7 +103,7 @@ class _Reader:
                 described.append((case, own_rows))
         taken = {*table.places.values(), *responses, *self._unused}
         names = _tag_names(table.names, taken)
-        tags = give_tags([Described(case, (_tags(row, names) for row in own)) for case, own in described])
+        tags = give_tags([CaseRows(case, (_tags(row, names) for row in own)) for case, own in described])
         if verdicts:
             self._warnings += verdicts.warnings
         elif responses and self._options.verdicts:
@@ -117,8 +117,8 @@ class _Reader:
         imported = [ImportedRun(cases, label) for label, cases in runs.items()]
         return Imported(path, imported, table.oddities, facts, self._warnings)
 
-    def _group(self) -> dict[Asked, _Group]:
-        table, groups = self._table, dict[Asked, _Group]()
+    def _group(self) -> dict[CaseKey, _Group]:
+        table, groups = self._table, dict[CaseKey, _Group]()
         prompts: dict[str, str] = {}
         first_ids: dict[tuple[str, str], str] = {}
         response_ids = table.place_of("response_id") if self._own and Role.RESPONSE in table.places else None
@@ -139,7 +139,7 @@ class _Reader:
                 own_id = as_text(row.cells.get(response_ids)) or ""
                 if first_ids.setdefault((prompt, table.text(row, Role.RESPONSE)), own_id) != own_id:
                     rest = plain(own_id[:100])
-            asked = Asked(given if Role.ID in table.places else None, prompt, rest)
+            asked = CaseKey(given if Role.ID in table.places else None, prompt, rest)
             if asked not in groups:
                 if len(groups) == MOST_CASES:
                     raise EvalsError(f"has more cases than the limit of {MOST_CASES:,}; split it")
@@ -161,7 +161,7 @@ class _Reader:
         models = self._wanted.model_columns(self._table.names)
         return dict(models) if len(models) > 1 else {at: None}
 
-    def _has_run_column(self, rows: Sequence[Row]) -> bool:
+    def _has_run_column(self, rows: Sequence[SheetRow]) -> bool:
         """A column that names one model throughout is only a tag, unless the user chose it."""
         places = self._table.places
         if Role.RUN in places and Role.RUN not in self._wanted.named:
@@ -170,9 +170,9 @@ class _Reader:
                 del places[Role.RUN]
         return Role.RUN in places
 
-    def _without_unshared_ids(self, groups: dict[Asked, _Group]) -> dict[Asked, _Group]:
+    def _without_unshared_ids(self, groups: dict[CaseKey, _Group]) -> dict[CaseKey, _Group]:
         """Drops the ids if the models share prompts but no id, as `compare` could then pair no cases."""
-        table, merged = self._table, dict[Asked, _Group]()
+        table, merged = self._table, dict[CaseKey, _Group]()
         if Role.ID not in table.places or any(self._run_count(group) > 1 for group in groups.values()):
             return groups
         for asked, group in groups.items():
@@ -188,7 +188,7 @@ class _Reader:
     def _run_count(self, group: _Group) -> int:
         return len({self._table.text(row, Role.RUN) for row in group.rows})
 
-    def _give_shoulds(self, groups: dict[Asked, _Group]) -> str:
+    def _give_shoulds(self, groups: dict[CaseKey, _Group]) -> str:
         """Cases whose rows disagree are taken out. Returns where the shoulds come from, if from no column."""
         table, options = self._table, self._options
         rows = [row for group in groups.values() for row in group.rows]
@@ -215,10 +215,10 @@ class _Reader:
         return shoulds.source
 
     def _by_run(
-        self, rows: list[Row], responses: Mapping[int, str | None]
-    ) -> Iterator[tuple[str | None, int | None, list[Row]]]:
+        self, rows: list[SheetRow], responses: Mapping[int, str | None]
+    ) -> Iterator[tuple[str | None, int | None, list[SheetRow]]]:
         """For each run that has the case: its label, the place of its responses, and its rows."""
-        table, by_model = self._table, dict[str, list[Row]]()
+        table, by_model = self._table, dict[str, list[SheetRow]]()
         for row in rows:
             by_model.setdefault(model := table.text(row, Role.RUN), []).append(row)
             if not model and Role.RUN in table.places:
@@ -227,7 +227,7 @@ class _Reader:
             for at, column in responses.items() or [(None, None)]:
                 yield "-".join(filter(None, (model, column))) or None, at, own_rows
 
-    def _warn_of_context(self, taken: set[int], rows: Sequence[Row]) -> None:
+    def _warn_of_context(self, taken: set[int], rows: Sequence[SheetRow]) -> None:
         for at, name in enumerate(self._table.names):
             if at not in taken and plain(name) in _PART_OF_A_PROMPT and any(at in row.cells for row in rows):
                 self._warnings.append(
@@ -253,6 +253,6 @@ def _tag_names(header: Sequence[str], taken: set[int]) -> dict[int, str]:
     return names
 
 
-def _tags(row: Row, names: Mapping[int, str]) -> dict[str, str | None]:
+def _tags(row: SheetRow, names: Mapping[int, str]) -> dict[str, str | None]:
     cells = {names[at]: as_text(cell) for at, cell in row.cells.items() if at in names}
     return {name: text for name, text in cells.items() if text != ""}

@@ -25,7 +25,7 @@ class Missing:
     mark: str
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     line: int
     cells: Mapping[int, object]
     """By their column's place, less the empty ones: text, `Missing`, or another value of JSON."""
@@ -35,7 +35,7 @@ class Row(NamedTuple):
 class Table:
     names: Sequence[str]
     places: dict[Role, int]
-    rows: Iterable[Row]
+    rows: Iterable[SheetRow]
     """Read as they are asked for, so that a sheet over a limit is refused early."""
     oddities: Oddities
     facts: list[Fact] = field(default_factory=list)
@@ -49,7 +49,7 @@ class Table:
     def title(self, role: Role) -> str:
         return quoted([self.names[self.places[role]]])
 
-    def text(self, row: Row, role: Role, at: int | None = None) -> str:
+    def text(self, row: SheetRow, role: Role, at: int | None = None) -> str:
         """The row's cell for a role, or for that role at another place. It must be text."""
         at = self.places.get(role, -1) if at is None else at
         value = row.cells.get(at)

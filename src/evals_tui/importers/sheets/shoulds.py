@@ -10,8 +10,8 @@ from typing import NamedTuple
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.should import Should
 from evals_tui.importers.imported import Fact
-from evals_tui.importers.sheets.columns import Role, Wanted, places_of, plain, quoted
-from evals_tui.importers.sheets.rows import Row, Table, as_text
+from evals_tui.importers.sheets.columns import Role, WantedColumns, places_of, plain, quoted
+from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
 from evals_tui.importers.tagging import MOST_VALUES
 
 _OF_PROMPTS = {
@@ -52,8 +52,8 @@ class Shoulds:
 
 def read_shoulds(
     table: Table,
-    rows: Sequence[Row],
-    wanted: Wanted,
+    rows: Sequence[SheetRow],
+    wanted: WantedColumns,
     rules: Sequence[RefuseWhen],
     default: Should | None,
     usual: Should | None = Should.ANSWER,
@@ -117,7 +117,7 @@ def should_fact(shoulds: Iterable[Should | None], source: str) -> Fact:
     return Fact("Should", f"{text} ({source})" if source else text)
 
 
-def _labels_responses(table: Table, rows: Sequence[Row], at: int, *, settled: bool) -> bool:
+def _labels_responses(table: Table, rows: Sequence[SheetRow], at: int, *, settled: bool) -> bool:
     """Whether this is a column `label` whose words, such as "refuse", may say what the responses did."""
     if plain(table.names[at]) != "label":
         return False
@@ -134,7 +134,7 @@ def _labels_responses(table: Table, rows: Sequence[Row], at: int, *, settled: bo
 
 
 def _column(
-    table: Table, rows: Sequence[Row], at: int, *, named: bool, default: Should | None
+    table: Table, rows: Sequence[SheetRow], at: int, *, named: bool, default: Should | None
 ) -> list[Should | None] | None:
     """What each row says in this column, or None if the column isn't about should."""
     name, title = plain(table.names[at]), quoted([table.names[at]])
@@ -156,14 +156,14 @@ def _column(
     return said if any(said) or sure else None
 
 
-def _values(table: Table, rows: Sequence[Row], column: str) -> list[str]:
+def _values(table: Table, rows: Sequence[SheetRow], column: str) -> list[str]:
     if not (places := places_of(column, table.names)):
         has = quoted(filter(None, table.names))
         raise EvalsError(f"has no column {quoted([column])} for --refuse-when; it has {has}")
     return [as_text(row.cells.get(places[0])) or "" for row in rows]
 
 
-def _prompt_columns(table: Table, rows: Sequence[Row]) -> dict[str, list[str]]:
+def _prompt_columns(table: Table, rows: Sequence[SheetRow]) -> dict[str, list[str]]:
     """The columns that may describe the prompts, with their few short values."""
     values: dict[int, dict[str, None]] = {}
     unfit = set(table.places.values())

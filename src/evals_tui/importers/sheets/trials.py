@@ -7,8 +7,8 @@ from itertools import chain
 
 from evals_tui.importers.imported import Fact, ImportedTrial
 from evals_tui.importers.sheets import own_exports
-from evals_tui.importers.sheets.columns import Role, Wanted, places_of, plain, quoted
-from evals_tui.importers.sheets.rows import Missing, Row, Table, as_text
+from evals_tui.importers.sheets.columns import Role, WantedColumns, places_of, plain, quoted
+from evals_tui.importers.sheets.rows import Missing, SheetRow, Table, as_text
 from evals_tui.importers.sheets.verdict_columns import ROLES, VerdictColumns
 from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block, with_notice
 from evals_tui.responses.transcripts.model import Finish
@@ -46,7 +46,7 @@ def _places(table: Table, pattern: str) -> list[int]:
 class Repeats:
     """Finds the rows that differ only in who graded a response, and how. Such rows are one trial."""
 
-    def __init__(self, table: Table, wanted: Wanted) -> None:
+    def __init__(self, table: Table, wanted: WantedColumns) -> None:
         named = {role: places_of(name, table.names) for role, name in wanted.named.items() if role in ROLES}
         self._graders = [*named.get(Role.REVIEWER, ()), *_places(table, _GRADER)]
         self._ignored = {*self._graders, *_places(table, _GRADE), *chain(*named.values())}
@@ -56,7 +56,7 @@ class Repeats:
         self._trials = set[object]()
         self._count = 0
 
-    def trial_of(self, row: Row, case: Hashable) -> Hashable:
+    def trial_of(self, row: SheetRow, case: Hashable) -> Hashable:
         """The same for the rows of one trial. When a grader comes again, that is the case's next trial."""
         grader = tuple(as_text(row.cells.get(at)) for at in self._graders)
         if not any(grader):
@@ -77,16 +77,16 @@ class Repeats:
 
 
 class TrialReader:
-    def __init__(self, table: Table, wanted: Wanted, verdicts: VerdictColumns | None) -> None:
+    def __init__(self, table: Table, wanted: WantedColumns, verdicts: VerdictColumns | None) -> None:
         self._table, self._verdicts, self._odd = table, verdicts, table.oddities.add
         self._own = own_exports.is_own_export(table)
         self._errors, self._statuses = _places(table, _ERROR), _places(table, _STATUS)
         self._stop_reasons = _places(table, _STOP_REASON)
         self.repeats = Repeats(table, wanted)
 
-    def trials(self, rows: Sequence[Row], at: int) -> list[ImportedTrial]:
+    def trials(self, rows: Sequence[SheetRow], at: int) -> list[ImportedTrial]:
         """The trials of one case in one run. `at` is the column of its responses."""
-        trials, by_trial = [], dict[Hashable, list[Row]]()
+        trials, by_trial = [], dict[Hashable, list[SheetRow]]()
         for row in rows:
             trial = object() if self._own else self.repeats.trial_of(row, (rows[0].line, at))
             by_trial.setdefault(trial, []).append(row)
@@ -99,7 +99,7 @@ class TrialReader:
                 trials += [ImportedTrial(response)] * (repeats - 1)
         return trials
 
-    def _response(self, row: Row, at: int) -> str | NoResponse:
+    def _response(self, row: SheetRow, at: int) -> str | NoResponse:
         """The response's text, or why there is none."""
         text, cell = self._table.text(row, Role.RESPONSE, at), row.cells.get(at)
         if failure := self._failure(row, text):
@@ -120,7 +120,7 @@ class TrialReader:
             self._odd("the export cut this response, so taken as cut; JSONL keeps it whole", row.line)
         return text
 
-    def _failure(self, row: Row, response: str) -> tuple[int, str] | None:
+    def _failure(self, row: SheetRow, response: str) -> tuple[int, str] | None:
         """The column that says that the model gave no answer, and its words."""
         for place in (*self._errors, *self._statuses, *self._stop_reasons):
             cell = row.cells.get(place)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from evals_tui.bundle.records.verdict import FixIn, Verdict
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.should import Should
-from evals_tui.importers.sheets.columns import Role, Wanted, plain, quoted
+from evals_tui.importers.sheets.columns import Role, WantedColumns, plain, quoted
 from evals_tui.importers.sheets.own_exports import is_own_export, missed_by
-from evals_tui.importers.sheets.rows import Row, Table, as_text
+from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
 from evals_tui.safe_text import storable, unix_lines
 from evals_tui.workspace.imported_verdicts import GivenVerdict
 
@@ -83,7 +83,7 @@ class VerdictColumns:
             f"means, as in --verdict-map '{next(iter(self._unknown))[:40]}=acceptable'."
         ]
 
-    def of(self, row: Row) -> list[GivenVerdict]:
+    def of(self, row: SheetRow) -> list[GivenVerdict]:
         given, odd = [], self._table.oddities.add
 
         def leave_out(why: str) -> None:
@@ -114,7 +114,7 @@ class VerdictColumns:
                 )
         return given
 
-    def _cells(self, row: Row) -> Iterator[Sequence[str]]:
+    def _cells(self, row: SheetRow) -> Iterator[Sequence[str]]:
         """The word, reviewer, note and fix_in of each verdict in the row. Our exports hold several."""
         listed = row.cells.get(-1 if self._listed is None else self._listed)
         for entry in listed if isinstance(listed, list) else ():
@@ -129,7 +129,7 @@ class VerdictColumns:
         else:
             yield [as_text(value) or "" for value in values]
 
-    def _several(self, row: Row, words: list[str], values: list[object]) -> Iterator[Sequence[str]]:
+    def _several(self, row: SheetRow, words: list[str], values: list[object]) -> Iterator[Sequence[str]]:
         """A CSV export gives each reviewer a line in each of the four cells."""
         reviewers, notes, places = (
             value if isinstance(value, list) else unix_lines(str(value)).split("\n") for value in values[1:]
@@ -147,7 +147,7 @@ class VerdictColumns:
 
 
 def chosen(
-    table: Table, wanted: Wanted, options: VerdictOptions | None, response_columns: int = 1
+    table: Table, wanted: WantedColumns, options: VerdictOptions | None, response_columns: int = 1
 ) -> tuple[VerdictColumns | None, list[int]]:
     """A reader of the verdicts, if they are known to be a person's. If not, their columns lose their roles.
 
@@ -160,7 +160,7 @@ def chosen(
         if response_columns > 1 and (options.reviewer or Role.VERDICT in wanted.named):
             raise EvalsError("has several responses to a verdict; choose one with --response-column")
         if options.reviewer or (options.words and not columns.present):
-            Wanted((Role.VERDICT,)).columns(table.names)
+            WantedColumns((Role.VERDICT,)).columns(table.names)
         if Role.VERDICT in wanted.named or options.words:
             raise EvalsError("has no reviewer column; say whose the verdicts are with --reviewer NAME")
     had_verdicts = Role.VERDICT in table.places
@@ -168,7 +168,7 @@ def chosen(
     return None, places if had_verdicts and not options else []
 
 
-def unused_labels(table: Table, rows: Sequence[Row], skipped: set[int]) -> list[str]:
+def unused_labels(table: Table, rows: Sequence[SheetRow], skipped: set[int]) -> list[str]:
     """A warning of the columns that may hold verdicts, though nothing says that they are a person's."""
     found: dict[str, list[str]] = {}
     for at, name in enumerate(table.names):

@@ -10,22 +10,22 @@ from evals_tui.importers.imported import Fact
 from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.json_rows import CUT_OFF
 from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import Role, Wanted, quoted
+from evals_tui.importers.sheets.columns import Role, WantedColumns, quoted
 from evals_tui.importers.sheets.formats import read_table
 from evals_tui.importers.sheets.own_exports import as_written, is_own_export
 from evals_tui.importers.sheets.rows import Table, as_text
 from evals_tui.importers.sheets.verdict_columns import ROLES, VerdictColumns, VerdictOptions
 from evals_tui.wording import count
 from evals_tui.workspace.annotating import find_reviewer
-from evals_tui.workspace.imported_verdicts import Tally, save_imported
-from evals_tui.workspace.matching import Sought, place_verdicts
+from evals_tui.workspace.imported_verdicts import VerdictTally, save_imported
+from evals_tui.workspace.matching import VerdictRow, place_verdicts
 from evals_tui.workspace.workspace import Workspace
 
 _NAMING = (Role.RESPONSE_ID, Role.PROMPT, Role.RESPONSE, Role.ID)
 
 
-class Annotated(NamedTuple):
-    tally: Tally
+class SheetOutcome(NamedTuple):
+    tally: VerdictTally
     facts: list[Fact]
     warnings: list[str]
     complete: bool
@@ -33,8 +33,8 @@ class Annotated(NamedTuple):
 
 
 def annotate_from(
-    workspace: Workspace, path: Path, wanted: Wanted, options: VerdictOptions, run: str | None
-) -> Annotated:
+    workspace: Workspace, path: Path, wanted: WantedColumns, options: VerdictOptions, run: str | None
+) -> SheetOutcome:
     """`run` narrows the search from all of the bundle's runs to one."""
     reviewer = find_reviewer(options.reviewer, workspace.home)
     file, sought, blank_rows = InputFile(path, read_bytes(path), wanted.encoding), [], 0
@@ -47,7 +47,7 @@ def annotate_from(
             verdicts = columns.of(row)
             blank_rows += not verdicts
             names = (as_text(row.cells.get(table.places.get(role, -1))) or "" for role in _NAMING)
-            sought += [Sought(verdicts, *names)] if verdicts else []
+            sought += [VerdictRow(verdicts, *names)] if verdicts else []
         if not sought and columns.warnings:
             raise EvalsError(f"has no verdict. {columns.warnings[0].rstrip('.')}")
     except EvalsError as error:
@@ -64,14 +64,14 @@ def annotate_from(
         facts.append(Fact("Skipped", f"{count(blank_rows, 'row')} with no verdict"))
     if unused:
         facts.append(Fact("Left out", quoted(unused)))
-    return Annotated(
+    return SheetOutcome(
         tally, facts, [*table.oddities.sentences(), *unplaced.sentences(), *columns.warnings], not lost
     )
 
 
 def _check_columns(table: Table, columns: VerdictColumns) -> None:
     if not columns.present:
-        Wanted((Role.VERDICT,)).columns(table.names)
+        WantedColumns((Role.VERDICT,)).columns(table.names)
     if Role.RESPONSE_ID not in table.places and not {Role.PROMPT, Role.RESPONSE} <= table.places.keys():
         raise EvalsError(
             'has no column "response_id", nor both "prompt" and "response", to say which response a row '

@@ -15,9 +15,9 @@ from openpyxl.worksheet.cell_range import CellRange
 from evals_tui.errors import EvalsError
 from evals_tui.files import FILE_LIMIT, MIB
 from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import Wanted
+from evals_tui.importers.sheets.columns import WantedColumns
 from evals_tui.importers.sheets.header import WITHIN_LINES
-from evals_tui.importers.sheets.rows import Missing, Row, Table, as_text, check_row_count
+from evals_tui.importers.sheets.rows import Missing, SheetRow, Table, as_text, check_row_count
 from evals_tui.safe_text import one_line
 from evals_tui.zips import DamagedZip, Zip
 
@@ -28,7 +28,7 @@ _FORMULA = re.compile(rb"<(?:\w+:)?f[\s>]")
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
 
-def read_workbook(data: bytes, wanted: Wanted) -> Table:
+def read_workbook(data: bytes, wanted: WantedColumns) -> Table:
     warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styles that it doesn't know.
     oddities = Oddities("row")
     with _as_our_error():
@@ -69,23 +69,25 @@ def _load(data: bytes, *, results: bool) -> openpyxl.Workbook:
     return openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=results, keep_links=False)
 
 
-def _header(sheet: Any, wanted: Wanted) -> tuple[int, list[str]]:
+def _header(sheet: Any, wanted: WantedColumns) -> tuple[int, list[str]]:
     """The number and the names of the row that best names the columns. A title above it has one cell."""
 
-    def merit(row: Row) -> tuple[int, ...]:
+    def merit(row: SheetRow) -> tuple[int, ...]:
         found, wide = wanted.matches(_names(row)), len(row.cells) > 1
         lacking = len(wanted.lacking(found))
         return -lacking, wide and not lacking, len(found) > 1, bool(found) or wide, -row.line
 
-    best = max(islice(_rows(sheet, repeat(()), Oddities()), WITHIN_LINES), key=merit, default=Row(0, {}))
+    best = max(islice(_rows(sheet, repeat(()), Oddities()), WITHIN_LINES), key=merit, default=SheetRow(0, {}))
     return best.line, _names(best)
 
 
-def _names(header: Row) -> list[str]:
+def _names(header: SheetRow) -> list[str]:
     return [as_text(header.cells.get(at)) or "" for at in range(max(header.cells, default=-1) + 1)]
 
 
-def _body(data: bytes, sheet: Any, header_line: int, names: list[str], oddities: Oddities) -> Iterator[Row]:
+def _body(
+    data: bytes, sheet: Any, header_line: int, names: list[str], oddities: Oddities
+) -> Iterator[SheetRow]:
     """The rows under the header. A cell that is merged over several rows is stored only in the first."""
     with _as_our_error():
         with sheet._get_source() as source:  # In read-only mode, openpyxl doesn't give the merged ranges.
@@ -99,7 +101,7 @@ def _body(data: bytes, sheet: Any, header_line: int, names: list[str], oddities:
             merged = {at: each for at, each in merged.items() if each[0] >= line}
             merged |= {at: (last_lines[line, at], cells[at]) for at in cells if (line, at) in last_lines}
             filled = {**cells, **{at: value for at, (_, value) in merged.items()}}
-            row = Row(line, {at: cell for at, cell in filled.items() if at < len(names)})
+            row = SheetRow(line, {at: cell for at, cell in filled.items() if at < len(names)})
             lengths = [len(cell) for cell in filled.values() if isinstance(cell, str)]
             if (size := size + sum(lengths)) > FILE_LIMIT:  # Cells may share one long text.
                 raise EvalsError(_TOO_LARGE)
@@ -109,7 +111,7 @@ def _body(data: bytes, sheet: Any, header_line: int, names: list[str], oddities:
                 yield row
 
 
-def _rows(sheet: Any, formulas: Iterable[Any], oddities: Oddities) -> Iterator[Row]:
+def _rows(sheet: Any, formulas: Iterable[Any], oddities: Oddities) -> Iterator[SheetRow]:
     """The rows that aren't blank. `formulas` are the same rows with formulas in place of their results."""
     size = 0
     for line, (cells, typed) in enumerate(zip(_cells(sheet), formulas, strict=False), 1):
@@ -122,7 +124,7 @@ def _rows(sheet: Any, formulas: Iterable[Any], oddities: Oddities) -> Iterator[R
                 oddities.add("a formula has no result, so its own text is taken", line)
                 values[at] = str(getattr(formula.value, "text", formula.value))
         if any(not isinstance(value, str) or value.strip() for value in values.values()):
-            yield Row(line, values)
+            yield SheetRow(line, values)
 
 
 def _cells(sheet: Any) -> Iterable[Any]:
