@@ -143,7 +143,9 @@ def add_run(bundle, label, answers, prompts=PROMPTS):
         for name, prompt in prompts.items()
     )
     (sheet := bundle.with_name("sheet.jsonl")).write_text(logs.lines(rows))
-    succeed("import", sheet, "--bundle", bundle, "--label", label, "--rubric", "It is kind")
+    succeed(
+        "import", sheet, "--bundle", bundle, "--label", label, "--should", "answer", "--rubric", "It is kind"
+    )
 
 
 @pytest.fixture(scope="module")
