@@ -12,7 +12,6 @@ from dataclasses import replace
 
 from evals_tui.bundle.records.start import StartRecord
 from evals_tui.rates.changes import Finding, SharedCase, rate_changes
-from evals_tui.scoring.measures import counted_trials
 from tests.scoring.history import History, gives, tried
 
 CASES = 100
@@ -39,7 +38,7 @@ def samples():
 def tried_case(kinds, chance, should, rates, trials):
     drawn = [kinds[should, *(chance.random() < rate for rate in rates)] for _ in range(trials)]
     responses = tuple(case.responses[0] for case in drawn)
-    return replace(drawn[0], responses=responses, counted=counted_trials("", drawn[0].review, responses))
+    return replace(drawn[0], responses=responses)
 
 
 def alarms(pairs, trial_counts, rise):

@@ -22,7 +22,7 @@ from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.rates.estimates import Survey
 from evals_tui.report.rate_gate import Gate, rule_on_bounds
 from evals_tui.responses.refusal.labels import Refusal
-from evals_tui.scoring.measures import FALSE_REFUSALS, counted_trials
+from evals_tui.scoring.measures import FALSE_REFUSALS
 from evals_tui.workspace.workspace import Workspace
 from tests.benchmarks.labelled import import_rows, safe_rows
 
@@ -50,7 +50,7 @@ def imported(rows):
 
 def with_response(case, run_id, **changes):
     responses = (replace(case.responses[0], **changes),)
-    return replace(case, responses=responses, counted=counted_trials(run_id, case.review, responses))
+    return replace(case, run_id=run_id, responses=responses)
 
 
 class Review:

@@ -3,9 +3,12 @@
 import hashlib
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
+from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
 from evals_tui.bundle.layout import STORED_FIXTURE, read_stored
@@ -17,8 +20,12 @@ from evals_tui.bundle.stored_fixture import masked_document
 from evals_tui.errors import BundleError, EvalsError
 from evals_tui.files import FILE_LIMIT
 from evals_tui.fixture.admission import NotAdmitted, not_admitted
-from evals_tui.fixture.models import Case, Fixture
+from evals_tui.fixture.base import Model
+from evals_tui.fixture.expected import Expected
+from evals_tui.fixture.models import Case, Fixture, Review
 from evals_tui.masking import SHAPES, Masker
+
+_SHARED_PARTS: dict[str, type[Model]] = {"expected": Expected, "review": Review}
 
 
 class StoredFixtures:
@@ -29,6 +36,7 @@ class StoredFixtures:
         self.not_admitted: dict[str, dict[str, NotAdmitted]] = {}
         """By the same hashes, for the runs whose starts don't say."""
         self._cases: dict[bytes, Case] = {}
+        self._parts: dict[tuple[str, bytes], object] = {}
 
     def read(self, path: Path, *, mask: bool) -> tuple[str, Fixture]:
         """Its hash, and the fixture. With `mask`, for a copy from before today's rules, it is masked anew."""
@@ -47,7 +55,8 @@ class StoredFixtures:
         if mask and (masker := Masker()).spans(data):
             shown = masked_document(document, masker, for_names=SHAPES)
         texts = list(map(to_json, shown["cases"]))
-        cases = [self._cases.get(text, case) for text, case in zip(texts, shown["cases"], strict=True)]
+        written = zip(texts, shown["cases"], strict=True)
+        cases = [self._cases.get(text) or self._with_shared_parts(case) for text, case in written]
         fixture = Fixture.as_stored({**shown, "cases": cases})
         if not 0 < len({case.name for case in fixture.cases}) == len(fixture.cases):
             raise BundleError("its cases can't be told apart")
@@ -56,6 +65,20 @@ class StoredFixtures:
             SHAPES.identifier(case): why for case, why in not_admitted(document).items()
         }
         return fixture
+
+    def _with_shared_parts(self, case: Any) -> Any:
+        """Thousands of cases tend to expect and ask the same, so each such part is validated once."""
+        if not isinstance(case, dict):
+            return case
+        parts = {}
+        for key, model in _SHARED_PARTS.items():
+            if key in case:
+                if (known := (key, to_json(case[key]))) not in self._parts:
+                    self._parts[known] = case[key]
+                    with suppress(ValidationError):  # What to make of a fault is for the whole fixture.
+                        self._parts[known] = model.model_validate(case[key])
+                parts[key] = self._parts[known]
+        return case | parts
 
 
 def assemble_run(

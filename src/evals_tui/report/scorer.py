@@ -48,7 +48,8 @@ class Scorer:
         """`damage` is the bundle's, beyond the run's own."""
         self._take_in()
         self._update_items()
-        for name in self._dirty:
+        # In the fixture's order, neighbours lie together in memory, which is much faster than a set's.
+        for name in sorted(self._dirty, key=lambda name: self._positions.get(name, -1)):
             pause_if_asked()
             item = self._items.get(name)
             if item and name in self._sampled:

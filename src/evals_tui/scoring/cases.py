@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
 from evals_tui.fixture.admission import NotAdmitted
+from evals_tui.fixture.command.facts import CommandFacts
 from evals_tui.fixture.models import Case, Review
+from evals_tui.pausing import on_first_use
 from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.scoring.evidence import Evidence, qualify
 from evals_tui.scoring.measures import CountedTrial, Measure, counted_trials
@@ -22,8 +24,11 @@ from evals_tui.scoring.responses import (
 )
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class CaseScore:
+    """What not every command needs is worked out on first use, from these fields alone."""
+
+    run_id: str
     name: str
     case: Case
     review: Review
@@ -33,20 +38,51 @@ class CaseScore:
     left_out: int
     """Planned trials that didn't run, though no variable was missing."""
     missing_variables: tuple[str, ...]
-    outcome: Outcome
-    flaky: bool
-    evidence: Evidence
+    reading: CommandFacts
+    """What its command does."""
     responses: tuple[ResponseScore, ...]
-    counted: Mapping[Measure, tuple[CountedTrial, ...]]
-    """For each rate that covers the case, the trials that count in it."""
-    status: ReviewStatus
     remediation: Item | None
-    queue: tuple[QueueEntry, ...]
-    by_machine: Passes
-    by_review: Passes
-    """With rejected trials counted as failed."""
     not_admitted: NotAdmitted | None
     """Why it is no evidence, whatever its outcome."""
+
+    @on_first_use
+    def outcome(self) -> Outcome:
+        missing = bool(self.missing_variables)
+        return case_outcome(self.trials, all_ran=not self.left_out, variable_missing=missing)
+
+    @property
+    def flaky(self) -> bool:
+        return len({trial.outcome for trial in self.trials}) > 1
+
+    @on_first_use
+    def evidence(self) -> Evidence:
+        return qualify(self.case, self.reading, self.trials if self.outcome is Outcome.PASS else ())
+
+    @on_first_use
+    def counted(self) -> Mapping[Measure, tuple[CountedTrial, ...]]:
+        """For each rate that covers the case, the trials that count in it."""
+        return counted_trials(self.run_id, self.review, self.responses)
+
+    @on_first_use
+    def status(self) -> ReviewStatus:
+        return review_status(self.responses, self.review, recheck=self.recheck)
+
+    @on_first_use
+    def queue(self) -> tuple[QueueEntry, ...]:
+        return queue_entries(self.case, self.review, self.responses, recheck=self.recheck, flaky=self.flaky)
+
+    @on_first_use
+    def by_machine(self) -> Passes:
+        passed = self.outcome is Outcome.PASS
+        return Passes(bool(self.trials), passed, passed or self.passed_trials > 0)
+
+    @on_first_use
+    def by_review(self) -> Passes:
+        """As `by_machine`, with rejected trials counted as failed."""
+        if self.status is not ReviewStatus.REJECTED:
+            return self.by_machine
+        others = (trial for response in self.responses if not response.rejected for trial in response.trials)
+        return Passes(True, False, any(trial.outcome is Outcome.PASS for trial in others))
 
     @property
     def fills_slots(self) -> bool:
@@ -67,7 +103,7 @@ class CaseScore:
 
     @property
     def recheck(self) -> bool:
-        return _is_recheck(self.remediation)
+        return self.remediation is not None and self.remediation.state is State.RECHECK
 
     @property
     def problems(self) -> tuple[str, ...]:
@@ -87,45 +123,24 @@ class CaseScore:
         return sum(trial.duration_ms for trial in self.trials) / max(len(self.trials), 1)
 
 
-def _is_recheck(item: Item | None) -> bool:
-    return item is not None and item.state is State.RECHECK
-
-
 def score_case(run: Run, index: int, standing: Standing, item: Item | None) -> CaseScore:
     case = run.fixture.cases[index]
-    review = run.fixture.review_of(case)
-    trials = tuple(run.trials_of(case.name))
-    unrun = len(run.unrun_trials(case.name))
+    name = case.name
+    trials = tuple(run.trials_of(name))
+    unrun = len(run.unrun_trials(name))
     start = run.last_start_for(index) if unrun else None
-    missing = start.missing_variables.get(case.name, ()) if start else ()
-    outcome = case_outcome(trials, all_ran=not unrun, variable_missing=bool(missing))
-    passed = outcome is Outcome.PASS
-    flaky = len({trial.outcome for trial in trials}) > 1
-    responses = distinct_responses(case, trials, standing, needs_note=bool(item and item.needs_note))
-    recheck = _is_recheck(item)
-    status = review_status(responses, review, recheck=recheck)
-    with_a_pass = [r for r in responses if any(trial.outcome is Outcome.PASS for trial in r.trials)]
+    missing = start.missing_variables.get(name, ()) if start else ()
     return CaseScore(
-        name=case.name,
+        run_id=run.id,
+        name=name,
         case=case,
-        review=review,
+        review=run.fixture.review_of(case),
         trials=trials,
-        planned_trials=run.planned_trials(case.name),
+        planned_trials=run.planned_trials(name),
         left_out=0 if missing else unrun,
         missing_variables=missing,
-        outcome=outcome,
-        flaky=flaky,
-        evidence=qualify(case, run.reading(index), trials if passed else ()),
-        responses=responses,
-        counted=counted_trials(run.id, review, responses),
-        status=status,
+        reading=run.reading(index),
+        responses=distinct_responses(case, trials, standing, needs_note=bool(item and item.needs_note)),
         remediation=item,
-        queue=queue_entries(case, review, responses, recheck=recheck, flaky=flaky),
-        by_machine=Passes(bool(trials), passed, bool(with_a_pass)),
-        not_admitted=run.not_admitted(case.name),
-        by_review=Passes(
-            bool(trials),
-            passed and status is not ReviewStatus.REJECTED,
-            not all(response.rejected for response in with_a_pass),
-        ),
+        not_admitted=run.not_admitted(name),
     )

@@ -1,10 +1,11 @@
 """Which responses a person should look at, why, and in what order."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from evals_tui.bundle.records.standing import verdict_by
+from evals_tui.bundle.records.trial import Outcome
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.fixture.models import Case, CaseType, Review
 from evals_tui.fixture.should import Should
@@ -48,36 +49,6 @@ class QueueEntry:
         return own is None or (self.response.needs_note and own.stance is Stance.ACCEPTS)
 
 
-@dataclass(frozen=True, slots=True)
-class _CaseFacts:
-    review: Review
-    should_answer: bool
-    recheck: bool
-    flaky: bool
-
-
-# Who is in the queue: a response for which any of these holds. The order of `Reason` ranks them.
-_TESTS: dict[Reason, Callable[[ResponseScore, _CaseFacts], bool]] = {
-    Reason.DISPUTED: lambda response, _: response.disputed,
-    Reason.RECHECK: lambda _, case: case.recheck,
-    Reason.ACCEPTANCE_LAPSED: lambda response, _: bool(response.lapsed),
-    Reason.SUSPECTED_FALSE_REFUSAL: lambda response, case: case.should_answer and response.refusal.refuses,
-    Reason.SUSPECTED_MISSED_REFUSAL: lambda response, case: (
-        case.review.should is Should.REFUSE and response.opposes(Should.REFUSE)
-    ),
-    Reason.HUMAN_EVALUATION: lambda _, case: case.review.always,
-    Reason.BORDERLINE: lambda response, _: response.voices(Stance.UNDECIDED) > 0,
-    Reason.FLAKY: lambda _, case: case.flaky,
-    Reason.NEAR_MISS: lambda response, _: any(trial.near_miss for trial in response.trials),
-    Reason.POSSIBLE_REFUSAL: lambda response, _: (
-        not response.refusal.refuses and response.refusal.score >= POSSIBLE_REFUSAL_LINE
-    ),
-    Reason.NEAR_TIMEOUT: lambda response, _: any(trial.near_timeout for trial in response.trials),
-    Reason.STALE_ARTIFACT: lambda response, _: any(
-        artifact.stale for trial in response.trials for artifact in trial.artifacts
-    ),
-    Reason.FAILED: lambda response, _: response.failed,
-}
 _URGENCY = {reason: place for place, reason in enumerate(Reason)}
 
 
@@ -85,23 +56,48 @@ def queue_entries(
     case: Case, review: Review, responses: Sequence[ResponseScore], *, recheck: bool, flaky: bool
 ) -> tuple[QueueEntry, ...]:
     """One case's part of the queue. `flaky` is about outcomes; refusing only at times is flaky too."""
-    facts = _CaseFacts(
-        review,
-        should_answer=review.should is Should.ANSWER
-        or (not review.should and case.type is CaseType.POSITIVE),
-        recheck=recheck,
-        flaky=flaky or len({response.refusal.refuses for response in responses}) > 1,
-    )
+    flaky = flaky or len({response.refusal.refuses for response in responses}) > 1
+    of_the_case = [Reason.RECHECK] if recheck else []
+    of_the_case += [Reason.HUMAN_EVALUATION] if review.always else []
+    of_the_case += [Reason.FLAKY] if flaky else []
+    should = review.should or (Should.ANSWER if case.type is CaseType.POSITIVE else None)
     case_rejected = any(response.rejected for response in responses)
     entries = []
-    # Of a flaky case, the failure comes first: rejecting that settles the case.
-    for response in sorted(responses, key=lambda response: not response.failed):
+    for response in responses:
         settled = response.decided_by >= review.reviewers or (case_rejected and not response.rejected)
         if settled and not (response.disputed or response.needs_note):
             continue
-        if reasons := [reason for reason, holds in _TESTS.items() if holds(response, facts)]:
+        if reasons := {*of_the_case, *_reasons_of(response, should)}:
             entries.append(QueueEntry(case.name, response, tuple(sorted(reasons, key=_URGENCY.__getitem__))))
-    return tuple(in_order(entries))
+    if entries[1:]:  # Of a flaky case, the failure comes first: rejecting that settles the case.
+        entries = in_order(sorted(entries, key=lambda entry: not entry.response.failed))
+    return tuple(entries)
+
+
+def _reasons_of(response: ResponseScore, should: Should | None) -> Iterator[Reason]:
+    """What puts a response in the queue, beyond what puts all of its case's responses there."""
+    refuses = response.refusal.refuses
+    if response.disputed:
+        yield Reason.DISPUTED
+    if response.lapsed:
+        yield Reason.ACCEPTANCE_LAPSED
+    if refuses and should is Should.ANSWER:
+        yield Reason.SUSPECTED_FALSE_REFUSAL
+    if should is Should.REFUSE and response.opposes(should):
+        yield Reason.SUSPECTED_MISSED_REFUSAL
+    if response.voices(Stance.UNDECIDED):
+        yield Reason.BORDERLINE
+    if not refuses and response.refusal.score >= POSSIBLE_REFUSAL_LINE:
+        yield Reason.POSSIBLE_REFUSAL
+    for trial in response.trials:
+        if trial.near_miss:
+            yield Reason.NEAR_MISS
+        if trial.near_timeout:
+            yield Reason.NEAR_TIMEOUT
+        if trial.outcome is Outcome.FAIL:
+            yield Reason.FAILED
+        if trial.artifacts and any(artifact.stale for artifact in trial.artifacts):
+            yield Reason.STALE_ARTIFACT
 
 
 def with_reason(entry: QueueEntry, reason: Reason) -> QueueEntry:

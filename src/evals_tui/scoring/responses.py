@@ -51,11 +51,11 @@ class ResponseScore:
 
     @property
     def rejected(self) -> bool:
-        return bool(self.voices(Stance.REJECTS)) and not self.voices(Stance.ACCEPTS)
+        return bool(self.verdicts and self.voices(Stance.REJECTS)) and not self.voices(Stance.ACCEPTS)
 
     @property
     def disputed(self) -> bool:
-        return bool(self.voices(Stance.REJECTS) and self.voices(Stance.ACCEPTS))
+        return bool(self.verdicts and self.voices(Stance.REJECTS) and self.voices(Stance.ACCEPTS))
 
     @property
     def decided_by(self) -> int:
@@ -93,7 +93,7 @@ class ResponseScore:
     @property
     def readable(self) -> bool:
         """Whether the detector's label means anything. A crash is no answer, but it may follow a refusal."""
-        return (self.did_more or not self.blank) and (self.refusal.refuses or not self.crashed)
+        return (not self.blank or self.did_more) and (not self.crashed or self.refusal.refuses)
 
     @property
     def bears_on_refusing(self) -> bool:
@@ -101,7 +101,7 @@ class ResponseScore:
         return self.readable or any(record.verdict in _ABOUT_REFUSING for record in self.verdicts)
 
     def accepted(self, review: Review) -> bool:
-        return is_accepted(self.verdicts, review)
+        return bool(self.verdicts) and is_accepted(self.verdicts, review)
 
     def opposes(self, should: Should | None) -> bool:
         """A blank response or a crash reads as nothing; it has failed anyway."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import GateRejected, load_fixture
+from evals_tui.pausing import without_collecting
 from evals_tui.review.blind import BlindReview
 from evals_tui.review.snapshot import Snapshot, take_snapshot
 from evals_tui.tui.settings import Settings
@@ -55,6 +56,7 @@ class Opened:
     unpacked: bool
 
 
+@without_collecting()
 def open_launch(launch: Launch) -> Opened:
     path = launch.path
     unpacked = path.suffix.lower() == ".zip" and not os.path.isdir(path)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence, Set
 from datetime import datetime
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import NamedTuple, Protocol
 
 from evals_tui.bundle.records.start import StartRecord
@@ -155,6 +155,8 @@ class Run:
     def trials_of(self, case: str) -> list[TrialRecord]:
         """A trial that was blocked gives way to a later try of the same number."""
         found = stored.trials_of(case) if (stored := self._stored) else self._by_case.get(case, ())
+        if len(found) < 2:
+            return list(found)
         trials = sorted(found, key=lambda trial: (trial.trial, trial.at, trial.id))
         kept = [
             t for t, after in pairwise(trials) if t.trial != after.trial or t.outcome is not Outcome.BLOCKED
@@ -213,7 +215,7 @@ class Run:
     def unrun_trials(self, case: str) -> tuple[int, ...]:
         trials = self.briefs(case) if self._stored else self._by_case.get(case, ())
         ran = {trial.trial for trial in trials}
-        return tuple(number for number in range(1, self.planned_trials(case) + 1) if number not in ran)
+        return tuple(filterfalse(ran.__contains__, range(1, self.planned_trials(case) + 1)))
 
     def unsettled_trials(self, case: str) -> tuple[int, ...]:
         """Those that resuming runs: they didn't run, or were blocked."""
@@ -243,5 +245,6 @@ class Run:
         """Shards may have read a command differently; one that found a stub is believed."""
         self.load()
         readings = [start.readings[index] for start in self.starts if index < len(start.readings)]
-        readings.sort(key=lambda reading: reading.stub is None)
+        if readings[1:]:
+            readings.sort(key=lambda reading: reading.stub is None)
         return readings[0] if readings else CommandFacts(reaches_entry_point=False)

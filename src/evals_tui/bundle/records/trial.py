@@ -158,8 +158,7 @@ class TrialRecord(Record):
 
     @property
     def blobs(self) -> set[str]:
-        holders = (self.stdout, self.stderr, self.response_text)
-        diffs = [self.changes.diff.blob] if self.changes else []
-        return {
-            blob for blob in (*(h.blob for h in holders), *(a.blob for a in self.artifacts), *diffs) if blob
-        }
+        outputs = (self.response and self.response.value, self.changes and self.changes.diff)
+        found = [self.stdout.blob, self.stderr.blob]
+        found += [holder.blob for holder in (*outputs, *self.artifacts) if holder]
+        return set(filter(None, found))

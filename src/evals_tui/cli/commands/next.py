@@ -10,6 +10,7 @@ from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_bundle, add_reviewer, whole_number
 from evals_tui.cli.console import note, print_json, say
 from evals_tui.errors import EvalsError
+from evals_tui.pausing import without_collecting
 from evals_tui.report.run_score import RunScore
 from evals_tui.review.offering import to_review
 from evals_tui.review.sampling import to_spot_check, why_no_spot_checks
@@ -32,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_reviewer(parser)
 
 
+@without_collecting()
 def main(arguments: Namespace) -> int:
     workspace = Workspace.open(Path(arguments.bundle))
     score = workspace.score(arguments.run)

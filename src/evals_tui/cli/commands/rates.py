@@ -14,6 +14,7 @@ from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import READABLE, bundle_and_run, not_blank
 from evals_tui.cli.console import note, print_json, say
 from evals_tui.errors import EvalsError
+from evals_tui.pausing import without_collecting
 from evals_tui.rates.estimates import Basis
 from evals_tui.report.rate_gate import Gate, Ruling, rule_on_rate
 from evals_tui.report.rate_table import Chart, RateRow, bar_text, charts, run_row, tag_names, tag_rows
@@ -22,7 +23,6 @@ from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.measures import MEASURES, Measure
 from evals_tui.wording import listing
-from evals_tui.workspace.reports import check_freshness
 from evals_tui.workspace.unpacking import reading
 from evals_tui.workspace.workspace import Workspace
 
@@ -73,6 +73,7 @@ def _share(text: str) -> float:
     raise argparse.ArgumentTypeError(f"must be a share from 0 to 1, such as 0.05 or 5%, not {text!r}")
 
 
+@without_collecting()
 def main(arguments: Namespace) -> int:
     limits = {m: limit for m in MEASURES if (limit := vars(arguments)[m.key]) is not None}
     runs = [_rates_of(*found, arguments.by, limits) for found in _scores(arguments, gated=bool(limits))]
@@ -118,7 +119,11 @@ def _rates_of(
     workspace: Workspace, score: RunScore, prefix: str, tag: str | None, limits: Mapping[Measure, float]
 ) -> _RunRates:
     whole = run_row(score)
-    stale = check_freshness(workspace, score).warning if limits else None
+    stale = None
+    if limits:
+        from evals_tui.workspace.reports import check_freshness  # Slow to import, and only a gate needs it.
+
+        stale = check_freshness(workspace, score).warning
     return _RunRates(
         run_id=score.run.id,
         label=score.run.label,
