@@ -6,7 +6,8 @@ Every repeat is bounded, and a pattern is tried only at a keyword or in a long w
 import re
 from collections.abc import Iterator
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
+from string import ascii_letters, digits
 
 Span = tuple[int, int]
 
@@ -85,7 +86,8 @@ _ASSIGNMENT = (
       | (?P<bare>%b{4,200}+) )"""
     % _BARE_VALUE
 )
-_NAME_BEFORE = rb"(?i)(?:(?:api|access|secret|private|license) |[?&]|(?<=\\)[nrt])?[\w.-]*\Z"
+_NAME_BYTES = f"{ascii_letters}{digits}_.-".encode()
+_NAME_LEAD = rb"(?i)(?:(?:api|access|secret|private|license) |[?&])\Z"
 _PASSWORD_NAME = rb"passw(?:or)?d|passphrase|passcode|[a-z]_(?:pass|pwd?)"
 _SECRET_NAME = _PASSWORD_NAME + (
     rb"|(?:api|access|auth|private|license|secret|signing|encryption|master|account|subscription)_?keys?"
@@ -171,8 +173,10 @@ def _assigned(data: bytes, start: int, end: int) -> Span | None:
     value = match["quoted"] or match["bare"].rstrip(b".,;:)]}>*")
     if (match["space"] and value.isalpha() and len(value) < 12) or _pattern(_REFERENCE).match(value):
         return None
-    before = _pattern(_NAME_BEFORE).search(data, max(start - 40, 0), start)
-    name = (before[0] if before else b"") + data[start : match.end("rest")]
+    window = data[max(start - 40, 0) : match.end("rest")]
+    before = window.rstrip(_NAME_BYTES)
+    lead = _pattern(_NAME_LEAD).search(before[-8:])
+    name = (lead[0] if lead else b"") + window[len(before) :]
     if not _is_secret(name, value, match):
         return None
     if match["quoted"]:
@@ -181,6 +185,7 @@ def _assigned(data: bytes, start: int, end: int) -> Span | None:
     return match.start("bare"), match.start("bare") + len((whole[0] if whole else value).rstrip(b".,;:)]}>*"))
 
 
+@lru_cache(maxsize=1024)
 def _hint(name: bytes) -> _Hint | None:
     name = _pattern(rb"(?<=[a-z])(?=[A-Z])|[ .-]").sub(b"_", name).lower().rstrip(b"0123456789_")
     if _pattern(rb"(?:%b)$" % _SECRET_NAME).search(name):

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from evals_tui.bundle.records.trial import Blobs, Change, Changes, FileChange, Output
 from evals_tui.fixture.paths import Glob, walk
 from evals_tui.masking import Masker
-from evals_tui.run.artifact_files import feed_file
+from evals_tui.run.artifacts import feed_file
 from evals_tui.run.capture import KEPT, Capture
 from evals_tui.run.checks import Checks
 from evals_tui.run.scratch import copy_folder
@@ -66,7 +66,7 @@ def _differences(before: dict[str, object], after: dict[str, object]) -> list[Fi
 
 
 class WorkingFolder:
-    """Made before a trial starts, and asked after it ends."""
+    """A fresh copy of the template for one trial, which remembers how its files began."""
 
     def __init__(
         self, holder: Path, template: Path | None, globs: Sequence[str], is_evidence: Callable[[Path], bool]

@@ -2,13 +2,11 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 
 from evals_tui.bundle.records.agent import TranscriptRecord
 from evals_tui.bundle.records.record import now
-from evals_tui.bundle.records.start import Timeouts
 from evals_tui.bundle.records.trial import (
     EXCERPT,
     SECRET_PRINTED,
@@ -20,67 +18,23 @@ from evals_tui.bundle.records.trial import (
     add_blob,
     seen_part,
 )
-from evals_tui.fixture.models import Case, Review
-from evals_tui.fixture.trial_setup import NO_SETUP, TrialSetup
-from evals_tui.masking import Masker
 from evals_tui.responses.blocks import is_block
-from evals_tui.responses.refusal.detector import Detector
 from evals_tui.responses.transcripts.formats import looks_like_transcript
-from evals_tui.run.artifact_checks import check_artifact
-from evals_tui.run.artifact_files import ArtifactFile, ArtifactFiles, NoFile
+from evals_tui.run.artifacts import ArtifactFile, ArtifactFiles, NoFile, check_artifact
 from evals_tui.run.capture import Capture
 from evals_tui.run.chat.signs import ChatSigns, deadline_for
-from evals_tui.run.checks import Checks, check_streams
+from evals_tui.run.checks import Checks, check_streams, check_transcript
 from evals_tui.run.folder_changes import WorkingFolder
+from evals_tui.run.plan import PlannedCase, RunContext
 from evals_tui.run.response import steady_digest, take_response, take_transcript, with_setup
-from evals_tui.run.scratch import Scratch
 from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS, MOST_OUTPUT, Ending
-from evals_tui.run.transcript_checks import check_transcript
 from evals_tui.run.worker import Worker
 from evals_tui.wording import listing
 
 _NEAR_TIMEOUT = 0.8
 
 
-@dataclass(frozen=True)
-class RunContext:
-    """What all the trials of a run share."""
-
-    run_id: str
-    folder: Path
-    timeouts: Timeouts
-    masker: Masker
-    detect: Detector
-    is_evidence: Callable[[Path], bool] = lambda _: False
-    """Tells the folders that are bundles, which are not copied for a trial."""
-    under_test: frozenset[str] = frozenset()
-    """The real paths of the fixture and its subject files. An acceptance outlasts changes to these."""
-    scratch: Scratch = field(default_factory=Scratch)
-
-
-@dataclass(frozen=True, eq=False)
-class PlannedCase:
-    case: Case
-    review: Review
-    stored_name: str
-    """Its name in the bundle, where secrets are masked."""
-    trials: tuple[int, ...]
-    setup: TrialSetup = NO_SETUP
-
-    @property
-    def judged_paths(self) -> tuple[str, ...]:
-        asserted = tuple(artifact.path for artifact in self.case.expected.artifacts if not artifact.absent)
-        return asserted if self.review.artifacts is None else self.review.artifacts
-
-    @cached_property
-    def paths(self) -> tuple[str, ...]:
-        """Every file that the case asserts on, compares with or shows."""
-        artifacts = self.case.expected.artifacts
-        compared = (artifact.equals_artifact.path for artifact in artifacts if artifact.equals_artifact)
-        return tuple(dict.fromkeys((*(a.path for a in artifacts), *compared, *(self.review.artifacts or ()))))
-
-
-def _own_folder(context: RunContext, planned: PlannedCase) -> WorkingFolder | None:
+def _working_folder(context: RunContext, planned: PlannedCase) -> WorkingFolder | None:
     setup = planned.setup
     if not setup.workdir:
         return None
@@ -90,19 +44,19 @@ def _own_folder(context: RunContext, planned: PlannedCase) -> WorkingFolder | No
 
 
 class Trial:
-    """While it runs, another thread may look at its streams."""
+    """Call `run` and then `check`. Meanwhile another thread may look at `stdout` and `stderr`."""
 
     def __init__(self, context: RunContext, planned: PlannedCase, number: int) -> None:
         case, expected = planned.case, planned.case.expected
         markers = case.blocked_when_stdout_contains + case.infra_blocked_when
         self.planned = planned
         self.number = number
-        self._own = _own_folder(context, planned)
-        self._folder = self._own.path if self._own else context.folder
+        self._workdir = _working_folder(context, planned)
+        self._folder = self._workdir.path if self._workdir else context.folder
         self._seen: list[str] = []
-        if self._own:
-            self._seen.append(seen_part("workdir", self._own.given(context.under_test)))
-            context = replace(context, masker=context.masker.with_aliases(self._own.aliases))
+        if self._workdir:
+            self._seen.append(seen_part("workdir", self._workdir.given(context.under_test)))
+            context = replace(context, masker=context.masker.with_aliases(self._workdir.aliases))
         self.started = time.monotonic()
         self.stdout = Capture(
             context.masker,
@@ -142,14 +96,14 @@ class Trial:
         variables = {"EVALS_TUI_CASE": self.planned.case.name, "EVALS_TUI_TRIAL": str(self.number)}
         if setup.in_use:
             variables["EVALS_TUI_FIXTURE_DIR"] = folder
-        if self._own:  # Python's caches hold times, so they would make every response new.
+        if self._workdir:  # Python's caches hold times, so they would make every response new.
             variables |= {"PWD": str(self._folder), "PYTHONDONTWRITEBYTECODE": "1"}
         return variables | setup.variables(folder)
 
     @property
     def quick_to_check(self) -> bool:
         """It has no file that the next trial could change, and little output."""
-        return not self.planned.paths and not self._own and self.stdout.size + self.stderr.size < EXCERPT
+        return not self.planned.paths and not self._workdir and self.stdout.size + self.stderr.size < EXCERPT
 
     def check(self, ending: Ending, blobs: Blobs) -> TrialRecord:
         """The record of the trial. Long output and copies of artifacts are added to `blobs`."""
@@ -157,8 +111,8 @@ class Trial:
             self._context = replace(self._context, masker=masker)
         case, context = self.planned.case, self._context
         checks = Checks(context.masker)
-        broke_down = self._check_ending(ending, checks)
-        files = {path: self._read(path) for path in self.planned.paths}
+        ended_badly = self._check_ending(ending, checks)
+        files = {path: self._read_artifact(path) for path in self.planned.paths}
         is_transcript = self.planned.review.transcript
         taken = take_transcript(self.stdout, context.masker, blobs) if is_transcript else None
         if ending.exit_code is not None:
@@ -170,8 +124,8 @@ class Trial:
                 check_transcript(checks, case.expected, taken.unmasked)
             for artifact in case.expected.artifacts:
                 check_artifact(checks, artifact, files[artifact.path], self._files)
-            if self._own:
-                self._own.check_unchanged(checks)
+            if self._workdir:
+                self._workdir.check_unchanged(checks)
         contents = {path: file.content for path, file in files.items() if isinstance(file, ArtifactFile)}
         response = take_response(
             case,
@@ -185,20 +139,20 @@ class Trial:
             taken.masked if taken else None,
         )
         changes, changes_digest = None, None
-        if self._own:
+        if self._workdir:
             digest = partial(steady_digest, review=self.planned.review)
-            changes, changes_digest = self._own.changes(context.masker, digest, blobs)
-            self._own.remove()
+            changes, changes_digest = self._workdir.changes(context.masker, digest, blobs)
+            self._workdir.remove()
         response = with_setup(response, self.planned.setup.question, changes_digest)
         if any(
             each and each.real_secrets
-            for each in (self.stdout, self.stderr, taken, self._own, *contents.values())
+            for each in (self.stdout, self.stderr, taken, self._workdir, *contents.values())
         ):
             self._seen.append(SECRET_PRINTED)
         if self._seen:
             response = response.model_copy(update={"seen": tuple(self._seen)})
         signs = ChatSigns(case, ending.exit_code, self.stdout.kept, self.stderr.kept)
-        blocked = None if broke_down else self._blocked_by(signs, checks)
+        blocked = None if ended_badly else self._blocked_by(signs, checks)
         if signs.error:
             checks.fail(signs.error)
         return TrialRecord(
@@ -224,6 +178,7 @@ class Trial:
         )
 
     def _check_ending(self, ending: Ending, checks: Checks) -> bool:
+        """Whether the way that it ended fails the trial, whatever it printed."""
         if ending.fault:
             checks.fail(ending.fault)
         if ending.timed_out:
@@ -237,6 +192,7 @@ class Trial:
         return bool(checks.unmet)
 
     def _blocked_by(self, signs: ChatSigns, checks: Checks) -> str | None:
+        """Why the trial says nothing about its subject, if so."""
         case, missed = self.planned.case, bool(checks.unmet)
         if missed and signs.endpoint_fault:
             return signs.endpoint_fault
@@ -246,7 +202,7 @@ class Trial:
             (f"it printed {checks.show(m)}" for m in markers if m in found and signs.may_block(m)), None
         )
 
-    def _read(self, path: str) -> ArtifactFile | NoFile:
+    def _read_artifact(self, path: str) -> ArtifactFile | NoFile:
         artifacts = self.planned.case.expected.artifacts
         needles = [
             string

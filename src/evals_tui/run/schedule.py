@@ -10,26 +10,30 @@ from itertools import product
 
 from evals_tui.bundle.records.trial import Blobs, TrialRecord
 from evals_tui.fixture.paths import may_be_one_file
-from evals_tui.run.live_trial import PlannedCase, RunContext, Trial
+from evals_tui.run.live_trial import Trial
+from evals_tui.run.plan import PlannedCase, RunContext
 from evals_tui.run.supervisor import Ending, Stopped
 from evals_tui.run.worker import Worker, servable
 
 
 class Schedule:
-    """`run` blocks until the run ends; `stop` and `running` are for other threads."""
+    """`run` blocks until the run ends; `stop` and `running` are for other threads.
+
+    `on_trial` gets each trial as it ends, on the thread of its worker.
+    """
 
     def __init__(
         self,
         context: RunContext,
         cases: Sequence[PlannedCase],
         jobs: int,
-        save: Callable[[TrialRecord, Blobs], None],
+        on_trial: Callable[[TrialRecord, Blobs], None],
     ) -> None:
         self.total = sum(len(planned.trials) for planned in cases)
         self.stopped = False
         self._context = context
-        self._save = save
-        self._waiting = deque(part for planned in cases for part in self._parts(planned))
+        self._on_trial = on_trial
+        self._waiting = deque(part for planned in cases for part in self._split(planned))
         self._taken: list[PlannedCase] = []
         self._turn = threading.Condition()
         self._workers = [Worker() for _ in range(min(jobs, len(self._waiting)))]
@@ -66,7 +70,7 @@ class Schedule:
         for worker in self._workers:
             worker.stop()
 
-    def _parts(self, planned: PlannedCase) -> list[PlannedCase]:
+    def _split(self, planned: PlannedCase) -> list[PlannedCase]:
         """A case's trials take turns, as they may share files. Those of `chat` share nothing."""
         if (
             planned.case.serial
@@ -95,7 +99,7 @@ class Schedule:
             while ended:
                 trial, ending = ended.pop()
                 blobs: Blobs = {}
-                self._save(trial.check(ending, blobs), blobs)
+                self._on_trial(trial.check(ending, blobs), blobs)
 
         try:
             while planned := self._take():
@@ -119,12 +123,12 @@ class Schedule:
             if not self._waiting:
                 return None
             planned = self._waiting.popleft()
-            rivals = [other for other in self._taken if self._conflict(planned, other)]
+            rivals = [other for other in self._taken if self._must_not_overlap(planned, other)]
             self._taken.append(planned)
             self._turn.wait_for(lambda: self.stopped or not any(other in self._taken for other in rivals))
             return None if self.stopped else planned
 
-    def _conflict(self, one: PlannedCase, other: PlannedCase) -> bool:
+    def _must_not_overlap(self, one: PlannedCase, other: PlannedCase) -> bool:
         def full(planned: PlannedCase) -> list[str]:
             shared = (p for p in planned.paths if os.path.isabs(p) or not planned.setup.workdir)
             return [os.path.realpath(self._context.folder / path) for path in shared]

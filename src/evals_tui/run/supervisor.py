@@ -51,7 +51,7 @@ class Ending:
 
 
 class Supervisor:
-    """One worker's link to its helper process. `stop` may be called from any thread."""
+    """Runs commands through a helper process, `reaper`. `stop` may be called from any thread."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()

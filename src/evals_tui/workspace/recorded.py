@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evals_tui.bundle.appender import unique_name
 from evals_tui.bundle.records.record import now
-from evals_tui.bundle.records.start import StartRecord, Timeouts
+from evals_tui.bundle.records.start import StartRecord
 from evals_tui.bundle.records.trial import Blobs, Outcome, TrialRecord
 from evals_tui.bundle.stored_fixture import stored_fixture
 from evals_tui.errors import EvalsError
@@ -16,7 +16,8 @@ from evals_tui.fixture.models import MOST_TRIALS
 from evals_tui.masking import Masker
 from evals_tui.responses.refusal.cues import own_cues
 from evals_tui.responses.refusal.detector import load_detector
-from evals_tui.run.live_trial import PlannedCase, RunContext, Trial
+from evals_tui.run.live_trial import Trial
+from evals_tui.run.plan import PlannedCase, RunContext
 from evals_tui.run.supervisor import Ending
 from evals_tui.safe_text import storable
 from evals_tui.workspace.workspace import Workspace
@@ -43,7 +44,7 @@ def record_responses(
     masker, fixture, run_id = Masker(), loaded.fixture, unique_name()
     data, stored = stored_fixture(loaded, masker)
     cues = own_cues()
-    context = RunContext(run_id, loaded.folder, Timeouts(), masker, load_detector(cues))
+    context = RunContext(loaded.folder, masker, load_detector(cues), run_id)
     blobs: Blobs = {}
     lines, counts = [], {}
     for case, stored_case in zip(fixture.cases, stored.cases, strict=True):

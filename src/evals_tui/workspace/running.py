@@ -1,103 +1,35 @@
-"""Run a fixture: choose its trials, record how it is run, and save each trial as it ends."""
+"""Run a fixture as planned, and save each trial to its bundle as it ends."""
 
-import hashlib
 import os
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from evals_tui.bundle.appender import unique_name
-from evals_tui.bundle.layout import RUN_ID
-from evals_tui.bundle.records.run import Run
-from evals_tui.bundle.records.start import Shard, StartRecord, Timeouts
-from evals_tui.bundle.records.trial import Blobs, Outcome, SourceCheck, TrialRecord, add_blob
-from evals_tui.bundle.stored_fixture import stored_fixture
-from evals_tui.errors import EvalsError
-from evals_tui.files import read_bytes
+from evals_tui.bundle.records.trial import Blobs, SourceCheck, TrialRecord
 from evals_tui.fixture.command.programs import find_programs
 from evals_tui.fixture.command.stubs import absent_files
 from evals_tui.fixture.command.written_files import remember_written
 from evals_tui.fixture.loading import LoadedFixture, load_fixture
-from evals_tui.fixture.models import Fixture
 from evals_tui.fixture.paths import FIXTURES
-from evals_tui.fixture.spelling import suggestion
-from evals_tui.masking import Masker
 from evals_tui.report.run_score import RunScore
-from evals_tui.responses.refusal.cues import own_cues
-from evals_tui.responses.refusal.detector import load_detector
-from evals_tui.run.capture import KEPT
-from evals_tui.run.git import describe_repo, repo_root
-from evals_tui.run.known_secrets import masker_for
-from evals_tui.run.live_trial import PlannedCase, RunContext
+from evals_tui.run.plan import PlannedCase, RunContext
 from evals_tui.run.schedule import Schedule
-from evals_tui.run.source import Source, SourceReader, SourceWatch, variable_hashes
-from evals_tui.safe_text import storable
-from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.responses import ReviewStatus
+from evals_tui.run.source import SourceReader, SourceWatch
 from evals_tui.workspace.freshness import evidence_test
+from evals_tui.workspace.planning import Only, RunOptions, plan_run
 from evals_tui.workspace.workspace import Workspace
 
-
-class Only(StrEnum):
-    FAILED = "failed"
-    BLOCKED = "blocked"
-    REJECTED = "rejected"
-    AWAITING = "awaiting"
-
-
-_ONLY: dict[Only, Callable[[CaseScore], bool]] = {
-    Only.FAILED: lambda score: score.outcome is Outcome.FAIL,
-    Only.BLOCKED: lambda score: score.outcome is Outcome.BLOCKED,
-    Only.REJECTED: lambda score: score.status is ReviewStatus.REJECTED,
-    Only.AWAITING: lambda score: score.status.awaits,
-}
-
-
-@dataclass(frozen=True)
-class RunOptions:
-    jobs: int | None = None
-    forced_timeout_seconds: float | None = None
-    default_timeout_seconds: float | None = None
-    label: str | None = None
-    cases: tuple[str, ...] = ()
-    only: tuple[Only, ...] = ()
-    sample: int | None = None
-    shard: Shard | None = None
-    run_id: str | None = None
-    resume: bool = False
-    marked: bool = False
-    """A reviewer chose `cases` with their results in view."""
-
-    @property
-    def narrows(self) -> bool:
-        return self.picked_by is not None
-
-    @property
-    def picked_by(self) -> str | None:
-        ways = {
-            "only": self.only,
-            "marks": self.marked and self.cases,
-            "name": self.cases,
-            "sample": self.sample,
-        }
-        return next((way for way, used in ways.items() if used), None)
+__all__ = ["LiveRun", "Only", "RunOptions"]
 
 
 class LiveRun:
     """Making one records the run's start. `execute` then blocks until it ends, or `schedule.stop`."""
 
     def __init__(self, workspace: Workspace, loaded: LoadedFixture, options: RunOptions) -> None:
-        masker, detect = masker_for(loaded.fixture, loaded.folder), load_detector()
-        is_evidence = evidence_test(workspace)
-        self._watch = SourceWatch(SourceReader(loaded.path, loaded.fixture, is_evidence))
-        plan = _plan(workspace, loaded, options, masker, self._watch.source)
-        self._start_id = plan.start.sealed()[0].id
-        self._masker = masker
-        self._folder = loaded.folder
-        self._absent = _absent_files(loaded, plan.cases)
+        context = replace(RunContext.of(loaded), is_evidence=evidence_test(workspace))
+        self._watch = SourceWatch(SourceReader(loaded.path, loaded.fixture, context.is_evidence))
+        plan = plan_run(workspace, loaded, options, context.masker, self._watch.source)
         self.workspace = workspace
         self.options = options
         self.run_id = plan.start.run_id
@@ -106,15 +38,13 @@ class LiveRun:
         self.ended: list[TrialRecord] = []
         """The trials that are saved, in the order in which they ended. Any thread may follow it."""
         self.new_bundle = not workspace.bundle.exists
-        self._appender = workspace.record_start(plan.start, plan.data, plan.stored, plan.blobs)
-        self._saving = threading.Lock()
-        self._unsaved = sum(self.trial_counts.values())
-        subjects = (loaded.folder / name for name in loaded.fixture.subject_files)
-        under_test = frozenset(map(os.path.realpath, (loaded.path, *subjects)))
-        context = RunContext(
-            self.run_id, loaded.folder, plan.start.timeouts, masker, detect, is_evidence, under_test
-        )
+        self._context = context = replace(context, run_id=self.run_id, timeouts=plan.start.timeouts)
         self.schedule = Schedule(context, plan.cases, options.jobs or loaded.fixture.concurrency, self._save)
+        self._start_id = plan.start.id
+        self._absent = _absent_files(loaded, plan.cases)
+        self._saving = threading.Lock()
+        self._unsaved = self.schedule.total
+        self._appender = workspace.record_start(plan.start, plan.data, plan.stored, plan.blobs)
 
     @classmethod
     def of(
@@ -139,7 +69,7 @@ class LiveRun:
     def _save(self, trial: TrialRecord, blobs: Blobs) -> None:
         self.workspace.bundle.write_blobs(blobs)
         with self._saving:
-            trial, line = self._with_source_check(trial).sealed(self._masker)
+            trial, line = self._with_source_check(trial).sealed(self._context.masker)
             self._appender.append(line)
             self._unsaved -= 1
         self.workspace.adopt(trial)
@@ -147,11 +77,11 @@ class LiveRun:
 
     def _remember_written(self) -> None:
         for command, name in self._absent:
-            if os.path.isfile(os.path.join(self._folder, name)):
+            if os.path.isfile(os.path.join(self._context.folder, name)):
                 remember_written(command, name)
 
     def _with_source_check(self, trial: TrialRecord) -> TrialRecord:
-        """Not only after the last trial: the run may be cut short, or the first commit checked out again."""
+        """Note a change of the source when it is seen: the run may be cut short, or the change undone."""
         last = self._unsaved == 1
         if not last and not self._watch.stirred():
             return trial
@@ -161,93 +91,11 @@ class LiveRun:
         return trial.model_copy(update={"source_check": check})
 
 
-@dataclass(frozen=True)
-class _Plan:
-    start: StartRecord
-    data: bytes
-    """The masked copy of the fixture, as the bundle stores it."""
-    stored: Fixture
-    blobs: Blobs
-    cases: list[PlannedCase]
-
-
-def _plan(
-    workspace: Workspace, loaded: LoadedFixture, options: RunOptions, masker: Masker, source: Source
-) -> _Plan:
-    workspace.refresh()
-    joined = _run_to_join(workspace, loaded, options, source)
-    data, stored = stored_fixture(loaded, masker)
-    resumed = joined if options.resume else None
-    earlier = resumed.starts[-1] if resumed else None
-    stored = joined.fixture if joined else stored
-    selected = earlier.selected if earlier else _select_cases(workspace, loaded, stored, options)
-    shard = options.shard or (earlier.shard if earlier else None)
-
-    cases, missing = [], {}
-    chosen = None if selected is None else set(selected)
-    every = tuple(range(1, stored.trials + 1))
-    for index, case in enumerate(loaded.fixture.cases):
-        name = stored.cases[index].name
-        numbers = resumed.unsettled_trials(name) if resumed else every
-        if numbers and (chosen is None or name in chosen) and (not shard or shard.holds(index)):
-            if unset := tuple(v for v in loaded.fixture.variables_of(case) if not os.environ.get(v)):
-                missing[name] = tuple(map(masker.text, unset))
-            else:
-                cases.append(
-                    PlannedCase(
-                        case, loaded.fixture.review_of(case), name, numbers, loaded.fixture.setup_of(case)
-                    )
-                )
-
-    blobs: Blobs = {}
-    root = repo_root(loaded.folder)
-    limits = earlier.timeouts if earlier else Timeouts()
-    warnings = [*(f"The gate would reject this: {rule}" for rule in loaded.broken_rules), *loaded.warnings]
-    start = StartRecord(
-        run_id=joined.id if joined else options.run_id or unique_name(),
-        at=workspace.next_moment(),
-        skill=masker.text(loaded.skill),
-        label=options.label and masker.text(options.label),
-        fixture_sha256=loaded.sha256,
-        stored_sha256=hashlib.sha256(data).hexdigest(),
-        fixture_path=storable(os.path.relpath(loaded.path, os.path.realpath(workspace.bundle.root))),
-        repo_path=root and storable(os.path.relpath(loaded.path, root)),
-        source_id=source.id,
-        source_detail=source.detail,
-        source_unknown=source.unknown and masker.text(source.unknown),
-        source_whole=source.whole,
-        subject_id=source.subject_id,
-        variables=variable_hashes(loaded.fixture),
-        checks_source=bool(cases),
-        repo=describe_repo(loaded.folder),
-        subject_files=_copy_subject_files(loaded, masker, blobs),
-        not_admitted={
-            kept.name: why.model_copy(update={"reasons": tuple(map(masker.text, why.reasons))})
-            for case, kept in zip(loaded.fixture.cases, stored.cases, strict=True)
-            if (why := loaded.not_admitted.get(case.name))
-        },
-        exploratory=loaded.explore,
-        selected=selected,
-        picked_by=earlier.picked_by if earlier else options.picked_by,
-        shard=shard,
-        timeouts=Timeouts(
-            forced_seconds=options.forced_timeout_seconds or limits.forced_seconds,
-            default_seconds=options.default_timeout_seconds or limits.default_seconds,
-        ),
-        readings=tuple(
-            reading.model_copy(update={"stub": masker.text(reading.stub)}) if reading.stub else reading
-            for reading in loaded.readings.values()
-        ),
-        missing_variables=missing,
-        warnings=tuple(map(masker.text, warnings)),
-        cues=own_cues(),
-    )
-    saw = tuple(run.id for run in workspace.runs if start.tests_the_same_as(run.start))
-    return _Plan(start.model_copy(update={"saw": saw}).masked(masker), data, stored, blobs, cases)
-
-
 def _absent_files(loaded: LoadedFixture, cases: list[PlannedCase]) -> list[tuple[tuple[str, ...], str]]:
-    """Commands, each with a file that it may write. Elsewhere it doesn't matter what such a file is."""
+    """The files that commands name and that aren't there yet, each with its command, which may write it.
+
+    That matters only in a `fixtures` folder or with `source_paths`, where it would else pass for an input.
+    """
     if loaded.folder.name != FIXTURES and not loaded.fixture.source_paths:
         return []
     return [
@@ -257,79 +105,3 @@ def _absent_files(loaded: LoadedFixture, cases: list[PlannedCase]) -> list[tuple
             find_programs(planned.setup.as_one_command(planned.case.command)), loaded.folder
         )
     ]
-
-
-def _select_cases(
-    workspace: Workspace, loaded: LoadedFixture, stored: Fixture, options: RunOptions
-) -> tuple[str, ...] | None:
-    """Their stored names, in file order; None for the whole fixture. Each option narrows the one before."""
-    if not options.narrows:
-        return None
-    names = [case.name for case in stored.cases]
-    if options.cases:
-        known = {case.name: name for case, name in zip(loaded.fixture.cases, names, strict=True)}
-        known |= dict(zip(names, names, strict=True))
-        for name in options.cases:
-            if name not in known:
-                raise EvalsError(f'{loaded.path}: has no case "{name}"; {suggestion(name, names)}')
-        wanted = {known[name] for name in options.cases}
-        names = [name for name in names if name in wanted]
-    if options.only:
-        if not workspace.own_runs:
-            raise EvalsError(f"--only goes by the last run, and {workspace.bundle.root} has none")
-        last = workspace.last_results()
-        names = [name for name in names if name in last and any(_ONLY[o](last[name]) for o in options.only)]
-        if not names:
-            raise EvalsError(f"no case is {' or '.join(options.only)} as of the last run, so nothing was run")
-    if options.sample:
-        # By a hash of the name: spread over the fixture, and the same each time, so that samples compare.
-        drawn = set(sorted(names, key=lambda name: hashlib.sha256(name.encode()).digest())[: options.sample])
-        names = [name for name in names if name in drawn]
-    return tuple(names)
-
-
-def _run_to_join(
-    workspace: Workspace, loaded: LoadedFixture, options: RunOptions, source: Source
-) -> Run | None:
-    if options.run_id is not None and not RUN_ID.fullmatch(options.run_id):
-        raise EvalsError("--run-id takes up to 100 letters, digits, dots, hyphens and underscores")
-    if options.shard and not options.run_id:
-        raise EvalsError("--shard needs --run-id, the same for every shard, so that they join into one run")
-    if options.narrows and (options.resume or options.shard):
-        raise EvalsError("--case, --only and --sample can't be given with --resume or --shard")
-    runs = (
-        [run for run in workspace.runs if run.id == options.run_id] if options.run_id else workspace.own_runs
-    )
-    if options.resume and not runs:
-        raise EvalsError(f"{workspace.bundle.root}: has no run {options.run_id or ''}".strip() + " to resume")
-    if not runs or not (options.resume or options.run_id):
-        return None
-    run = runs[-1]
-    if options.resume and not run.resumable and (whole := workspace.find_run(options.run_id)).resumable:
-        run = whole  # A few cases were tried in between.
-    if not options.resume and not (options.shard and run.start.shard):
-        raise EvalsError(f"the bundle already has a run {run.id}; choose another --run-id, or --resume it")
-    refusal = f"can't {'resume' if options.resume else 'add a shard to'} the run {run.id}"
-    if run.start.fixture_sha256 != loaded.sha256:
-        raise EvalsError(f"{refusal}: the fixture has changed since it began; start a new run")
-    if not source.is_that_of(run.start):
-        raise EvalsError(f"{refusal}: the source has changed since it began; start a new run")
-    for name, value in variable_hashes(loaded.fixture).items():
-        if run.variables.get(name, value) != value:
-            raise EvalsError(f"{refusal}: the variable {name} has changed since it began; start a new run")
-    if len(run.fixture.cases) != len(loaded.fixture.cases):
-        raise EvalsError(f"{refusal}: its copy of the fixture is damaged; start a new run")
-    return run
-
-
-def _copy_subject_files(loaded: LoadedFixture, masker: Masker, blobs: Blobs) -> dict[str, str | None]:
-    copies = {}
-    for name in loaded.fixture.subject_files:
-        path = loaded.folder / name
-        if not os.path.isfile(path):
-            raise EvalsError(
-                f'{loaded.path}: subject_files: "{name}" is not a file; mend the path or remove it'
-            )
-        small = os.path.getsize(path) <= KEPT
-        copies[masker.text(name)] = add_blob(blobs, masker.data(read_bytes(path))) if small else None
-    return copies

@@ -13,7 +13,8 @@ from evals_tui.responses.prompts import prompt_of
 from evals_tui.review.reading.markup import cue_pattern
 from evals_tui.review.reading.parts import Parts
 from evals_tui.review.targets import Shown
-from evals_tui.run.live_trial import PlannedCase, Trial
+from evals_tui.run.live_trial import Trial
+from evals_tui.run.plan import PlannedCase
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore

@@ -1,0 +1,95 @@
+"""What trials need in order to run: each case as planned, and what they share. No bundle is involved.
+
+Give these to a `Schedule` to try any case, also a changed one or one of a copied folder, with the checks,
+masking and limits of a stored run.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from evals_tui.bundle.layout import is_bundle
+from evals_tui.bundle.records.start import Timeouts
+from evals_tui.files import MIB
+from evals_tui.fixture.loading import LoadedFixture
+from evals_tui.fixture.models import Case, Fixture, Review
+from evals_tui.fixture.trial_setup import NO_SETUP, TrialSetup
+from evals_tui.masking import Masker
+from evals_tui.responses.refusal.detector import Detector, load_detector
+from evals_tui.run.scratch import Scratch
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """What all the trials of a run share."""
+
+    folder: Path
+    masker: Masker
+    detect: Detector
+    run_id: str = ""
+    """Empty for trials that nobody stores."""
+    timeouts: Timeouts = field(default_factory=Timeouts)
+    is_evidence: Callable[[Path], bool] = is_bundle
+    """Tells the folders that are bundles, which are not copied for a trial."""
+    under_test: frozenset[str] = frozenset()
+    """The real paths of the fixture and its subject files. An acceptance outlasts changes to these."""
+    scratch: Scratch = field(default_factory=Scratch)
+
+    @classmethod
+    def of(cls, loaded: LoadedFixture) -> Self:
+        subjects = [loaded.folder / name for name in loaded.fixture.subject_files]
+        under_test = frozenset(map(os.path.realpath, (loaded.path, *subjects)))
+        return cls(loaded.folder, _masker_for(loaded, subjects), load_detector(), under_test=under_test)
+
+
+def _masker_for(loaded: LoadedFixture, subjects: list[Path]) -> Masker:
+    """It knows the secrets that the fixture hands to its trials, so they are masked even if printed bare."""
+    cases = loaded.fixture.cases
+    setups = list(filter(None, (loaded.fixture.trial_setup, *(case.trial_setup for case in cases))))
+    folders = {loaded.folder, *(loaded.folder / setup.template for setup in setups if setup.template)}
+    env_files = sorted(path for folder in folders for path in folder.glob(".env*"))
+    return Masker().knowing(
+        (variable for setup in setups for variable in setup.env.items()),
+        (*_texts([*subjects, *env_files]), *(" ".join(case.command) for case in cases)),
+    )
+
+
+def _texts(paths: list[Path]) -> Iterator[str]:
+    for path in paths:
+        if os.path.isfile(path) and os.access(path, os.R_OK):
+            with path.open("rb") as file:
+                yield file.read(MIB).decode(errors="replace")
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedCase:
+    """A case with the fixture's defaults filled in, and the numbers of the trials to run."""
+
+    case: Case
+    review: Review
+    stored_name: str
+    """Its name in the bundle, where secrets are masked."""
+    trials: tuple[int, ...]
+    setup: TrialSetup = NO_SETUP
+
+    @classmethod
+    def of(cls, fixture: Fixture, case: Case, trials: Iterable[int], stored_name: str = "") -> Self:
+        return cls(
+            case, fixture.review_of(case), stored_name or case.name, tuple(trials), fixture.setup_of(case)
+        )
+
+    @property
+    def judged_paths(self) -> tuple[str, ...]:
+        """The artifacts that are part of the response."""
+        asserted = tuple(artifact.path for artifact in self.case.expected.artifacts if not artifact.absent)
+        return asserted if self.review.artifacts is None else self.review.artifacts
+
+    @cached_property
+    def paths(self) -> tuple[str, ...]:
+        """Every file that the case asserts on, compares with or shows."""
+        artifacts = self.case.expected.artifacts
+        compared = (artifact.equals_artifact.path for artifact in artifacts if artifact.equals_artifact)
+        return tuple(dict.fromkeys((*(a.path for a in artifacts), *compared, *(self.review.artifacts or ()))))
