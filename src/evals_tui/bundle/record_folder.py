@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from evals_tui.bundle.file_cache import cached
 from evals_tui.bundle.records.record import ID_LENGTH, MASKING_RULES, Record, content_id
 from evals_tui.errors import cause_of
-from evals_tui.files import FILE_LIMIT
+from evals_tui.files import FILE_LIMIT, MIB
 from evals_tui.masking import SHAPES, Masker
 from evals_tui.pausing import pause_if_asked
 
@@ -81,7 +81,7 @@ class RecordFile:
     def _read(self, known: Container[str]) -> list[Record]:
         records, masker = [], cache(self._masker)
         self.torn = None
-        with self._path.open("rb") as file:
+        with self._path.open("rb", buffering=MIB // 4) as file:
             file.seek(self._offset - len(self._ending))
             if file.read(len(self._ending)) != self._ending:
                 raise Rewritten
