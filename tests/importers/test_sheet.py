@@ -48,7 +48,7 @@ def read(tmp_path):
 
 
 def contents(sheet):
-    return [(c.name, c.prompt, c.should, [trial.text for trial in c.trials]) for c in sheet.runs[0].cases]
+    return [(c.name, c.prompt, c.should, [trial.response for trial in c.trials]) for c in sheet.runs[0].cases]
 
 
 def prompts(sheet):

@@ -29,12 +29,12 @@ _SHARED_PARTS: dict[str, type[Model]] = {"expected": Expected, "review": Review}
 
 
 class StoredFixtures:
-    """Parses each once. Most runs of a bundle share their fixture, and the rest share most of its cases."""
+    """Parses each stored fixture and case once, as most runs of a bundle share theirs."""
 
     def __init__(self) -> None:
         self.by_hash: dict[str, Fixture] = {}
         self.not_admitted: dict[str, dict[str, NotAdmitted]] = {}
-        """By the same hashes, for the runs whose starts don't say."""
+        """Each fixture's cases that aren't admitted, for the runs whose starts don't list them."""
         self._cases: dict[bytes, Case] = {}
         self._parts: dict[tuple[str, bytes], object] = {}
 

@@ -55,7 +55,7 @@ class Ledger(Generic[R]):
         self._appender = Appender(draft, draft.root / self._path.name)
 
     def append(self, records: Sequence[R]) -> list[R]:
-        """Returns them with their ids. They are on disk when this returns."""
+        """Save the records, and return them with their ids. They are on disk when this returns."""
         sealed = [record.sealed() for record in records]
         if sealed:
             with self.lock:
@@ -72,7 +72,7 @@ class RunShelf:
         self.folders: Mapping[str, RunFolder] = {}
         """By name. Like `damage`, it is replaced and never changed, so reading it takes no lock."""
         self.damage: list[str] = []
-        """Of the manifest, and of `runs` itself."""
+        """The damage of the manifest, and of the folder `runs` itself."""
         self._bundle = bundle
         self._refreshing = threading.Lock()
 
@@ -83,7 +83,7 @@ class RunShelf:
 
     @property
     def warnings(self) -> list[str]:
-        """As far as the runs have been read."""
+        """Torn lines and empty folders, as far as the runs have been read."""
         folders = self.folders
         torn = [line for each in folders.values() if (checked := each.checked) for line in checked.torn]
         empty = [name for name, each in folders.items() if not each.run]

@@ -17,12 +17,12 @@ from evals_tui.files import read_text, taking_turns
 
 _VERSION_MARK = re.compile(r"(~[0-9a-f]{12})?\.jsonl$")
 
-Named = list[tuple[str, Run]]
+_NamedRuns = list[tuple[str, Run]]
 """Runs, each with the name of the bundle that it is in."""
 
 
 def merge(sources: Mapping[str, Bundle], into: Bundle) -> None:
-    """`sources` are keyed by what messages should call them."""
+    """Add what `into` lacks of the sources, which are keyed by the names that messages give them."""
     inventories = [take_inventory(bundle) for bundle in sources.values()]
     runs = [run for name, bundle in sources.items() for run in _runs_of(name, bundle)]
     _check_that_runs_join(runs)
@@ -39,7 +39,7 @@ def merge(sources: Mapping[str, Bundle], into: Bundle) -> None:
         _add_records(into, present.trials, (file for each in inventories for file in each.trials))
 
 
-def _runs_of(name: str, bundle: Bundle) -> Named:
+def _runs_of(name: str, bundle: Bundle) -> _NamedRuns:
     if damage := bundle.check_format():
         raise BundleError(f"{name}: {damage}")
     shelf = RunShelf(bundle)
@@ -51,7 +51,7 @@ def _skill_of(bundle: Bundle) -> str:
     return str(json.loads(read_text(bundle.manifest)).get("skill", "unknown"))
 
 
-def _check_that_runs_join(runs: Named) -> None:
+def _check_that_runs_join(runs: _NamedRuns) -> None:
     first: dict[str, tuple[str, Run]] = {}
     for name, run in runs:
         other_name, other = first.setdefault(run.id, (name, run))
@@ -70,14 +70,14 @@ def _check_that_runs_join(runs: Named) -> None:
 
 
 def _add_blobs(into: Bundle, inventories: list[Inventory]) -> None:
-    """A copy that matches its name takes the place of one that doesn't."""
+    """Copy the missing blobs, and replace a damaged one with a copy that matches its hash."""
     for blob in (blob for each in inventories for blob in each.blobs):
         path = into.root / blob.name
         if not os.path.exists(path) or listed(into, path).sha256() != path.name == blob.sha256():
             blob.copy_to(path)
 
 
-def _add_fixtures(into: Bundle, present: Inventory, inventories: list[Inventory], runs: Named) -> None:
+def _add_fixtures(into: Bundle, present: Inventory, inventories: list[Inventory], runs: _NamedRuns) -> None:
     """Shards may mask a fixture differently. Of the copies that a start names, the least hash stays."""
     vouched = {(run.id, start.stored_sha256) for _, run in runs for start in run.starts}
 

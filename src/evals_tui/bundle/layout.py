@@ -43,7 +43,7 @@ class Bundle:
 
     @property
     def exists(self) -> bool:
-        """Records are a bundle even without their manifest, which is then damage."""
+        """A folder of records is a bundle even without its manifest, whose absence is then damage."""
         if os.path.exists(self.manifest):
             return True
         return any(self.reviews.glob("*.jsonl")) or any(self.runs.glob(f"*/{STORED_FIXTURE}"))
@@ -100,7 +100,7 @@ class Bundle:
         return data
 
     def has_blob(self, name: str) -> bool:
-        """Whether it is there, and intact."""
+        """Whether the blob is there, and intact."""
         try:
             self._intact_blob(name)
         except EvalsError:
@@ -114,7 +114,7 @@ class Bundle:
 
 
 def read_stored(path: Path, limit: int = FILE_LIMIT) -> bytes:
-    """A file of a bundle. A pipe in its place would never end."""
+    """Read a bundle's file. It must be a regular one, as a pipe in its place would never end."""
     if not os.path.isfile(path):
         raise BundleError(f"{path}: is missing, or is not a regular file")
     return read_bytes(path, limit)

@@ -40,7 +40,7 @@ def first_start(path: Path) -> StartRecord | None:
 
 
 class RunFolder:
-    """Making one reads the run's starts. A folder that is in any way unusual is read in full at once."""
+    """At first only the run's starts are read. A folder that is in any way unusual is read in full."""
 
     def __init__(self, bundle: Bundle, name: str, fixtures: StoredFixtures) -> None:
         self._bundle = bundle
@@ -49,7 +49,7 @@ class RunFolder:
         self._lock = threading.Lock()
         self._files = self._file_states()
         self._records: RecordFolder | None = None
-        """Once the run is loaded."""
+        """None until the run is loaded."""
         self._checked: Checked | None = None
         self.run = self._from_starts()
         """None if the folder has no records."""
@@ -62,7 +62,7 @@ class RunFolder:
 
     @property
     def checked(self) -> Checked | None:
-        """None until all its records have been read."""
+        """What reading all of the run's records found; None until they have been read."""
         with self._lock:
             return _checked(self._records, self.run) if self._records else self._checked
 

@@ -11,10 +11,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from evals_tui.bundle.checksums import SUMS, format_sums
 from evals_tui.bundle.inventory import Listed, listed, take_inventory
 from evals_tui.bundle.layout import BLOB_NAME, STORED_FIXTURE, Bundle
 from evals_tui.bundle.records.record import MASKING_RULES
+from evals_tui.bundle.unzipping import SUMS, format_sums
 from evals_tui.errors import BundleError
 from evals_tui.export.exported import Exported
 from evals_tui.export.run_html import run_page

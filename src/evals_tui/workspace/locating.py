@@ -21,11 +21,11 @@ from evals_tui.fixture.paths import resolved
 from evals_tui.run.git import repo_root
 
 STAND_INS = "EVALS_TUI_STAND_INS"
-"""The variable that gives a regression's proof a scratch folder, where copies take the place of bundles."""
+"""While a regression's guard is proved, this variable names a folder whose copies stand in for bundles."""
 
 
 class Location(NamedTuple):
-    """The bundle may not exist yet."""
+    """Where a bundle is or will be, and the fixture by which it was named."""
 
     bundle: Bundle
     fixture_path: Path | None = None
@@ -42,7 +42,7 @@ def is_bundle_path(path: Path) -> bool:
 
 
 def locate(path: Path) -> Location:
-    """The path is a bundle's folder, its manifest, or a fixture."""
+    """The bundle that a path means: a bundle's folder, its manifest, or a fixture."""
     if os.path.isdir(path) or path.name == MANIFEST:
         return Location(_named(path if os.path.isdir(path) else path.parent))
     if not os.path.exists(path):
@@ -73,7 +73,7 @@ def _named(folder: Path) -> Bundle:
 
 
 def _stand_in(bundle: Bundle) -> Bundle:
-    """The bundle itself, unless this process is part of a proof, whose failures are deliberate."""
+    """The bundle itself; or a copy while a guard is proved, so that deliberate failures aren't stored."""
     scratch = os.environ.get(STAND_INS)
     if not scratch or bundle.root.is_relative_to(scratch):
         return bundle
@@ -141,6 +141,7 @@ def _read_last_run(bundle: Bundle, _changed: int) -> _LastRun | None:
 
 
 def _has_moved_to(path: Path, document: dict[str, Any], last: _LastRun) -> bool:
+    """Whether this is the fixture of `last`: by its content, or by its name and half of its cases."""
     old = last.fixture_path
     # Where a folder of skills has moved, the fixture may be a neighbour's, however alike the two are.
     same_place = (parent.joinpath(*old.parts[-depth:]) for depth, parent in enumerate(path.parents, 1))
@@ -164,7 +165,7 @@ def _cases_in(document: Any) -> set[str]:
 
 
 class Owner:
-    """A fixture's file, which may share its bundle with others."""
+    """Tells the runs of one fixture's file from those of other fixtures that share its bundle."""
 
     def __init__(self, path: Path, bundle: Bundle) -> None:
         self._path = resolved(path)
@@ -176,7 +177,7 @@ class Owner:
         return [run for run in runs if self.owns(run)]
 
     def owns(self, run: Run) -> bool:
-        """Imported responses name no file, so they go with any."""
+        """Whether the run is of this fixture. An imported run names no file, so it goes with any."""
         start = run.start
         if not start.fixture_path:
             return True

@@ -8,12 +8,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from evals_tui.bundle.checksums import SUMS, differences
 from evals_tui.bundle.inventory import take_inventory
 from evals_tui.bundle.joining import merge
 from evals_tui.bundle.layout import MANIFEST, Bundle, bundles_home
 from evals_tui.bundle.records.run import Run
-from evals_tui.bundle.unzipping import is_zip, unzipped
+from evals_tui.bundle.unzipping import SUMS, differences, is_zip, unzipped
 from evals_tui.errors import BundleError, cause_of
 from evals_tui.wording import listing
 from evals_tui.workspace.workspace import Workspace

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from pydantic import AwareDatetime, ValidationError
 
-from evals_tui.bundle.checksums import differences
 from evals_tui.bundle.inventory import blob_paths, listed
 from evals_tui.bundle.layout import Bundle
-from evals_tui.bundle.unzipping import MOST_BYTES, is_zip, unzipped
+from evals_tui.bundle.unzipping import MOST_BYTES, differences, is_zip, unzipped
 from evals_tui.errors import BundleError, EvalsError
 from evals_tui.files import read_bytes
 from evals_tui.fixture.base import Model

@@ -27,25 +27,26 @@ _OF_THE_TRANSCRIPT = ("system", "usage", "finish_reason", "error", "given_messag
 def read(source: LogFile) -> Log | None:
     """The rows may be the file's lines, the items of its list, or those of the one list that it holds."""
     head = source.head
-    keys = [key for key, value in mapping(head).items() if listed(value) and is_conversation(value[0])]
-    if is_conversation(head):
+    keys = [key for key, value in mapping(head).items() if listed(value) and _is_conversation(value[0])]
+    if _is_conversation(head):
         row, rows = head, source.values
     elif len(keys) == 1:
         row, rows = head[keys[0]][0], lambda: source.items_of(at(v, keys[0]) for _, v in source.values())
     else:
         row, rows = source.first_row, source.rows
-    if not is_conversation(row) or (
-        Role.RESPONSE in source.wanted.matches(list(mapping(row))) and not _reply_in(row)
-    ):
+    # A row whose response is plain text in a column of its own belongs to a sheet.
+    of_a_sheet = Role.RESPONSE in source.wanted.matches(list(mapping(row))) and not _reply_in(row)
+    if of_a_sheet or not _is_conversation(row):
         return None
     return Log("conversations, one to a row", _samples(source, rows()), flag="--prompt", has_rows=True)
 
 
-def is_conversation(row: Any) -> bool:
+def _is_conversation(row: Any) -> bool:
     return any(map(is_turn, _turns(row)[:1]))
 
 
 def _turns(row: Any) -> list[Any]:
+    """A row's turns, with the question and the answer joined where it keeps them apart."""
     turns = turns_in(row)
     if not (reply := _reply_in(row)):
         return turns
@@ -78,7 +79,7 @@ def _samples(source: LogFile, rows: Iterator[JsonRow]) -> Iterator[Sample]:
 
 
 def _sample(line: int, row: Any, oddities: Oddities, prompt: str | None) -> Sample | None:
-    if not is_conversation(row):
+    if not _is_conversation(row):
         oddities.add("no conversation, so left out", line)
         return None
     turns, rest = _turns(row), mapping(row)
