@@ -44,7 +44,7 @@ class History:
         self.verdicts = []
         self._moments = (TODAY - timedelta(days=1, seconds=-n) for n in count())
 
-    def run(self, *cases, exploratory=False, **keys):
+    def run(self, *cases, exploratory=False, subject=None, **keys):
         loaded = load(document(*(case for case, _ in cases), trials=2, **keys), explore=True)
         run_id = f"run-{len(self.runs) + 1}"
         start = StartRecord(
@@ -55,6 +55,7 @@ class History:
             stored_sha256=loaded.sha256,
             readings=tuple(loaded.readings.values()),
             exploratory=exploratory,
+            subject_id=subject,
         )
         self.runs.append(Run(run_id, loaded.fixture, [start]))
         for case, trials in cases:
@@ -63,8 +64,8 @@ class History:
                     self.runs[-1].add(self._trial(run_id, case, number, **trial))
         return self
 
-    def _trial(self, run_id, case, number, text, outcome, refusal, exit_code=0, **keys):
-        response = Response(id=f"{case['command'][-1]}: {text}", refusal=refusal)
+    def _trial(self, run_id, case, number, text, outcome, refusal, exit_code=0, seen=(), **keys):
+        response = Response(id=f"{case['command'][-1]}: {text}", refusal=refusal, seen=seen)
         record = TrialRecord(
             run_id=run_id,
             case=case["name"],

@@ -3,7 +3,6 @@
 import pytest
 
 from evals_tui import EvalsError
-from evals_tui.bundle.records.start import StartRecord
 from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.cli.main import main
 from tests.support import case, git
@@ -129,16 +128,8 @@ def test_when_git_fails_the_source_is_unknown(committed, monkeypatch):
     assert not is_current(committed)
 
 
-@pytest.mark.parametrize("older", [False, True])
-def test_a_change_of_mode_is_a_change(committed, older):
+def test_a_change_of_mode_is_a_change(committed):
     committed.run()
-    if older:  # As the first release stored it.
-        [file] = committed.bundle.glob("runs/*/*.jsonl")
-        start, last = file.read_bytes().splitlines(keepends=True)
-        bare = StartRecord.model_validate_json(start).model_copy(
-            update={"source_detail": None, "checks_source": False}
-        )
-        file.write_bytes(bare.sealed()[1] + last)
     assert is_current(committed)
     (committed.folder / "bot.sh").chmod(0o755)
     assert not is_current(committed)

@@ -20,7 +20,7 @@ def says(project, words, exit_code=0):
 def neighbour(project, name, *cases):
     other = Project(project.folder)
     other.path = project.folder / name
-    return other.write(*cases)
+    return other.write(*cases, source_paths=name)
 
 
 def test_two_fixtures_share_a_bundle(project):
@@ -59,7 +59,7 @@ def test_a_later_partial_failure_of_the_same_source_wins(project, required, edit
 
 def test_a_failure_that_a_run_did_not_see_is_later_whatever_the_clocks_say(project, monkeypatch):
     says(project, "fine")
-    project.write(case("a", "bash bot.sh"))
+    project.write(case("a", "bash bot.sh"), source_paths="bot.sh")
     with monkeypatch.context() as ahead:
         ahead.setattr("evals_tui.workspace.workspace.now", lambda: now() + timedelta(days=1))
         project.run()
@@ -148,4 +148,4 @@ def test_resume_and_only_take_blocked_trials(project):
     for _ in range(2):  # The partial run, and then the full one behind it.
         done = command("run", project.path, "--resume")
     assert (done.code, (project.folder / "tried").read_text()) == (0, "2\n2\n")
-    assert command("report", project.path, "--require-current").code == 0
+    assert (command("report", project.path).code, project.report()["warnings"][1:]) == (0, [])

@@ -304,6 +304,16 @@ def _remediation(exported: Exported, medium: Medium) -> Section:
     return Section("Remediation", items, Counter(each.state for each in score.remediation))
 
 
+def _earlier_notes(exported: Exported, medium: Medium) -> Section:
+    """Notes whose verdict was changed to another. The page has each beside its response."""
+    items = [
+        Item(Span(case.name, "case"), verdicts=notes)
+        for case in exported.score.cases
+        if (notes := tuple(note for response in case.responses for note in response.earlier_notes))
+    ]
+    return Section("Earlier notes", items)
+
+
 def _risks(exported: Exported, medium: Medium) -> Section:
     items = [
         Item(
@@ -338,6 +348,7 @@ _SECTIONS: tuple[tuple[Callable[[Exported, Medium], Section], Medium], ...] = (
     (_rubric, _EVERYWHERE),
     (_awaiting, Medium.TERMINAL),
     (_remediation, _EVERYWHERE),
+    (_earlier_notes, ~Medium.PAGE),
     (lambda *_: CASE_LIST, Medium.PAGE),
     (_risks, _EVERYWHERE),
     (_scope, _EVERYWHERE),
