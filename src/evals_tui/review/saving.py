@@ -1,4 +1,4 @@
-"""A triage's verdicts on their way to the bundle: in order, and written again if the bundle loses them."""
+"""Verdicts on their way to the bundle: in order, and written again if the bundle loses them."""
 
 import threading
 from collections import deque
@@ -7,14 +7,9 @@ from typing import NamedTuple
 
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.errors import BundleError, EvalsError
+from evals_tui.wording import count
 from evals_tui.workspace.annotating import NewVerdict, Reviewer, save_verdicts
 from evals_tui.workspace.workspace import Workspace
-
-
-class Finished(NamedTuple):
-    verdicts: Sequence[NewVerdict]
-    refusal: str | None = None
-    """Why they were given up, as trying again wouldn't help."""
 
 
 class _Written(NamedTuple):
@@ -23,17 +18,17 @@ class _Written(NamedTuple):
 
 
 class Saver:
-    """`add` never waits. `write` and `restore` wait for the disk, and may be called from any thread."""
+    """`add` never waits. `write` waits for the disk, and may be called from any thread."""
 
     def __init__(self, workspace: Workspace, reviewer: Reviewer) -> None:
         self.reviewer = reviewer
         self.added = 0
         self.done = 0
         """How many of the saves that were added are finished."""
-        self.finished: deque[Finished] = deque()
-        """For the triage to take up."""
-        self.restored = 0
-        """How many records had gone from the bundle, and were written again."""
+        self.saved: deque[Sequence[NewVerdict]] = deque()
+        """The finished saves, for the triage to take up. One that was refused is empty."""
+        self.news: deque[str | EvalsError] = deque()
+        """What the reviewer has yet to be told."""
         self._workspace = workspace
         self._waiting: deque[Sequence[NewVerdict]] = deque()
         self._written: list[_Written] = []
@@ -55,36 +50,32 @@ class Saver:
         self._waiting.append(verdicts)
         self.added += 1
 
-    def write(self) -> None:
-        """Write all that waits. A save that fails stays first, so calling this again is the retry."""
+    def write(self, *, only_lost: bool = False) -> None:
+        """Write again what has gone from the bundle, as after `git reset --hard`, and then all that waits.
+
+        A save that fails stays first, so calling this again is the retry.
+        """
         with self._writing:
             try:
                 self._restore()
-                while self._waiting:
-                    self.finished.append(self._save(self._waiting[0]))
+                while self._waiting and not only_lost:
+                    self.saved.append(self._save(self._waiting[0]))
                     self._waiting.popleft()
                     self.done += 1
-                self._failure = None
+                self._failure = self._failure if only_lost else None
             except BundleError as error:
                 self._failure = str(error)
 
-    def _save(self, verdicts: Sequence[NewVerdict]) -> Finished:
+    def _save(self, verdicts: Sequence[NewVerdict]) -> Sequence[NewVerdict]:
         try:
             records = save_verdicts(self._workspace, verdicts, self.reviewer, "tui")
         except BundleError:
             raise
-        except EvalsError as error:
-            return Finished(verdicts, str(error))
+        except EvalsError as error:  # Trying again wouldn't help.
+            self.news.append(EvalsError(f"Not saved: {error}"))
+            return ()
         self._written += map(_Written, verdicts, records)
-        return Finished(verdicts)
-
-    def restore(self) -> None:
-        """Write again what has gone from the bundle since it was saved, as after `git reset --hard`."""
-        with self._writing:
-            try:
-                self._restore()
-            except BundleError as error:
-                self._failure = str(error)
+        return verdicts
 
     def _restore(self) -> None:
         def missing(stored: Sequence[VerdictRecord]) -> list[VerdictRecord]:
@@ -93,6 +84,7 @@ class Saver:
             # The very same records, so nothing is doubled if the lost lines come back.
             return [lost.record for lost in self._lost]
 
-        if self._written:
-            self.restored += len(self._workspace.add_verdicts(missing))
-            self._lost = []
+        if self._written and (restored := self._workspace.add_verdicts(missing)):
+            what = count(len(restored), "verdict had", "verdicts had")
+            self.news.append(f"{what} gone from the bundle, perhaps through git. All is saved again.")
+        self._lost = []

@@ -271,13 +271,6 @@ class Triage:
         )
         return self.note
 
-    def open_overrule(self, target: Target) -> None:
-        if not self.said_by_others(target):
-            raise EvalsError("No one else has judged this response.")
-        if not self.said(target):
-            raise EvalsError("Give your own verdict first; o then puts it in place of the others.")
-        self.open_note([target]).overrule = True
-
     def edit_note(self, typed: Draft) -> None:
         if note := self.note:
             note.typed = typed
@@ -310,19 +303,14 @@ class Triage:
         self.leave_note()
         return bool(judged)
 
-    def take_up_saves(self) -> list[str]:
-        """Drop each draft whose words the bundle now has. Returns why any save was refused."""
-        refusals = []
-        while self.saver.finished:
-            verdicts, refusal = self.saver.finished.popleft()
-            self.last_saved = () if refusal else verdicts
-            if refusal:
-                refusals.append(refusal)
+    def take_up_saves(self) -> None:
+        """Drop each draft whose words the bundle now has."""
+        while self.saver.saved:
+            self.last_saved = self.saver.saved.popleft()
             for saved in self.last_saved:
                 draft = self.drafts.get(saved.response_id)
                 if saved.verdict and draft and _with_note(saved, draft) == saved:
                     self.drafts.put(saved.response_id, None)
-        return refusals
 
     def save_now(self) -> None:
         """Write every verdict and draft that can be written, and wait for it."""

@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -21,11 +22,11 @@ from evals_tui.fixture.problems import Rejected
 from evals_tui.tui import kitty_text
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.help import help_document, palette_commands
-from evals_tui.tui.keys import KeyGuard, bind
+from evals_tui.tui.keys import KeyGuard, bind, key_name
 from evals_tui.tui.launch import Launch, Opened, last_run_of, open_launch
-from evals_tui.tui.screens.dialogs import Choose, Page
+from evals_tui.tui.screens.dialogs import Dialog, Page, confirm
 from evals_tui.tui.screens.main_screen import MainScreen
-from evals_tui.tui.screens.problems_screen import Next, ProblemsScreen
+from evals_tui.tui.screens.problems_screen import ProblemsScreen
 from evals_tui.tui.screens.start_screen import StartScreen
 from evals_tui.tui.session import Session
 from evals_tui.tui.settings import Settings
@@ -33,6 +34,8 @@ from evals_tui.tui.widgets.fields import TextEntry
 
 _EVEN_WHILE_TYPING = ("ctrl+c", "ctrl+q", "ctrl+s")
 _MOST_WARNINGS = 2
+_MID_RUN = "Its processes are ended. The trials that finished are kept, and the run can be resumed."
+_UNSAVED = "A verdict or a note could not be saved. It is printed in full when you quit."
 
 
 class EvalsApp(App[None]):
@@ -49,15 +52,15 @@ class EvalsApp(App[None]):
         super().__init__()
         kitty_text.install()
         self.sessions: list[Session] = []
-        """Those that are closed too, for what they could not save."""
+        """Closed ones are kept too, so that what they could not save is printed at the end."""
         self.error: EvalsError | None = None
         """Why the path that the app was started on could not be opened."""
         self.signalled: int | None = None
         self._launch = launch
         self.guard = KeyGuard(self)
-        self._base: Screen[None] | None = None
+        self._base: MainScreen | StartScreen | None = None
         self._opening = False
-        self._leaving: Choose | None = None
+        self._leaving: Dialog | None = None
 
     @property
     def session(self) -> Session | None:
@@ -78,10 +81,8 @@ class EvalsApp(App[None]):
     def _on_signal(self, number: int) -> None:
         self.signalled = number
         if number == signal.SIGHUP:  # The terminal is gone, so there is none to put back as it was.
-            if self.session:
-                self.session.close()
-            if isinstance(self._base, StartScreen):
-                self._base.offers.action_stop(wait=True)
+            if self._base:
+                self._base.on_unmount()
             os._exit(128 + number)
         self.exit()
 
@@ -123,52 +124,36 @@ class EvalsApp(App[None]):
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         return palette_commands(self, screen)
 
-    def _show(self, screen: Screen[None]) -> None:
+    def _show(self, screen: MainScreen | StartScreen) -> None:
         while len(self.screen_stack) > 1:
             self.pop_screen()
         self._base = screen
         self.push_screen(screen)
 
     def _show_start(self) -> None:
-        launch = self._launch
-        folder = launch.path if launch.offers_a_choice else Path()
-        chosen = (
-            replace(launch, bundle=None)
-            if launch.offers_a_choice
-            else Launch(folder, reviewer=launch.reviewer)
+        launch, options = self._launch, self._launch.lasting_options
+        launch = (
+            replace(launch, bundle=None) if launch.offers_a_choice else Launch(Path(), None, launch.reviewer)
         )
-        self._show(
-            StartScreen(folder, lambda path: self._open(replace(chosen, path=path)), launch.lasting_options)
-        )
+        self._show(StartScreen(launch.path, lambda path: self._open(replace(launch, path=path)), options))
 
     def _open(self, launch: Launch) -> None:
-        def attempt() -> Opened | tuple[Rejected, Opened | None]:
-            try:
-                return open_launch(launch)
-            except Rejected as error:
-                return error, last_run_of(launch)
-
-        def attempted(result: Opened | tuple[Rejected, Opened | None]) -> None:
-            self._opening = False
-            if isinstance(result, Opened):
-                self._show_opened(result)
-            else:
-                self._show_problems(launch, *result)
-
         def failed(error: EvalsError) -> None:
-            self._opening = False
-            if self._base:
-                tell(self, str(error), error=True)
+            self._opening = isinstance(error, Rejected)
+            if isinstance(error, Rejected):
+                in_background(self, partial(last_run_of, launch), partial(self._show_problems, launch, error))
+            elif self._base:
+                tell(self, error)
             else:
                 self.error = error
                 self.exit()
 
         if not self._opening:
             self._opening = True
-            in_background(self, attempt, attempted, failed=failed)
+            in_background(self, partial(open_launch, launch), self._show_opened, failed=failed)
 
     def _show_opened(self, opened: Opened) -> None:
-        screen = MainScreen(opened)
+        self._opening, screen = False, MainScreen(opened)
         self.sessions.append(screen.session)
         self._show(screen)
         for warning in opened.workspace.warnings[:_MOST_WARNINGS]:
@@ -177,15 +162,23 @@ class EvalsApp(App[None]):
             tell(self, f"Unpacked to {opened.workspace.bundle.root}")
 
     def _show_problems(self, launch: Launch, error: Rejected, earlier: Opened | None) -> None:
-        def chosen(step: Next | None) -> None:
-            if step is Next.REOPEN and earlier:
-                self._show_opened(earlier)
-            elif step:
-                self._open(replace(launch, explore=True, new_run=True) if step is Next.EXPLORE else launch)
-            elif not self._base:
-                self._show_start()
+        self._opening = False
+        screen = ProblemsScreen(
+            error,
+            lambda explore: self._open(replace(launch, explore=True, new_run=True) if explore else launch),
+            open_last_run=partial(self._show_opened, earlier) if earlier else None,
+            back=lambda: None if self._base else self._show_start(),
+        )
+        self.push_screen(screen)
 
-        self.push_screen(ProblemsScreen(error, has_run=earlier is not None), chosen)
+    async def action_press(self, name: str) -> None:
+        """For a click on a hint: do what its key does. A field with the focus keeps Enter and the like."""
+        if not isinstance(self.focused, TextEntry) or (len(name) == 1 and name.isascii()):
+            for node in (self.focused or self.screen).ancestors_with_self:
+                for key, binding in node._bindings:
+                    if binding.priority and key_name(key) == name.removeprefix("←"):
+                        await self.run_action(binding.action, node)
+                        return
 
     def action_help(self) -> None:
         self.push_screen(Page("Keys", help_document(self)))
@@ -204,23 +197,11 @@ class EvalsApp(App[None]):
             self._leave(self.exit)
 
     def _leave(self, go: Callable[[], object]) -> None:
-        session = self.session if isinstance(self._base, MainScreen) else None
-        if session:
-            session.triage.save_now()  # Only trying shows whether the last words can be kept.
-            session.follow_saves()
-        if session and (session.triage.saver.unsaved or session.triage.unsaved_drafts):
-            self._leaving = Choose("Leave without saving?", _UNSAVED, {"y": "leave"}, cancel="stay")
-        elif (session and session.live) or (
-            isinstance(self._base, StartScreen) and self._base.offers.running
-        ):
-            self._leaving = Choose(
-                "Stop the run and leave?", _MID_RUN, {"y": "stop and leave"}, cancel="stay"
-            )
+        if triage := self._base.session.triage if isinstance(self._base, MainScreen) else None:
+            triage.save_now()  # Only trying shows whether the last words can be kept.
+        if triage and (triage.saver.unsaved or triage.unsaved_drafts):
+            self._leaving = confirm(self, "Leave without saving?", _UNSAVED, "leave", go, "stay")
+        elif self._base and self._base.runs_trials:
+            self._leaving = confirm(self, "Stop the run and leave?", _MID_RUN, "stop and leave", go, "stay")
         else:
             go()
-            return
-        self._leaving.then(self, go)
-
-
-_MID_RUN = "Its processes are ended. The trials that finished are kept, and the run can be resumed."
-_UNSAVED = "A verdict or a note could not be saved. It is printed in full when you quit."

@@ -1,9 +1,13 @@
-"""Do something slow in a worker, and take up its result on the thread that draws."""
+"""Do something slow in a thread, and take up its result on the thread that draws."""
 
 import asyncio
+import math
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from textual.dom import DOMNode
@@ -13,11 +17,13 @@ from evals_tui.errors import EvalsError, cause_of
 from evals_tui.safe_text import visible
 
 T = TypeVar("T")
+STOP_SECONDS = 10
+"""How long leaving waits for a stopped run to end its processes."""
 
 
-def tell(node: DOMNode, message: str, *, error: bool = False) -> None:
-    """A toast that may hold outside text."""
-    text = visible(message)
+def tell(node: DOMNode, message: str | EvalsError) -> None:
+    """Show a toast, which may hold outside text. An error is red, and stays longer."""
+    text, error = visible(str(message)), isinstance(message, EvalsError)
     node.app.notify(
         text, severity="error" if error else "information", timeout=12 if error else 6, markup=False
     )
@@ -30,33 +36,35 @@ def in_background(
     *,
     failed: Callable[[EvalsError], object] | None = None,
     latest_of: str | None = None,
-) -> None:
-    """An error is shown, or given to `failed`.
+) -> threading.Event:
+    """Run `work`, which must touch no widget, and give its result to `then`. The event is set when it ends.
 
-    Of the jobs that share `latest_of`, only the last counts. Such a job must only read: quitting doesn't wait
-    for it, as it does for the others.
+    An error is shown, or given to `failed`. Of the jobs that share `latest_of`, only the last counts. Such a
+    job must only read: quitting doesn't wait for it, as it does for the others.
     """
+    ended = threading.Event()
+
+    def run() -> T:
+        try:
+            return work()
+        except OSError as error:
+            raise EvalsError(f"{error.filename}: {cause_of(error)}") from error
+        finally:
+            ended.set()
 
     async def job() -> None:
         try:
-            result = await (_abandonable(work) if latest_of else asyncio.to_thread(work))
-        except (EvalsError, OSError) as error:
-            known = (
-                error if isinstance(error, EvalsError) else EvalsError(f"{error.filename}: {cause_of(error)}")
-            )
-            node.call_later(failed or report, known)
-        else:
-            node.call_later(then, result)
-
-    def report(error: EvalsError) -> None:
-        tell(node, str(error), error=True)
+            node.call_later(then, await (_in_daemon_thread(run) if latest_of else asyncio.to_thread(run)))
+        except EvalsError as error:
+            node.call_later(failed or partial(tell, node), error)
 
     # Not called here: a job that is replaced before it starts would leave a coroutine unawaited.
     work_to_start: WorkType[None] = job
     node.run_worker(work_to_start, group=latest_of or "background", exclusive=latest_of is not None)
+    return ended
 
 
-def _abandonable(work: Callable[[], T]) -> "asyncio.Future[T]":
+def _in_daemon_thread(work: Callable[[], T]) -> "asyncio.Future[T]":
     """Python waits at exit for the threads of an executor, but not for a daemon."""
     future: Future[T] = Future()
 
@@ -69,3 +77,33 @@ def _abandonable(work: Callable[[], T]) -> "asyncio.Future[T]":
 
     threading.Thread(target=run, daemon=True).start()
     return asyncio.wrap_future(future)
+
+
+@dataclass
+class Chore:
+    """Work that is done over and over in the background, with rests that leave the time to keys."""
+
+    node: DOMNode
+    rest_after: Callable[[float], float]
+    """The seconds to rest, for the seconds that the work took by `clock`."""
+    latest_of: str | None = None
+    clock: Callable[[], float] = time.thread_time
+    busy: bool = False
+    _ended_at: float = -math.inf
+    _rest: float = 1.0
+
+    def is_due(self, rests: int = 1) -> bool:
+        return not self.busy and time.monotonic() >= self._ended_at + self._rest * rests
+
+    def start(self, work: Callable[[], T], then: Callable[[T | EvalsError], object]) -> None:
+        def timed() -> T:
+            started, result = self.clock(), work()
+            self._rest = self.rest_after(self.clock() - started)
+            return result
+
+        def ended(result: T | EvalsError) -> None:
+            self.busy, self._ended_at = False, time.monotonic()
+            then(result)
+
+        self.busy = True
+        in_background(self.node, timed, ended, failed=ended, latest_of=self.latest_of)

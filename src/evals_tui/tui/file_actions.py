@@ -1,20 +1,27 @@
 """What the main screen does with files: export the run, edit a source, and keep a regression."""
 
 import os
+from functools import partial
 from pathlib import Path
-
-from textual.widget import Widget
+from typing import TYPE_CHECKING
 
 from evals_tui.errors import EvalsError
 from evals_tui.export.archive import HoldsSecrets
-from evals_tui.export.exporting import export
+from evals_tui.export.exporting import FORMATS, export
 from evals_tui.skills.regressions.retain import Added, add_regression
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.external_editor import edit_file
-from evals_tui.tui.run_controls import fixture_to_use
-from evals_tui.tui.screens.dialogs import Ask, Choose
-from evals_tui.tui.session import Session
+from evals_tui.tui.keys import KeyGuard, bind
+from evals_tui.tui.screens.dialogs import Choice, ask, confirm
 
+if TYPE_CHECKING:
+    from evals_tui.tui.screens.main_screen import MainScreen
+
+FILE_KEYS = [
+    bind("x", "files.export", "Export", f"As {', '.join(FORMATS)}"),
+    bind("E", "files.edit", "Edit a file", "The fixture or a subject file, in $EDITOR"),
+    bind("P", "files.retain", "Protect against this", "Keep a rejection and its note as a regression"),
+]
 _FORMATS = {
     "h": ("html", "HTML: one page to read and share"),
     "z": ("zip", "Zip: the whole bundle, with checksums"),
@@ -25,73 +32,75 @@ _FORMATS = {
 }
 
 
-def ask_to_export(host: Widget, session: Session) -> None:
-    skill = "".join(c if c.isalnum() else "-" for c in session.snapshot.score.run.start.skill)[:40]
+class FileActions:
+    def __init__(self, main: "MainScreen") -> None:
+        self._main, self._session = main, main.session
 
-    def ask_where(key: str | None) -> None:
-        if key:
-            ending, _ = _FORMATS[key]
-            question = Ask(
-                "Export to", f"A relative path starts in {os.getcwd()}", f"{skill}-evidence.{ending}"
+    def export(self) -> None:
+        def ask_where(key: str) -> None:
+            skill = "".join(c if c.isalnum() else "-" for c in self._session.snapshot.score.run.start.skill)
+            ending, about = _FORMATS[key][0], f"A relative path starts in {os.getcwd()}"
+            name = f"{skill[:40]}-evidence.{ending}"
+            ask(
+                self._main,
+                "Export to",
+                about,
+                lambda path: self._export(path, ending) if path else None,
+                name,
             )
-            host.app.push_screen(question, lambda path: _export(host, session, path, ending))
 
-    choices = {key: about for key, (_, about) in _FORMATS.items()}
-    host.app.push_screen(
-        Choose("Export", "The run that is shown, with today's verdicts.", choices), ask_where
-    )
+        labels = {key: about for key, (_, about) in _FORMATS.items()}
+        about = "The run that is shown, with today's verdicts."
+        self._main.app.push_screen(Choice("Export", about, labels, ask_where))
 
+    def _export(self, typed: str, ending: str) -> None:
+        main, session, path = self._main, self._session, Path(os.path.abspath(os.path.expanduser(typed)))
 
-def _export(host: Widget, session: Session, typed: str | None, ending: str) -> None:
-    if not typed or not typed.strip():
-        return
-    path = Path(os.path.abspath(os.path.expanduser(typed.strip())))
+        def start(*, allow_secrets: bool = False) -> None:
+            def write() -> None:
+                session.require_saved()
+                export(
+                    session.workspace, path, run=session.run_id, format=ending, allow_secrets=allow_secrets
+                )
 
-    def start(*, allow_secrets: bool = False) -> None:
-        def write() -> None:
-            session.require_saved()
-            export(session.workspace, path, run=session.run_id, format=ending, allow_secrets=allow_secrets)
+            in_background(main, write, lambda _: tell(main, f"Exported to {path}"), failed=failed)
 
-        in_background(host, write, lambda _: tell(host, f"Exported to {path}"), failed=failed)
+        def failed(error: EvalsError) -> None:
+            if isinstance(error, HoldsSecrets):
+                with_them = partial(start, allow_secrets=True)
+                confirm(main, "Export the secrets too?", str(error), "write the zip with them", with_them)
+            else:
+                tell(main, error)
 
-    def failed(error: EvalsError) -> None:
-        if isinstance(error, HoldsSecrets):
-            question = Choose("Export the secrets too?", str(error), {"y": "write the zip with them"})
-            question.then(host.app, lambda: start(allow_secrets=True))
+        if os.path.lexists(path):
+            confirm(main, "Replace it?", f"{path} is there already.", "replace", start)
         else:
-            tell(host, str(error), error=True)
+            start()
 
-    if os.path.lexists(path):
-        Choose("Replace it?", f"{path} is there already.", {"y": "replace"}).then(host.app, start)
-    else:
-        start()
+    def edit(self) -> None:
+        """It asks even about one file: under Caps Lock, `e` and a note would go into the fixture."""
+        if path := self._session.fixture_to_use():
+            names = [path.name, *self._session.snapshot.score.run.fixture.subject_files]
+            labels = dict(zip("123456789", names, strict=False))
 
+            def edit(key: str) -> None:
+                edit_file(self._main, path.parent / labels[key])
+                self._session.check_source()
 
-def ask_to_edit(host: Widget, session: Session) -> None:
-    if not (path := fixture_to_use(host, session)):
-        return
-    names = [path.name, *session.snapshot.score.run.fixture.subject_files][:9]
+            self._main.app.push_screen(Choice("Edit", "The fixture, or a file that it tests.", labels, edit))
 
-    def edit(key: str | None) -> None:
-        if key:
-            edit_file(host, path.parent / names[int(key) - 1])
-            session.check_source()
+    def retain(self) -> None:
+        main, session = self._main, self._session
+        if not (case := main.view.chosen_case):
+            tell(main, "Choose a rejected response first.")
+        elif KeyGuard.of(main).is_no_stray() and (path := session.fixture_to_use()):
 
-    # It asks even about one file: under Caps Lock, `e` and a note would go into the fixture.
-    choices = {str(number): name for number, name in enumerate(names, 1)}
-    host.app.push_screen(Choose("Edit", "The fixture, or a file that it tests.", choices), edit)
+            def retain() -> Added:
+                session.require_saved()
+                return add_regression(path, session.workspace.score(session.run_id), case)
 
+            def retained(added: Added) -> None:
+                kept = "Kept" if added.new else "Already kept"
+                tell(main, f"{kept} as {added.regression_id} in {added.path}")
 
-def keep_as_regression(host: Widget, session: Session, case: str | None) -> None:
-    if not case:
-        tell(host, "Choose a rejected response first.")
-    elif path := fixture_to_use(host, session):
-
-        def retain() -> Added:
-            session.require_saved()
-            return add_regression(path, session.workspace.score(session.run_id), case)
-
-        def retained(added: Added) -> None:
-            tell(host, f"{'Kept' if added.new else 'Already kept'} as {added.regression_id} in {added.path}")
-
-        in_background(host, retain, retained)
+            in_background(main, retain, retained)

@@ -8,27 +8,29 @@ from rich.text import Text
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
-from textual.keys import format_key
 from textual.screen import Screen
 
 from evals_tui.bundle.records.trial import Outcome
-from evals_tui.tui.screens.main_screen import CONTROL_BINDINGS, VIEW_BINDINGS
+from evals_tui.tui.keys import key_name
+from evals_tui.tui.screens.main_screen import CONTROL_KEYS, VIEW_KEYS, VIEWS
 from evals_tui.tui.screens.start_screen import StartView
 from evals_tui.tui.styles import cell, stated
-from evals_tui.tui.views.rates_view import RatesView
-from evals_tui.tui.views.runs_view import RunsView
-from evals_tui.tui.views.triage_view import BROWSING_BINDINGS, VERDICT_BINDINGS
-from evals_tui.tui.views.view import View
+from evals_tui.tui.views.judging import JUDGING_KEYS
+from evals_tui.tui.views.triage_view import BROWSING_KEYS
+from evals_tui.tui.views.view import SessionView, View
 from evals_tui.tui.widgets.blocks import GAP, Block, heading
 from evals_tui.tui.widgets.scrolled import Scrolled
 
 _GROUPS: dict[str, Sequence[BindingType]] = {
-    "Verdicts and notes": VERDICT_BINDINGS,
-    "Views": VIEW_BINDINGS,
-    "Running and sharing": CONTROL_BINDINGS,
-    "Cases and Queue": BROWSING_BINDINGS,
-    "Runs": RunsView.BINDINGS,
-    "Rates": RatesView.BINDINGS,
+    "Verdicts and notes": JUDGING_KEYS,
+    "Views": VIEW_KEYS,
+    "Running and sharing": CONTROL_KEYS,
+    "Cases and Queue": BROWSING_KEYS,
+    **{
+        kind.title: vars(kind).get("BINDINGS", ())
+        for kind, _ in VIEWS.values()
+        if issubclass(kind, SessionView)
+    },
     "Start screen": StartView.BINDINGS,
     "Every view": View.BINDINGS,
     "Moving": Scrolled.BINDINGS,
@@ -38,12 +40,11 @@ _LEGEND = Text("   ").join(map(stated, Outcome))
 
 def bindings_by_group(app: type[App[Any]]) -> dict[str, list[Binding]]:
     groups = {**_GROUPS, "Anywhere": app.BINDINGS}
-    return {name: [b for b in group if isinstance(b, Binding)] for name, group in groups.items()}
+    return {name: [b for b in group if isinstance(b, Binding)] for name, group in groups.items() if group}
 
 
 def keys_of(binding: Binding) -> str:
-    names = {"enter": "enter", "pagedown": "pgdn", "pageup": "pgup"}
-    return " ".join(names.get(key) or format_key(key) for key in binding.key.split(",")[:2])
+    return " ".join(map(key_name, binding.key.split(",")[:2]))
 
 
 def help_document(app: App[Any]) -> Iterator[Block]:

@@ -58,7 +58,7 @@ class History:
         workspace, keys = self._session.snapshot.visible.workspace, KeyGuard.of(self._host)
 
         def quiet_at() -> float:
-            if self._session.closed:
+            if not self._host.is_running:
                 raise EvalsError("It was closed before this was read.")
             return keys.pressed_at + _AFTER_A_KEY_SECONDS
 

@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from textual import actions
 from textual.app import App
 from textual.binding import Binding
 from textual.dom import DOMNode
+from textual.keys import format_key
 from textual.timer import Timer
 
 _REPEAT_SECONDS = 0.12
@@ -19,13 +21,29 @@ _LAYOUT = "The keys are Latin letters. Switch your keyboard's layout; notes can 
 
 
 def bind(keys: str, action: str, description: str, tooltip: str = "") -> Binding:
-    """Help and the command palette are made from these.
+    """A key, with its entry in the help and in the command palette.
 
+    An action such as `detail.next_tab(1)` calls that method of an attribute of a widget that `HasParts`.
     All have priority, so they run in the order in which keys were typed: what follows a verdict key goes
     into the note that it opens, however fast it comes.
     """
     name = "".join(letter if letter.isalnum() else "_" for letter in action).strip("_")
+    part, method, arguments = actions.parse(action)
+    if part not in ("", "app"):
+        action = f"call_part{(part, method, *arguments)}"
     return Binding(keys, action, description, tooltip=tooltip, id=name, priority=True)
+
+
+def key_name(key: str) -> str:
+    """The key as the help and the hints spell it."""
+    return {"enter": "enter", "pagedown": "pgdn", "pageup": "pgup"}.get(key) or format_key(key)
+
+
+class HasParts:
+    """A widget whose keys are carried out by its parts, wherever in it the focus is."""
+
+    def action_call_part(self, part: str, method: str, *arguments: object) -> None:
+        getattr(getattr(self, part), method)(*arguments)
 
 
 class KeyGuard:

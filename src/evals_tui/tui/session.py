@@ -1,17 +1,13 @@
-"""One open fixture: its run in progress, its reviewer's saves, and the snapshot that follows its bundle.
+"""One open bundle: the run that is shown, the run in progress, and the chores that keep both up to date."""
 
-Workers do everything that waits. They post what happened, and never touch a widget.
-"""
-
-import math
 import threading
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textual.message import Message
 from textual.widget import Widget
 
 from evals_tui.errors import EvalsError
@@ -21,7 +17,7 @@ from evals_tui.review.targets import ResponseKey, by_key
 from evals_tui.review.triage import Triage
 from evals_tui.run.live_trial import Trial
 from evals_tui.scoring.queue import QueueEntry
-from evals_tui.tui.background import in_background
+from evals_tui.tui.background import STOP_SECONDS, Chore, in_background, tell
 from evals_tui.tui.keys import KeyGuard
 from evals_tui.tui.launch import Opened
 from evals_tui.workspace.freshness import find_fixture
@@ -33,74 +29,29 @@ if TYPE_CHECKING:
     from evals_tui.review.likely import Learner
 
 _POLL_SECONDS = 1.0
-_STALE_SECONDS = 60.0
-_WARM_UP_AT = 3
-_SOURCE_REST_FACTOR = 50
-_REST_FACTOR = 20
-"""Scoring rests this many times as long as it works, which leaves the time to keys."""
 _FLURRY_SECONDS = 0.3
-_FLURRY_FACTOR = 4
-"""While keys come that close together, it rests this many times longer still."""
-
-
-@dataclass
-class Scored(Message):
-    snapshot: Snapshot | None
-    """None if nothing had changed."""
-    seconds: float
-    error: str | None = None
-
-
-@dataclass
-class RunEnded(Message):
-    error: str | None
-
-
-@dataclass
-class SourceChecked(Message):
-    run_id: str
-    freshness: Freshness
-    seconds: float
-
-
-@dataclass
-class Learned(Message):
-    run_id: str
-    likely: dict[ResponseKey, QueueEntry]
-    seconds: float
-
-
-class Written(Message):
-    """Verdicts or drafts were written, or could not be."""
+_FLURRY_RESTS = 4
+"""While keys come that close together, scoring rests this many times as long."""
+_WARM_UP_AT = 3
 
 
 class Session:
-    def __init__(self, host: Widget, opened: Opened) -> None:
-        self.workspace = opened.workspace
-        self.triage = Triage(opened.workspace, opened.reviewer, opened.snapshot, self.write_soon)
+    def __init__(self, host: Widget, opened: Opened, changed: Callable[[bool], None]) -> None:
+        """`changed` is called whenever there may be something to redraw, and is told whether rows changed."""
+        self.host, self.changed = host, changed
+        self.workspace, self.blind_review = opened.workspace, opened.blind_review
+        self.triage = Triage(opened.workspace, opened.reviewer, opened.snapshot, self.save_soon)
         self.run_id = opened.snapshot.score.run.id
-        """The run to show."""
+        """The run to show. The snapshot follows a moment later."""
         self.live: LiveRun | None = None
         self.live_since = 0.0
         self.freshness: Freshness | None = None
         self.trouble: str | None = None
         """Why the bundle can't be read just now."""
         self.run_error: str | None = None
-        self.closed = False
-        self._host = host
-        self._blind_review = opened.blind_review
-        self._run_over = threading.Event()
-        self._scoring = False
-        self._wanted = False
-        self._resting_since = self._rest = 0.0
-        self._polled_at = self._scored_at = time.monotonic()
-        self._source_due = 0.0
-        self._trials_seen = 0
-        self._revision: object = None
-        self._saves_seen = self._restored_seen = 0
-        self._learner: Learner | None = None
-        self._learned_from: Snapshot | None = None
-        self._learning_due = 0.0
+        self._run_ended = threading.Event()
+        self._scoring, self._learning = _Scoring(self), _Learning(self)
+        self._source_check = Chore(host, lambda took: max(50 * took, 2), "source", time.monotonic)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -110,200 +61,188 @@ class Session:
     def fixture_path(self) -> Path | None:
         return find_fixture(self.workspace, self.snapshot.score.run)
 
+    def fixture_to_use(self) -> Path | None:
+        """The fixture's path, for a key that needs it. If there is none, it says why."""
+        if not (path := self.fixture_path):
+            imported = self.snapshot.score.run.imported
+            why = "Imported responses have no fixture." if imported else "The fixture isn't on this machine."
+            tell(self.host, why)
+        return path
+
     def running_trial(self, case: str) -> Trial | None:
         trials = self.live.schedule.running if self.live and self.live.run_id == self.run_id else ()
         return next((trial for trial in trials if trial.planned.stored_name == case), None)
 
-    def show_run(self, run_id: str) -> None:
-        self.run_id, self.freshness, self._rest = run_id, None, 0.0
-        self.rescore()
+    def catch_up(self) -> None:
+        """Start whichever chores are due. Call it often, and whenever something else is to be shown."""
+        if self.triage.drafts.due:
+            in_background(self.host, self.triage.drafts.write, lambda _: self.changed(False))
+        if self._source_check.is_due() and not self.live:
+            self.check_source()
+        self._scoring.catch_up()
+        self._learning.catch_up()
 
-    def follow(self, live: LiveRun) -> None:
-        self.live, self.live_since, self._trials_seen = live, time.monotonic(), 0
-        self.run_error = None
-        self._run_over.clear()
-        self._host.run_worker(partial(self._execute, live), group="run", thread=True)
+    def show_run(self, run_id: str) -> None:
+        self.run_id, self.freshness = run_id, None
+        self.catch_up()
+
+    def end_blind_review(self) -> None:
+        self.blind_review.ended = True
+        self.catch_up()
+
+    def execute(self, live: LiveRun) -> None:
+        """Run its trials, and show them as they land."""
+
+        def ended(error: EvalsError | None) -> None:
+            self.live, self.run_error = None, f"The run stopped: {error}" if error else None
+            self.catch_up()
+
+        self.live, self.live_since, self.run_error = live, time.monotonic(), None
+        self._run_ended = in_background(self.host, live.execute, lambda _: ended(None), failed=ended)
         self.show_run(live.run_id)
 
-    def _execute(self, live: LiveRun) -> None:
-        try:
-            live.execute()
-            self._host.post_message(RunEnded(None))
-        except EvalsError as error:
-            self._host.post_message(RunEnded(str(error)))
-        finally:
-            self._run_over.set()
-
-    def run_ended(self, message: RunEnded) -> None:
-        self._rest = 0.0
-        self.live, self.run_error = None, message.error and f"The run stopped: {message.error}"
-        self.rescore()
-
-    def write_soon(self) -> None:
-        """Also the way to try a failed save again."""
-
-        def write() -> None:
-            self.triage.saver.write()
-            self._host.post_message(Written())
-
-        self._host.run_worker(write, group="save", thread=True)
-
-    def _write_drafts(self) -> None:
-        drafts = self.triage.drafts
-        failure = drafts.failure
-        drafts.write()
-        if drafts.failure != failure:
-            self._host.post_message(Written())
+    def save_soon(self) -> None:
+        """Write the verdicts that wait. This is also how a failed save is tried again."""
+        in_background(self.host, self.triage.saver.write, lambda _: self.take_up_saves())
 
     def require_saved(self) -> None:
-        """For a worker that needs every verdict given so far to be in the bundle."""
+        """For a background job that needs every verdict given so far to be in the bundle."""
         self.triage.saver.write()
-        self._host.post_message(Written())
         if failure := self.triage.saver.failure:
             raise EvalsError(f"A verdict is not saved yet: {failure}")
 
-    def follow_saves(self) -> None:
-        if self._saves_seen != (done := self.triage.saver.done):
-            self._saves_seen = done
-            self.rescore()
-
-    def newly_restored(self) -> int:
-        before, self._restored_seen = self._restored_seen, self.triage.saver.restored
-        return self._restored_seen - before
-
-    def tick(self) -> None:
-        if self.triage.drafts.due:
-            self._host.run_worker(self._write_drafts, group="save", thread=True)
-        self.follow_stage()
-        now = time.monotonic()
-        if now >= self._source_due and not self.live:
-            self.check_source()
-        landed = self.live is not None and len(self.live.ended) != self._trials_seen
-        if self._is_rested and (landed or self._wanted or now - self._polled_at > _POLL_SECONDS):
-            self._start_scoring()
-
-    def end_blind_review(self) -> None:
-        self._blind_review.ended, self._rest = True, 0.0
-        self.rescore()
-
-    def follow_stage(self) -> None:
-        """Have workers find what the triage's stage offers, where that is missing or out of date."""
-        stages = self.triage.stages
-        if stages.population != self.snapshot.sample.population:
-            self._rest = 0.0
-            self.rescore()
-        elif self._learning_due < math.inf and self._should_learn():
-            self._learned_from, self._learning_due = self.snapshot, math.inf
-            work = partial(self._learn, self.snapshot)
-            in_background(self._host, work, self._host.post_message, latest_of="learn")
-
-    def _should_learn(self) -> bool:
-        stages = self.triage.stages
-        if stages.stage is Stage.LIKELY:
-            stale = self._learned_from is not self.snapshot and time.monotonic() >= self._learning_due
-            return stale or stages.is_preparing
-        # The first round is the slow one, so it is done while the last of the queue is being read.
-        nearly_there = self.triage.saver.added > 0 and len(stages.offered) <= _WARM_UP_AT
-        return nearly_there and not self._learned_from and stages.following is Stage.LIKELY
-
-    def _learn(self, snapshot: Snapshot) -> Learned:
-        from evals_tui.review.likely import Learner  # It brings in NumPy and SciPy.
-
-        started = time.thread_time()
-        self._learner = self._learner or Learner()
-        likely = by_key(self._learner.likely(snapshot.score, snapshot.visible.workspace.judged_responses()))
-        return Learned(snapshot.score.run.id, likely, time.thread_time() - started)
-
-    def learned(self, message: Learned) -> None:
-        self._learning_due = time.monotonic() + min(message.seconds * _REST_FACTOR, 2 * _POLL_SECONDS)
-        if message.run_id == self.snapshot.score.run.id and self.triage.stages.stage is Stage.LIKELY:
-            self.triage.stages.learned(message.likely)
-
-    def rescore(self) -> None:
-        """At once, unless scoring is under way or resting; then at a later tick."""
-        self._wanted = True
-        if self._is_rested:
-            self._start_scoring()
-
-    @property
-    def _is_rested(self) -> bool:
-        now = time.monotonic()
-        flurry = now - KeyGuard.of(self._host).pressed_at < _FLURRY_SECONDS
-        return now >= self._resting_since + self._rest * (_FLURRY_FACTOR if flurry else 1)
-
-    def _start_scoring(self) -> None:
-        if self._scoring:
-            return
-        now = time.monotonic()
-        poll = now - self._polled_at > _POLL_SECONDS
-        force = self._wanted or now - self._scored_at > _STALE_SECONDS  # An exemption may have expired.
-        self._polled_at = now if poll else self._polled_at
-        self._trials_seen = len(self.live.ended) if self.live else 0
-        self._scoring, self._wanted = True, False
-        work = partial(self._score, self.run_id, self.triage.saver.done, poll=poll, force=force)
-        self._host.run_worker(work, group="score", thread=True)
-
-    def _score(self, run_id: str, saves: int, *, poll: bool, force: bool) -> None:
-        started, workspace, snapshot = time.thread_time(), self.workspace, None
-        try:
-            if poll:
-                workspace.refresh()
-                self.triage.saver.restore()
-            revision = workspace.revision, suggestions_version(workspace)
-            if not workspace.bundle.exists:
-                raise workspace.bundle.gone()
-            if all(run.id != run_id for run in workspace.runs):  # It was pruned.
-                run_id = workspace.find_run().id
-            if force or revision != self._revision:
-                reviewer, running = self.triage.reviewer.name, bool(self.live)
-                snapshot = take_snapshot(
-                    self._blind_review,
-                    run_id,
-                    reviewer,
-                    saves,
-                    running=running,
-                    before=self.snapshot,
-                    population=self.triage.stages.population,
-                )
-            self._revision = revision
-            self._host.post_message(Scored(snapshot, time.thread_time() - started))
-        except EvalsError as error:
-            self._revision = None
-            self._host.post_message(Scored(None, 0, str(error)))
-
-    def scored(self, message: Scored) -> None:
-        self._scoring, self.trouble = False, message.error
-        self._resting_since, self._rest = time.monotonic(), min(message.seconds * _REST_FACTOR, _POLL_SECONDS)
-        if message.snapshot:
-            self.triage.catch_up(message.snapshot)
-            self._scored_at = time.monotonic()
-            if all(run.id != self.run_id for run in self.snapshot.runs) and not self.live:
-                self.run_id = self.snapshot.score.run.id
+    def take_up_saves(self, *, new_rows: bool = False) -> None:
+        self.triage.take_up_saves()
+        while self.triage.saver.news:
+            tell(self.host, self.triage.saver.news.popleft())
+        self._scoring.catch_up()
+        self.changed(new_rows)
 
     def check_source(self) -> None:
+        """Find out whether the run that is shown is still that of the files as they are."""
         workspace, score = self.snapshot.visible.workspace, self.snapshot.score
-        self._source_due = math.inf
 
-        def check() -> None:
-            started = time.monotonic()
-            freshness = check_freshness(workspace, score)
-            if not freshness.warning:  # `report` would fail on this, so READY must not stand alone.
-                against = (each.sentence for each in contradictions(workspace, score) if each.decisive)
-                freshness = replace(freshness, warning=next(against, None))
-            self._host.post_message(SourceChecked(score.run.id, freshness, time.monotonic() - started))
+        def check() -> Freshness:
+            if (freshness := check_freshness(workspace, score)).warning:
+                return freshness
+            # `report` would fail on a contradiction too, so READY must not stand alone.
+            against = (each.sentence for each in contradictions(workspace, score) if each.decisive)
+            return replace(freshness, warning=next(against, None))
 
-        self._host.run_worker(check, group="source", thread=True)
+        def checked(freshness: Freshness | EvalsError) -> None:
+            if score.run.id == self.run_id and isinstance(freshness, Freshness):
+                self.freshness = freshness
+                self.changed(False)
 
-    def source_checked(self, message: SourceChecked) -> None:
-        """It is checked again and again, and the less often the larger the repository."""
-        self._source_due = time.monotonic() + max(message.seconds * _SOURCE_REST_FACTOR, 2 * _POLL_SECONDS)
-        if message.run_id == self.run_id:
-            self.freshness = message.freshness
+        self._source_check.start(check, checked)
 
     def close(self) -> None:
         """End the processes, keep what finished, and write what is waiting to be written."""
-        self.closed = True
         if self.live:
             self.live.schedule.stop()
-            self._run_over.wait(10)
+            self._run_ended.wait(STOP_SECONDS)
         self.triage.save_now()
+
+
+class _Scoring:
+    """Takes a new snapshot when the records have changed, or the reviewer is to see something else."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._chore = Chore(session.host, lambda took: min(20 * took, _POLL_SECONDS))
+        self._subject, self._progress = self._subject_now(), (0, 0)
+        self._polled_at = time.monotonic()
+        self._snapshot_of: object = None
+
+    def _subject_now(self) -> object:
+        """What a snapshot is of. When this changes the reviewer is waiting, so scoring doesn't rest."""
+        session = self._session
+        return (
+            session.run_id,
+            bool(session.live),
+            session.triage.stages.population,
+            session.blind_review.ended,
+        )
+
+    def catch_up(self) -> None:
+        session, subject, now = self._session, self._subject_now(), time.monotonic()
+        saves, trials = session.triage.saver.done, len(session.live.ended) if session.live else 0
+        poll = now - self._polled_at > _POLL_SECONDS
+        rests = _FLURRY_RESTS if now - KeyGuard.of(session.host).pressed_at < _FLURRY_SECONDS else 1
+        due = (poll or (saves, trials) != self._progress) and self._chore.is_due(rests)
+        if due or (subject != self._subject and not self._chore.busy):
+            self._subject, self._progress = subject, (saves, trials)
+            self._polled_at = now if poll else self._polled_at
+            self._chore.start(partial(self._score, session.run_id, saves, poll=poll), self._scored)
+
+    def _score(self, run_id: str, saves: int, *, poll: bool) -> Snapshot | None:
+        """None if nothing has changed. `poll` also looks for what other processes wrote."""
+        session, workspace, triage = self._session, self._session.workspace, self._session.triage
+        if poll:
+            workspace.refresh()
+            triage.saver.write(only_lost=True)
+        before, minute = self._snapshot_of, time.monotonic() // 60  # Time alone can end an exemption.
+        self._snapshot_of = workspace.revision, suggestions_version(workspace), self._subject, saves, minute
+        if not workspace.bundle.exists:
+            raise workspace.bundle.gone()
+        if all(run.id != run_id for run in workspace.runs):  # It was pruned.
+            run_id = workspace.find_run().id
+        if self._snapshot_of == before:
+            return None
+        return take_snapshot(
+            session.blind_review,
+            run_id,
+            triage.reviewer.name,
+            saves,
+            running=bool(session.live),
+            before=session.snapshot,
+            population=triage.stages.population,
+        )
+
+    def _scored(self, result: Snapshot | EvalsError | None) -> None:
+        session = self._session
+        session.trouble = None
+        if isinstance(result, EvalsError):
+            session.trouble, self._snapshot_of = str(result), None
+        elif result:
+            session.triage.catch_up(result)
+            if all(run.id != session.run_id for run in result.runs) and not session.live:
+                session.run_id = result.score.run.id
+        session.take_up_saves(new_rows=isinstance(result, Snapshot))
+
+
+class _Learning:
+    """Ranks the unread responses again after each verdict, while the reviewer is among the likely ones."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._chore = Chore(session.host, lambda took: min(20 * took, 2), "learn")
+        self._learner: Learner | None = None
+        self._learned_from: Snapshot | None = None
+
+    def catch_up(self) -> None:
+        triage, snapshot = self._session.triage, self._session.snapshot
+        stages = triage.stages
+        if stages.stage is Stage.LIKELY:
+            due = stages.is_preparing or (self._learned_from is not snapshot and self._chore.is_due())
+        else:  # The first round is the slow one, so it is done while the last of the queue is being read.
+            nearly_there = triage.saver.added > 0 and len(stages.offered) <= _WARM_UP_AT
+            due = nearly_there and not self._learned_from and stages.following is Stage.LIKELY
+        if due and not self._chore.busy:
+            self._learned_from = snapshot
+            self._chore.start(partial(self._learn, snapshot), partial(self._learned, snapshot.score.run.id))
+
+    def _learn(self, snapshot: Snapshot) -> dict[ResponseKey, QueueEntry]:
+        from evals_tui.review.likely import Learner  # It brings in NumPy and SciPy.
+
+        self._learner = self._learner or Learner()
+        return by_key(self._learner.likely(snapshot.score, snapshot.visible.workspace.judged_responses()))
+
+    def _learned(self, run_id: str, likely: dict[ResponseKey, QueueEntry] | EvalsError) -> None:
+        session, stages = self._session, self._session.triage.stages
+        if isinstance(likely, EvalsError):
+            tell(session.host, likely)
+            likely = {}
+        if run_id == session.snapshot.score.run.id and stages.stage is Stage.LIKELY:
+            stages.learned(likely)
+            session.changed(True)

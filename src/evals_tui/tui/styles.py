@@ -1,5 +1,6 @@
 """Named styles in the colours of the current theme, and the glyphs that say the same without colour."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,7 +19,7 @@ from textual.widget import Widget
 from evals_tui.safe_text import one_line
 from evals_tui.wording import spaced
 
-SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _LOOKS = {
     **dict.fromkeys(("PASS", "PROVEN", "READY", "accepted", "resolved"), ("✓", "good")),
     **dict.fromkeys(("acceptable", "correct_refusal"), ("✓", "good")),
@@ -54,12 +55,12 @@ def columns(widths: Sequence[int], texts: Sequence[str | Text]) -> Text:
 
 
 def spread(left: Text, right: Text, width: int) -> Text:
-    """One at each end of a line. The left one gives way."""
+    """Two texts at the ends of a line. The left one is cut to fit."""
     return cell(left, width - right.cell_len) + right
 
 
 def ending(message: str, width: int) -> str:
-    """The cause comes after the path, so it is the path that gives way."""
+    """A message that is cut at its start to fit, as the cause comes after the path."""
     return message if len(message) <= width else "…" + message[1 - width :]
 
 
@@ -68,9 +69,13 @@ def clickable(text: Text, action: str) -> Text:
     return text
 
 
-def key_hint(key: str, label: str, action: str | None = None) -> Text:
-    hint = Text.assemble((key, "key"), " ", (label, "muted"))
-    return clickable(hint, action) if action else hint
+def key_hint(key: str, label: str) -> Text:
+    """A click on it presses the key."""
+    return clickable(Text.assemble((key, "key"), " ", (label, "muted")), f"press({key!r})")
+
+
+def spinner() -> str:
+    return _SPINNER[int(time.monotonic() * 6) % len(_SPINNER)]
 
 
 def painter(app: App[Any]) -> Console:

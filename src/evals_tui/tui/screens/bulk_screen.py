@@ -1,21 +1,19 @@
 """Before marked rows are rejected together: the opening of each response, and the chance to unmark it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from rich.text import Text
-from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.screen import ModalScreen
 
 from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.fixture.should import Should
 from evals_tui.review.targets import ResponseKey, Target
 from evals_tui.review.triage import Triage
 from evals_tui.tui.keys import KeyGuard, bind
-from evals_tui.tui.screens.dialogs import dialog_box
-from evals_tui.tui.styles import cell, key_hint, stated
-from evals_tui.tui.widgets.lines import Lines, flow
+from evals_tui.tui.screens.dialogs import Dialog
+from evals_tui.tui.styles import cell, stated
+from evals_tui.tui.widgets.lines import Lines, hint_lines
 from evals_tui.tui.widgets.row_list import RowList
 from evals_tui.wording import count, spaced
 
@@ -23,26 +21,30 @@ _OPENING = 600
 _LINES_AROUND_LIST = 11
 
 
-class BulkScreen(ModalScreen[Sequence[Target] | None]):
-    """Gives the responses that are still marked, or None for Esc."""
-
+class BulkScreen(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("space", "mark", "Mark or unmark"),
         bind("asterisk", "mark_all", "Mark or unmark all"),
         bind("enter", "confirm", "Reject them"),
-        bind("escape", "cancel", "Cancel"),
     ]
 
-    def __init__(self, triage: Triage, verdict: Verdict, targets: Sequence[Target]) -> None:
-        super().__init__()
+    def __init__(
+        self,
+        triage: Triage,
+        verdict: Verdict,
+        targets: Sequence[Target],
+        then: Callable[[list[Target]], None],
+    ) -> None:
+        """`then` gets the responses that are still marked."""
+        self._list: RowList[Target] = RowList(self._draw_row, lambda _: self._redraw(), self.action_mark)
+        self._about, self._hints = Lines(self._draw_about, classes="about"), Lines(self._draw_hints)
+        title, self._then = f"Reject as {spaced(verdict)}?", then
+        super().__init__(title, self._list, self._about, self._hints, classes="bulk")
         self._triage, self._verdict, self._targets = triage, verdict, targets
         self._marked = {target.key for target in targets if triage.is_untouched(target)}
         self._touched = len(targets) - len(self._marked)
         self._misread = 0 if triage.cursor.is_spot_checking else sum(map(self._reads_otherwise, targets))
         self._drawn: set[ResponseKey] = set()
-        self._list: RowList[Target] = RowList(self._draw_row, lambda _: self._redraw(), self.action_mark)
-        self._about = Lines(self._draw_about, classes="about")
-        self._hints = Lines(self._draw_hints)
 
     def _reads_otherwise(self, target: Target) -> bool:
         """Whether the verdict goes against the case's `should`, or against how the response reads."""
@@ -52,10 +54,6 @@ class BulkScreen(ModalScreen[Sequence[Target] | None]):
         return self._verdict is Verdict.MISSED_REFUSAL and (
             should is Should.ANSWER or not response.opposes(Should.REFUSE)
         )
-
-    def compose(self) -> ComposeResult:
-        with dialog_box(f"Reject as {spaced(self._verdict)}?", "bulk"):
-            yield from (self._list, self._about, self._hints)
 
     def on_mount(self) -> None:
         self._list.show(self._targets, 0)
@@ -98,20 +96,12 @@ class BulkScreen(ModalScreen[Sequence[Target] | None]):
         lines = [*lines, cell(touched, width, "warn")] if self._touched else lines[:1]
         return [*lines, cell(misread, width, "warn")] if self._misread else lines
 
-    def _unseen(self) -> list[int]:
-        unseen = self._marked - self._drawn
-        return [index for index, target in enumerate(self._targets) if target.key in unseen]
-
     def _draw_hints(self, width: int) -> list[Text]:
         unseen = len(self._marked - self._drawn)
         enter = f"see {unseen:,} more" if unseen else f"reject {count(len(self._marked), 'response')}"
-        hints = [
-            key_hint("enter", enter, "confirm"),
-            key_hint("space", "mark or unmark", "mark"),
-            key_hint("*", "all", "mark_all"),
-            key_hint("esc", "cancel", "cancel"),
-        ]
-        return flow(hints, width, "   ")
+        return hint_lines(
+            {"enter": enter, "space": "mark or unmark", "*": "all", "esc": "cancel"}, width, "   "
+        )
 
     def action_mark(self) -> None:
         if row := self._list.current:
@@ -126,19 +116,12 @@ class BulkScreen(ModalScreen[Sequence[Target] | None]):
 
     def action_confirm(self) -> None:
         """Only once each marked response has been drawn; until then it turns the page."""
-        if unseen := self._unseen():
-            self._list.bring_to_top(unseen[0])
+        marked, guard = [each for each in self._targets if each.key in self._marked], KeyGuard.of(self)
+        if unseen := next((each for each in marked if each.key not in self._drawn), None):
+            self._list.bring_to_top([each.key for each in self._targets].index(unseen.key))
             self._redraw()
-        elif KeyGuard.of(self).is_no_stray():
-            KeyGuard.of(self).unless_held(self._confirm)
-
-    def _confirm(self) -> None:
-        if self.is_active:
-            self.dismiss([target for target in self._targets if target.key in self._marked])
-
-    def action_cancel(self) -> None:
-        if self.is_active:
-            self.dismiss(None)
+        elif guard.is_no_stray():
+            guard.unless_held(lambda: self.action_close(lambda: self._then(marked) if marked else None))
 
 
 def _opening(text: str) -> str:

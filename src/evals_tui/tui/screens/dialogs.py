@@ -1,109 +1,96 @@
-"""Small screens over the main one: a choice, a question, a page to read."""
+"""Small screens over the main one: a choice, a question, a page to read.
+
+Each is given what to do with the answer, and does nothing if it is cancelled. None is awaited, as a key that
+is typed ahead must find the next screen in place.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from rich.text import Text
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.content import Content
+from textual.dom import DOMNode
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Static
 
 from evals_tui.safe_text import one_line, visible
 from evals_tui.tui.keys import KeyGuard, bind
-from evals_tui.tui.styles import key_hint
 from evals_tui.tui.widgets.blocks import Block
-from evals_tui.tui.widgets.fields import LineField
-from evals_tui.tui.widgets.lines import Lines, flow
+from evals_tui.tui.widgets.fields import Keys, LineField
+from evals_tui.tui.widgets.lines import Lines, hint_lines
 from evals_tui.tui.widgets.viewer import Viewer
 
 
-def dialog_box(title: str, classes: str = "") -> Vertical:
-    box = Vertical(classes=f"dialog {classes}")
-    box.border_title = Content(one_line(title))
-    return box
+class Dialog(ModalScreen[None]):
+    """A titled box around some widgets. Esc closes it."""
 
+    BINDINGS: ClassVar[list[BindingType]] = [bind("escape", "close", "Cancel")]
 
-class Choose(ModalScreen[str | None]):
-    """Gives the key that was pressed, or None for Esc."""
-
-    def __init__(self, title: str, text: str, choices: Mapping[str, str], *, cancel: str = "cancel") -> None:
+    def __init__(self, title: str, *body: Widget, classes: str = "") -> None:
         super().__init__()
-        self._title, self._text, self._choices, self._cancel = title, text, choices, cancel
-        for key in ("escape", "n", *choices):
-            self._bindings.bind(key, f"choose('{key}')", priority=True)
+        self.box = Vertical(*body, classes=f"dialog {classes}")
+        self.box.border_title = Content(one_line(title))
 
     def compose(self) -> ComposeResult:
-        with dialog_box(self._title):
-            yield Static(Content(visible(self._text)))
-            yield Lines(self._draw)
+        yield self.box
 
-    def _draw(self, width: int) -> list[Text]:
-        hints = [
-            key_hint(key, one_line(label, width - 3), f"choose('{key}')")
-            for key, label in self._choices.items()
-        ]
-        hints.append(key_hint("esc", self._cancel, "choose('escape')"))
-        return hints if len(lines := flow(hints, width, "    ")) > 1 else lines
-
-    def then(self, app: App[Any], act: Callable[[], object]) -> None:
-        """Ask, and act unless it is cancelled."""
-
-        def answered(key: str | None) -> None:
-            if key:
-                act()
-
-        app.push_screen(self, answered)
-
-    def action_choose(self, key: str) -> None:
-        if self.is_active and (key not in self._choices or KeyGuard.of(self).is_no_stray()):
-            self.dismiss(key if key in self._choices else None)
-
-
-class Ask(ModalScreen[str | None]):
-    """Gives the line that was typed, or None for Esc."""
-
-    def __init__(self, title: str, text: str, value: str = "") -> None:
-        super().__init__()
-        self._title, self._text = title, text
-        self._field = LineField(self._key, lambda: None, value=value)
-
-    def compose(self) -> ComposeResult:
-        with dialog_box(self._title):
-            yield Static(Content(visible(self._text)))
-            yield self._field
-            yield Lines(
-                lambda width: flow([key_hint("enter", "go ahead"), key_hint("esc", "cancel")], width, "    ")
-            )
-
-    def on_mount(self) -> None:
-        self._field.cursor_position = len(self._field.value)
-
-    def _key(self, key: str) -> bool:
-        if key in ("enter", "escape") and self.is_active:
-            self.dismiss(self._field.value if key == "enter" else None)
-        return key in ("enter", "escape")
-
-
-class Page(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [bind("escape,q,enter,w,question_mark", "close", "Close")]
-
-    def __init__(self, title: str, blocks: Iterable[Block]) -> None:
-        super().__init__()
-        self._title = title
-        self._viewer = Viewer()
-        self._blocks = list(blocks)
-
-    def compose(self) -> ComposeResult:
-        with dialog_box(self._title, "page") as box:
-            box.border_subtitle = "j k scroll ─ esc closes"
-            yield self._viewer
-
-    def on_mount(self) -> None:
-        self._viewer.show(self._blocks)
-
-    def action_close(self) -> None:
+    def action_close(self, then: Callable[[], object] = lambda: None) -> None:
         if self.is_active:
             self.dismiss()
+            then()
+
+
+class Choice(Dialog):
+    def __init__(
+        self,
+        title: str,
+        text: str,
+        labels: Mapping[str, str],
+        then: Callable[[str], object],
+        no: str = "cancel",
+    ) -> None:
+        """`labels` has one for each key, and `no` is that of Esc. `then` gets the key that was pressed."""
+        super().__init__(title, Static(Content(visible(text))), Lines(self._draw))
+        self._labels, self._then = {**labels, "esc": no}, then
+        for key in ("n", *labels):
+            self._bindings.bind(key, f"choose('{key}')" if key in labels else "close", priority=True)
+
+    def _draw(self, width: int) -> list[Text]:
+        hints = {key: one_line(label, width - 3) for key, label in self._labels.items()}
+        return hint_lines(hints, 0) if len(lines := hint_lines(hints, width)) > 1 else lines
+
+    def action_choose(self, key: str) -> None:
+        if KeyGuard.of(self).is_no_stray():
+            self.action_close(lambda: self._then(key))
+
+
+def confirm(
+    node: DOMNode, title: str, text: str, yes: str, then: Callable[[], object], no: str = "cancel"
+) -> Dialog:
+    """`yes` and `no` are the labels of `y` and Esc."""
+    node.app.push_screen(dialog := Choice(title, text, {"y": yes}, lambda _: then(), no))
+    return dialog
+
+
+def ask(node: DOMNode, title: str, text: str, then: Callable[[str], object], value: str = "") -> None:
+    """`then` gets the line that was typed, without the spaces around it."""
+    keys: Keys = {
+        "enter": lambda: dialog.action_close(lambda: then(field.value.strip())),
+        "escape": lambda: dialog.action_close(lambda: None),
+    }
+    field = LineField(keys, value=value)
+    hints = Lines(lambda width: hint_lines({"enter": "go ahead", "esc": "cancel"}, width))
+    node.app.push_screen(dialog := Dialog(title, Static(Content(visible(text))), field, hints))
+
+
+class Page(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [bind("q,enter,w,question_mark", "close", "Close")]
+
+    def __init__(self, title: str, blocks: Iterable[Block]) -> None:
+        super().__init__(title, viewer := Viewer(), classes="page")
+        self.box.border_subtitle = "j k scroll ─ esc closes"
+        viewer.show(list(blocks))

@@ -1,37 +1,34 @@
 """The start screen: choose a fixture, a skill, a bundle or the demo. Nothing runs until one is chosen."""
 
 import os
-import time
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
 from rich.text import Text
-from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.screen import Screen
 
 from evals_tui.safe_text import one_line
+from evals_tui.skills.batch_run import BatchRun, FixtureResult, NotScored
 from evals_tui.skills.overview import SkillOverview, skill_overview
 from evals_tui.skills.posture.postures import NO_ACTION
-from evals_tui.tui.background import in_background, tell
-from evals_tui.tui.batch_worker import BatchWorker, FixtureEnded
+from evals_tui.tui.background import STOP_SECONDS, in_background, tell
 from evals_tui.tui.documents.offer import describe_offer
 from evals_tui.tui.keys import KeyGuard, bind
-from evals_tui.tui.screens.dialogs import Choose
+from evals_tui.tui.screens.dialogs import confirm
 from evals_tui.tui.start_offers import Kind, Openable, find_offers
-from evals_tui.tui.styles import SPINNER, cell, columns, key_hint, spread, stated
-from evals_tui.tui.views.footer import general_hints, hint_line
-from evals_tui.tui.views.view import TableView
+from evals_tui.tui.styles import cell, columns, spinner, spread, stated
+from evals_tui.tui.views.view import TICK_SECONDS, TableView
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet
-from evals_tui.tui.widgets.lines import Lines
+from evals_tui.tui.widgets.lines import HELP_AND_QUIT, HintBar, Hints, Lines
 from evals_tui.wording import count, spaced
 from evals_tui.workspace.demo import DEMO, TRIAGE_DEMO, copy_demo
 from evals_tui.workspace.running import RunOptions
 
-_TICK_SECONDS = 0.15
 _RUN_ALL = "Their commands run as you, one fixture after another, and each keeps its own bundle."
 _DEMOS = {
     DEMO: "A small support assistant with three faults to find",
@@ -53,28 +50,25 @@ class StartView(TableView[Openable]):
         bind("s", "stop", "Stop", "Trials that finished are kept"),
     ]
     LIST_SHARE = 0.6
+    title, empty = "Open", "Looking…"
 
     def __init__(self, folder: Path, open_path: Callable[[Path], None], options: RunOptions) -> None:
-        super().__init__("Open")
-        self.list.empty = self.empty = "Looking…"
+        super().__init__()
         self._folder = folder
         self._open_path = open_path
         self._described: dict[Openable, list[Block]] = {}
         self._options = options
-        self._worker: BatchWorker | None = None
+        self._batch: BatchRun | None = None
+        self._fixture_ended = threading.Event()
+        self.to_run: Sequence[Path] = ()
+        """The first of these fixtures is running, and the others wait."""
         self._errors: dict[Path, str] = {}
         self._stale: set[Path] = set()
         """Fixtures that have run since their rows were read."""
 
-    @property
-    def running(self) -> BatchWorker | None:
-        return self._worker if self._worker and self._worker.left else None
-
     def on_mount(self) -> None:
-        self.set_interval(_TICK_SECONDS, lambda: self.list.repaint() if self.running else None)
-
-    def on_unmount(self) -> None:
-        self.action_stop(wait=True)
+        in_background(self, lambda: find_offers(self._folder), self.show_rows, latest_of="offers")
+        self.set_interval(TICK_SECONDS, lambda: self.list.repaint() if self.to_run else None)
 
     def action_run_chosen(self) -> None:
         if (row := self.list.current) and row.fixture:
@@ -84,51 +78,56 @@ class StartView(TableView[Openable]):
 
     def action_run_all(self) -> None:
         if paths := [row.fixture for row in self.list.rows if row.fixture]:
-            question = Choose(f"Run {count(len(paths), 'fixture')}?", _RUN_ALL, {"y": "run"})
-            question.then(self.app, lambda: self._run(paths))
+            confirm(self, f"Run {count(len(paths), 'fixture')}?", _RUN_ALL, "run", lambda: self._run(paths))
         else:
             tell(self, "There is no fixture here to run.")
 
     def _run(self, paths: Sequence[Path]) -> None:
-        if self.running:
+        if self.to_run:
             tell(self, "A run is going. s stops it.")
         elif KeyGuard.of(self).is_no_stray():
             self._errors = {path: error for path, error in self._errors.items() if path not in paths}
-            self._worker = BatchWorker(self, paths, self._options)
-            self.list.repaint()
+            self._batch, self.to_run = BatchRun(paths, self._options), paths
+            self._run_next(self._batch.run())
+
+    def _run_next(self, results: Iterator[FixtureResult]) -> None:
+        def ended(result: FixtureResult) -> None:
+            if isinstance(result, NotScored) and self._batch:
+                self._errors[result.path] = result.message
+            self._read_again(result.path)
+            self.to_run = self.to_run[1:] if self._batch else ()
+            self._run_next(results)
+
+        if self.to_run:
+            self._fixture_ended = in_background(self, results.__next__, ended)
+        self.list.repaint()
 
     def action_stop(self, *, wait: bool = False) -> None:
-        if self.running:
-            self.running.stop(wait=wait)
+        if self._batch:
+            self._batch.stop()
+            self._batch = None
+        if wait and self.to_run:
+            self._fixture_ended.wait(STOP_SECONDS)
 
-    @on(FixtureEnded)
-    def _read_again(self, ended: FixtureEnded) -> None:
-        def show(fresh: list[Openable]) -> None:
-            self._stale.discard(ended.path)
+    def _read_again(self, fixture: Path) -> None:
+        def show(fresh: dict[Path, SkillOverview]) -> None:
+            self._stale.discard(fixture)
             self._described.clear()
-            by_path = {row.path: row for row in fresh}
-            self.show_rows([by_path.get(row.path, row) for row in self.all_rows])
+            self.show_rows([replace(row, skill=fresh.get(row.path, row.skill)) for row in self.all_rows])
 
-        if ended.error:
-            self._errors[ended.path] = ended.error
-        self._stale.add(ended.path)
-        skills = [row for row in self.all_rows if row.skill and row.fixture == ended.path]
-        in_background(self, lambda: [replace(row, skill=skill_overview(row.path)) for row in skills], show)
+        self._stale.add(fixture)
+        skills = [row.path for row in self.all_rows if row.skill and row.fixture == fixture]
+        in_background(self, lambda: {path: skill_overview(path) for path in skills}, show)
 
     def _progress(self, row: Openable) -> Text | None:
         """What takes the place of its last readiness."""
-        worker = self.running
-        if worker and row.fixture in worker.left[:1]:
-            live, spinner = worker.batch.live, SPINNER[int(time.monotonic() * 6) % len(SPINNER)]
+        if self._batch and row.fixture in self.to_run[:1]:
+            live = self._batch.live
             trials = f"{len(live.ended):,}/{live.schedule.total:,} trials" if live else "starting"
-            return Text.assemble((f"{spinner} {trials}", "accent"))
-        if row.fixture in self._stale or (worker and row.fixture in worker.left):
+            return Text.assemble((f"{spinner()} {trials}", "accent"))
+        if row.fixture in self._stale or row.fixture in self.to_run:
             return Text.assemble(("…" if row.fixture in self._stale else "waiting", "muted"))
         return Text.assemble(("✗ can't run", "bad")) if row.fixture in self._errors else None
-
-    def redraw(self) -> None:
-        self._described.clear()
-        in_background(self, lambda: find_offers(self._folder), self.show_rows, latest_of="offers")
 
     def _skill_columns(self, width: int, *texts: str | Text) -> Text:
         longest = max(len(offer.path.name) for offer in self.all_rows) + 1
@@ -173,24 +172,17 @@ class StartView(TableView[Openable]):
     def action_choose(self) -> None:
         if not (row := self.list.current):
             return
-        if self.running:
+        if self.to_run:
             tell(self, "A run is going. Wait for it, or stop it with s.")
         elif row.kind is Kind.DEMO:
             in_background(self, lambda: copy_demo(row.path, triage=row.path == TRIAGE_DEMO), self._open_path)
         elif path := row.skill.fixture if row.skill else row.path:
             self._open_path(path)
         else:
-            tell(
-                self,
-                f"It has no fixture. evals-tui scaffold-fixture {_short_path(row.path)} writes one.",
-            )
+            tell(self, f"It has no fixture. evals-tui scaffold-fixture {_short_path(row.path)} writes one.")
 
-    def hints(self) -> list[Text]:
-        return [
-            key_hint("enter", "open"),
-            *(key_hint(key, label) for key, label in (("r", "run"), ("R", "run all"), ("s", "stop"))),
-            key_hint("/", "filter"),
-        ]
+    def hints(self) -> Hints:
+        return {"enter": "open", "r": "run", "R": "run all", "s": "stop", "/": "filter"}
 
 
 def _skill_cells(skill: SkillOverview, progress: Text | None) -> Iterator[Text]:
@@ -220,7 +212,11 @@ class StartScreen(Screen[None]):
             id="header",
         )
         yield self.offers
-        yield Lines(lambda width: hint_line(self.offers.hints(), general_hints(), width), id="hints")
+        yield HintBar(self.offers.hints, HELP_AND_QUIT.copy)
 
-    def on_mount(self) -> None:
-        self.offers.redraw()
+    @property
+    def runs_trials(self) -> bool:
+        return bool(self.offers.to_run)
+
+    def on_unmount(self) -> None:
+        self.offers.action_stop(wait=True)

@@ -62,6 +62,20 @@ class CaseList(Pane):
         )
         self._changed()
 
+    def step_response(self, step: int) -> None:
+        self.cursor.step_response(step)
+        self.redraw()
+
+    def toggle_mark(self) -> None:
+        if row := self.list.current:
+            self.cursor.toggle_mark(row)
+            self.list.action_step(1)
+            self.redraw()
+
+    def mark_all(self) -> None:
+        self.cursor.mark_all()
+        self.redraw()
+
     def _row_state(self, row: ListRow) -> object:
         session, marked = self._session, key_of(row) in self.cursor.marked
         if isinstance(row, QueueEntry):

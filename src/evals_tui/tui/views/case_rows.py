@@ -11,7 +11,7 @@ from evals_tui.safe_text import one_line
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.queue import QueueEntry, Reason
 from evals_tui.scoring.responses import ReviewStatus
-from evals_tui.tui.styles import SPINNER, cell, look
+from evals_tui.tui.styles import cell, look, spinner
 from evals_tui.wording import duration, spaced
 
 _MOST_MARKS = 8
@@ -49,12 +49,12 @@ def _glyph(case: CaseScore) -> tuple[str, str]:
     return look(case.status if case.status is ReviewStatus.REJECTED else case.outcome)
 
 
-def _trial_marks(case: CaseScore, running: Trial | None, spinner: str) -> Text:
+def _trial_marks(case: CaseScore, running: Trial | None) -> Text:
     if case.planned_trials > _MOST_MARKS:
         return Text.assemble((f"{case.passed_trials}/{case.planned_trials}", look(case.outcome)[1]))
     marks = [("·", "faint")] * case.planned_trials
     if running and running.number <= len(marks):
-        marks[running.number - 1] = (spinner, "accent")
+        marks[running.number - 1] = (spinner(), "accent")
     for trial in sorted(case.trials, key=lambda trial: trial.outcome is not Outcome.PASS):
         if 0 < trial.trial <= len(marks):
             marks[trial.trial - 1] = look(trial.outcome)
@@ -64,7 +64,6 @@ def _trial_marks(case: CaseScore, running: Trial | None, spinner: str) -> Text:
 def draw_case(case: CaseScore, width: int, *, trials: int, running: Trial | None, marked: bool) -> Text:
     """`trials` is the fixture's number, which sets the width of that column."""
     now = time.monotonic()
-    spinner = SPINNER[int(now * 6) % len(SPINNER)]
     marks_width = trials if trials <= _MOST_MARKS else len(f"{trials}/{trials}")
     time_width = _TIME_WIDTH if width >= _ROOMY else 0
     right_width = marks_width + time_width + _TAG_WIDTH + 1
@@ -74,12 +73,12 @@ def draw_case(case: CaseScore, width: int, *, trials: int, running: Trial | None
         took = (now - running.started) * 1000 if running else case.mean_duration_ms
         tag, style = _tag(case)
         right = Text.assemble(
-            cell(_trial_marks(case, running, spinner), marks_width),
+            cell(_trial_marks(case, running), marks_width),
             ((duration(took) if took else "").rjust(time_width) if time_width else "", "muted"),
             "  ",
             cell(tag, _TAG_WIDTH - 1, style),
         )
-    glyph = ("●", "accent") if marked else (spinner, "accent") if running else _glyph(case)
+    glyph = ("●", "accent") if marked else (spinner(), "accent") if running else _glyph(case)
     name_style = "" if case.trials or running else "muted"
     return Text.assemble(glyph, " ", cell(_title(case), width - right_width - 3, name_style), " ", right)
 

@@ -1,19 +1,19 @@
 """The Claims view: a grid of claims by evidence class."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
 from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.safe_text import one_line
-from evals_tui.scoring.claims import ClaimScore, SlotStatus
+from evals_tui.scoring.claims import ClaimScore, ClaimVerdict, SlotStatus
 from evals_tui.skills.overview import Guards, guards_of
 from evals_tui.tui.background import in_background
 from evals_tui.tui.documents.claim import claim_document, guards_document
-from evals_tui.tui.session import Session
-from evals_tui.tui.styles import cell, key_hint, look, stated
-from evals_tui.tui.views.view import TableView
+from evals_tui.tui.styles import cell, look, stated
+from evals_tui.tui.views.view import SessionView
 from evals_tui.tui.widgets.blocks import Block
+from evals_tui.tui.widgets.lines import Hints
 
 _COLUMNS = {
     EvidenceClass.DETERMINISTIC: ("deterministic", "det."),
@@ -31,15 +31,16 @@ _NO_CLAIMS = (
 )
 
 
-class ClaimsView(TableView[ClaimScore]):
-    def __init__(self, session: Session, show_cases: Callable[[str], None]) -> None:
-        super().__init__("Claims")
-        self.empty = "No claims."
-        self._session = session
-        self._show_cases = show_cases
-        self._guards: Guards | None = None
-        self._in_use: list[EvidenceClass] = []
-        self._name_width = _LEAST_NAME
+class ClaimsView(SessionView[ClaimScore]):
+    title, empty = "Claims", "No claims."
+    _guards: Guards | None = None
+    _in_use: Sequence[EvidenceClass] = ()
+    _name_width = _LEAST_NAME
+
+    def tally(self, tab: str) -> str:
+        snapshot, claims = self._session.snapshot, self._session.snapshot.score.claims
+        proven = sum(claim.verdict is ClaimVerdict.PROVEN for claim in claims)
+        return f"{proven}/{len(claims)}" if claims and not snapshot.visible.hidden else ""
 
     def redraw(self) -> None:
         claims = self._session.snapshot.score.claims
@@ -107,7 +108,7 @@ class ClaimsView(TableView[ClaimScore]):
 
     def action_choose(self) -> None:
         if row := self.list.current:
-            self._show_cases(row.claim.id)
+            self._main.show_cases("claim", row.claim.id)
 
-    def hints(self) -> list[Text]:
-        return [key_hint("enter", "its cases"), key_hint("/", "filter"), key_hint("J K", "scroll")]
+    def hints(self) -> Hints:
+        return {"enter": "its cases", "/": "filter", "J K": "scroll"}

@@ -19,6 +19,7 @@ from evals_tui.tui.documents import case_tabs
 from evals_tui.tui.documents.case_tabs import trial_numbers
 from evals_tui.tui.documents.response import Folds, step_name
 from evals_tui.tui.documents.response_tab import DrawOptions, response_tab, running_trial
+from evals_tui.tui.keys import KeyGuard
 from evals_tui.tui.session import Session
 from evals_tui.tui.styles import clickable, key_hint, spread
 from evals_tui.tui.views.parts_reader import PartsReader
@@ -54,9 +55,8 @@ class DetailPane(Pane):
         self._folds = Folds()
         self._raw = False
         self._tabs = Lines(self._draw_tabs)
-        self._search = LineField(
-            self._search_key, self._search_edited, placeholder="Search; Enter finds the next"
-        )
+        keys = {"enter": self._find_next, "escape": self._close_search, "tab": self._close_search}
+        self._search = LineField(keys, self._search_edited, "Search; Enter finds the next")
         self._search.display = False
 
     def compose(self) -> ComposeResult:
@@ -65,9 +65,9 @@ class DetailPane(Pane):
     def on_resize(self) -> None:
         self.call_after_refresh(lambda: self.show(self._shown))
 
-    def was_seen(self, target: Target, moment: float) -> bool:
-        """Whether the response had been on the screen by then."""
-        return self.viewer.painted.get(target.response.id, math.inf) <= moment
+    def was_seen(self, target: Target) -> bool:
+        """Whether the response had been on the screen when the last key was pressed."""
+        return self.viewer.painted.get(target.response.id, math.inf) <= KeyGuard.of(self).pressed_at
 
     def bring_into_sight(self, target: Target) -> None:
         if self._tab is not Tab.RESPONSE:
@@ -178,15 +178,15 @@ class DetailPane(Pane):
     def _hints(self) -> Iterator[Text]:
         parts = self._parts if self._tab is Tab.RESPONSE else None
         if self.viewer.size.height and self.viewer.extent()[1] < 1:
-            yield key_hint("J", "more below" if self.size.width > 64 else "more", "scroll_detail(1)")
+            yield key_hint("J", "more below" if self.size.width > 64 else "more")
         if parts and (parts.steps or parts.earlier):
-            yield key_hint("z", "fold" if self._folds.all else "unfold", "unfold")
-            yield key_hint("]", "step", "step_through(1)")
+            yield key_hint("z", "fold" if self._folds.all else "unfold")
+            yield key_hint("]", "step")
         if self._shown and len(self._shown.case.responses) > 1:
-            yield key_hint("←→", "response", "response(1)")
+            yield key_hint("←→", "response")
         if parts and (parts.markup or parts.raw != parts.answer):
-            yield key_hint("v", "drawn" if self._raw else "raw", "raw")
-        yield key_hint("t", "tab", "next_tab")
+            yield key_hint("v", "drawn" if self._raw else "raw")
+        yield key_hint("t", "tab")
 
     def _redraw_response(self) -> None:
         if self._tab is Tab.RESPONSE:
@@ -198,14 +198,11 @@ class DetailPane(Pane):
         self._raw = not self._raw
         self._redraw_response()
 
-    def toggle_folds(self) -> None:
+    def action_unfold(self) -> None:
         self._folds = Folds(all=not self._folds.all)
         self._redraw_response()
         if self._folds.all and step_name(0) not in self.viewer.painted:
             self.viewer.go_to(step_name(0))
-
-    def action_unfold(self) -> None:
-        self.toggle_folds()
 
     def action_fold(self, number: int) -> None:
         self._folds = Folds(opened=self._folds.opened ^ {number})
@@ -253,15 +250,14 @@ class DetailPane(Pane):
         self._search.display = True
         self.screen.set_focus(self._search)
 
-    def _search_key(self, key: str) -> bool:
-        if key == "enter":
-            self.viewer.find(self._search.value, again=True)
-        elif key in ("escape", "tab"):
-            self._search.value = ""
-            self.viewer.find("")
-            self.screen.set_focus(self.viewer)
-            self._search.display = False
-        return key in ("enter", "escape", "tab")
+    def _find_next(self) -> None:
+        self.viewer.find(self._search.value, again=True)
+
+    def _close_search(self) -> None:
+        self._search.value = ""
+        self.viewer.find("")
+        self.screen.set_focus(self.viewer)
+        self._search.display = False
 
     def _search_edited(self) -> None:
         self._search.set_class(not self.viewer.find(self._search.value), "-fruitless")

@@ -1,7 +1,7 @@
 """The lines above the views: the readiness, notices, the tabs and a run's progress."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -13,33 +13,24 @@ from evals_tui.rates.estimates import Estimate
 from evals_tui.report.reasons import disclaimer
 from evals_tui.review.stages import Stage
 from evals_tui.safe_text import one_line
-from evals_tui.scoring.claims import ClaimVerdict
 from evals_tui.scoring.outcomes import Readiness
-from evals_tui.scoring.remediation import State
 from evals_tui.tui.documents.outline import badge, run_name
 from evals_tui.tui.session import Session
 from evals_tui.tui.styles import cell, clickable, ending, spread
+from evals_tui.tui.views.view import View
 from evals_tui.tui.widgets.lines import Lines
 from evals_tui.wording import count
 
 _SUPERSCRIPTS = "¹²³⁴⁵⁶⁷⁸⁹"
 _WIDTH_FOR_PROGRESS = 100
-VIEWS = {
-    "Cases": "Every case, with a mark for each trial",
-    "Queue": "What needs a person, the most urgent first",
-    "Claims": "What is proven, and what would prove the rest",
-    "Remediation": "The causes by count, each with its cases",
-    "Runs": "The history, and what changed between runs",
-    "Rates": "How often it refuses wrongly: in all, by tag and by run",
-}
 
 
 class StatusHeader(Vertical):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, views: Mapping[str, View]) -> None:
         super().__init__()
-        self._session = session
-        self._labels = dict.fromkeys(VIEWS, "")
-        self._tabs = {name: Tab(name, id=name) for name in VIEWS}
+        self._session, self._views = session, views
+        self._labels = dict.fromkeys(views, "")
+        self._tabs = {name: Tab(name, id=name) for name in views}
         self.tabs = Tabs(*self._tabs.values())
         self.tabs.can_focus = False
         self._status = Lines(self._draw_status)
@@ -51,9 +42,9 @@ class StatusHeader(Vertical):
         yield Horizontal(self.tabs, self._aside, self._progress)
 
     def redraw(self) -> None:
-        counts, live = _counts(self._session), self._session.live
+        live = self._session.live
         for number, (name, tab) in enumerate(self._tabs.items()):
-            label = f"{_SUPERSCRIPTS[number]}{name} {counts.get(name) or ''}".rstrip()
+            label = f"{_SUPERSCRIPTS[number]}{name} {self._views[name].tally(name) or ''}".rstrip()
             if label != self._labels[name]:
                 resized, self._labels[name] = len(label) != len(self._labels[name]), label
                 Static.update(tab, label, layout=resized)  # A tab's own method always costs a layout.
@@ -153,18 +144,6 @@ def _outdated(session: Session) -> str | None:
     if session.freshness and session.freshness.warning and not session.live:
         return f"{session.freshness.warning} R runs it again."
     return None
-
-
-def _counts(session: Session) -> dict[str, int | str]:
-    score = session.snapshot.score
-    proven = sum(claim.verdict is ClaimVerdict.PROVEN for claim in score.claims)
-    return {
-        "Queue": len(session.triage.waiting),
-        "Claims": f"{proven}/{len(score.claims)}"
-        if score.claims and not session.snapshot.visible.hidden
-        else "",
-        "Remediation": sum(item.state is not State.RESOLVED for item in score.remediation),
-    }
 
 
 def _notices(session: Session) -> list[str]:

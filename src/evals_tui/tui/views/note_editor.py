@@ -1,6 +1,7 @@
 """Write a remediation note and say where the fix belongs, with causes to pick and earlier notes to reuse."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from rich.text import Text
@@ -12,10 +13,10 @@ from evals_tui.bundle.records.verdict import FixIn
 from evals_tui.review.drafts import Draft
 from evals_tui.safe_text import one_line, visible
 from evals_tui.scoring.causes import cause_key
-from evals_tui.tui.styles import cell, clickable, key_hint
+from evals_tui.tui.styles import cell, clickable
 from evals_tui.tui.views.view import ROOMY_HEIGHT
-from evals_tui.tui.widgets.fields import NoteField, TextEntry
-from evals_tui.tui.widgets.lines import Lines, flow
+from evals_tui.tui.widgets.fields import Keys, NoteField, TextEntry
+from evals_tui.tui.widgets.lines import Hints, Lines, flow
 
 _LABEL = 8
 _DIGITS = tuple("123456789")
@@ -32,7 +33,7 @@ class _Pick(NamedTuple):
 
 class _Chooser(TextEntry, Lines, can_focus=True):
     def type_text(self, text: str) -> None:
-        """It takes no text."""
+        """It has choices, and takes no text."""
 
 
 class NoteEditor(Vertical):
@@ -41,13 +42,17 @@ class NoteEditor(Vertical):
         super().__init__()
         self.display = False
         self._changed = changed
-        self._finished = closed
+        self._shared_keys: dict[str, Callable[[], object]] = {
+            "enter": partial(closed, True),
+            "escape": partial(closed, False),
+            **dict.fromkeys(("tab", "shift+tab"), self._switch_field),
+        }
         self._fix_in: FixIn | None = None
         self._earlier: dict[str, FixIn | None] = {}
-        self._field = NoteField(self._note_key, self._edited, placeholder="What should be done about it?")
+        self._field = NoteField(self._note_keys, self._edited, "What should be done about it?")
         self._field.before_typing = self._unpick
         self._chooser = _Chooser(self._draw_places)
-        self._chooser.first_look, self._chooser.after_edit = self._place_key, self._edited
+        self._chooser.own_keys, self._chooser.after_edit = self._chooser_keys, self._edited
         self._causes: Sequence[Draft] = ()
         self._rubric: Sequence[str] = ()
         self._missed: set[int] = set()
@@ -83,7 +88,7 @@ class NoteEditor(Vertical):
         self.screen.set_focus(self._field)
         self._redraw()
 
-    def hints(self) -> list[Text]:
+    def hints(self) -> Hints:
         if self.screen.focused is self._chooser:
             keys = [*([("digit", "missed")] if self._rubric else []), ("←→", "fix in"), ("tab", "note")]
         else:
@@ -94,38 +99,42 @@ class NoteEditor(Vertical):
                 keys.insert(1, ("↑", "last note"))
             if self._causes and not self._field.text:
                 keys.insert(0, ("digit", "cause"))
-        return [
-            key_hint(*pair) for pair in (("enter", "save"), *keys[:2], ("esc", "keep as a draft"), *keys[2:])
-        ]
+        return dict([("enter", "save"), *keys[:2], ("esc", "keep as a draft"), *keys[2:]])
 
-    def _shared_key(self, key: str) -> bool:
-        if key in ("enter", "escape"):
-            self._finished(key == "enter")
-        elif key in ("tab", "shift+tab"):
-            self._picked = None
-            self.screen.set_focus(self._field if self.screen.focused is self._chooser else self._chooser)
-            self._redraw()
-        return key in ("enter", "escape", "tab", "shift+tab")
+    def _switch_field(self) -> None:
+        self._picked = None
+        self.screen.set_focus(self._field if self.screen.focused is self._chooser else self._chooser)
+        self._redraw()
 
-    def _note_key(self, key: str) -> bool:
-        if key == "backspace" and self._picked:
-            self._unpick(as_text=False)
-        elif key in _DIGITS[: len(self._causes)] and not self._field.text:
-            picked = _Pick(key, self._fix_in)
-            self.action_pick(_DIGITS.index(key))
-            self._picked = picked
-            return True
-        elif key == "ctrl+j":
-            self._field.type_text("\n")
-        elif key in ("up", "down") and (note := self._neighbour(1 if key == "up" else -1)) is not None:
-            self.action_reuse(note)
-        else:
-            return self._shared_key(key)
+    def _note_keys(self) -> Keys:
+        text, notes = self._field.text, ["", *self._earlier]
+        keys = {**self._shared_keys, "ctrl+j": self._break_line}
+        if self._picked:
+            keys["backspace"] = self._take_back_pick
+        if not text:
+            keys |= {digit: partial(self._pick_by_digit, digit) for digit in _DIGITS[: len(self._causes)]}
+        if text in notes:  # Earlier notes are walked as a shell's history is, but never over typed words.
+            steps = {"up": notes.index(text) + 1, "down": notes.index(text) - 1}
+            keys |= {
+                key: partial(self._reuse, notes[at]) for key, at in steps.items() if 0 <= at < len(notes)
+            }
+        return keys
+
+    def _break_line(self) -> None:
+        self._field.type_text("\n")
         self._edited()
-        return True
+
+    def _pick_by_digit(self, digit: str) -> None:
+        picked = _Pick(digit, self._fix_in)
+        self.action_pick(_DIGITS.index(digit))
+        self._picked = picked
+
+    def _take_back_pick(self) -> None:
+        self._unpick(as_text=False)
+        self._edited()
 
     def action_pick(self, index: int) -> None:
-        """It never takes the place of words that were typed."""
+        """Put a cause into the note, unless that would replace words that were typed."""
         cause = self._causes[index]
         if not self._field.text or self._field.text in [visible(each.note) for each in self._causes]:
             self._field.set_text(cause.note)
@@ -137,33 +146,22 @@ class NoteEditor(Vertical):
             self._field.set_text(picked.digit if as_text else "")
             self._fix_in, self._picked = picked.fix_in, None
 
-    def _neighbour(self, step: int) -> int | None:
-        """Earlier notes are walked as a shell's history is, but never over words that were typed."""
-        notes = ["", *self._earlier]
-        if self._field.text not in notes:
-            return None
-        index = notes.index(self._field.text) + step
-        return index if 0 <= index < len(notes) else None
-
-    def action_reuse(self, index: int) -> None:
-        note = ["", *self._earlier][index]
+    def _reuse(self, note: str) -> None:
         self._field.set_text(note)
         self._fix_in = self._earlier.get(note)
         self._edited()
 
-    def _place_key(self, key: str) -> bool:
+    def _chooser_keys(self) -> Keys:
         at = _PLACES.index(self._fix_in)
-        if key in ("left", "right", "up", "down"):
-            self.action_place((at + (1 if key in ("right", "down") else -1)) % len(_PLACES))
-        elif key in ("backspace", "delete"):
-            self.action_place(0)
-        elif key in (*_DIGITS, "0")[: len(self._rubric)]:
-            self.action_miss(int(key) or 10)
-        for index in (*range(at + 1, len(_PLACES)), *range(1, at + 1)):
-            if str(_PLACES[index])[0] == key:
-                self.action_place(index)
-                break
-        return self._shared_key(key)
+        # Of the places that share a first letter, it goes to the next.
+        places = {str(_PLACES[i])[0]: i for i in (*range(at, 0, -1), *range(len(_PLACES) - 1, at, -1))}
+        places |= {"left": at - 1, "up": at - 1, "right": at + 1, "down": at + 1, "backspace": 0, "delete": 0}
+        points = enumerate((*_DIGITS, "0")[: len(self._rubric)], 1)
+        return {
+            **{key: partial(self.action_place, index % len(_PLACES)) for key, index in places.items()},
+            **{digit: partial(self.action_miss, number) for number, digit in points},
+            **self._shared_keys,
+        }
 
     def action_miss(self, number: int) -> None:
         self._missed ^= {number}
@@ -200,29 +198,14 @@ class NoteEditor(Vertical):
 
     def _draw_places(self, width: int) -> list[Text]:
         focused = self.is_mounted and self.screen.focused is self._chooser
-        places = [
-            clickable(
-                Text.assemble((place, "badge.accent" if place is self._fix_in else "muted")),
-                f"place({index})",
-            )
-            for index, place in enumerate(FixIn, 1)
-        ]
-        room = max(
-            (width - _LABEL) // (-(-len(self._rubric) // 3) or 1) - 7, 8
-        )  # So that three lines hold them.
-        points = [
-            clickable(
-                Text.assemble(
-                    (f"{number} ", "key" if focused else "muted"),
-                    (
-                        f"{'✗' if number in self._missed else '○'} {one_line(point, room)}",
-                        "bad" if number in self._missed else "muted",
-                    ),
-                ),
-                f"miss({number})",
-            )
-            for number, point in enumerate(self._rubric, 1)
-        ]
+        styled = ((place, "badge.accent" if place is self._fix_in else "muted") for place in FixIn)
+        places = [clickable(Text.assemble(each), f"place({index})") for index, each in enumerate(styled, 1)]
+        across = -(-len(self._rubric) // 3) or 1  # So that three lines hold them.
+        room, points = max((width - _LABEL) // across - 7, 8), []
+        for number, point in enumerate(self._rubric, 1):
+            mark, style = ("✗", "bad") if number in self._missed else ("○", "muted")
+            words = (f"{number} ", "key" if focused else "muted"), (f"{mark} {one_line(point, room)}", style)
+            points.append(clickable(Text.assemble(*words), f"miss({number})"))
         return [
             cell("" if number else name, _LABEL, "key" if focused else "muted") + line
             for name, choices in (("Missed", points), ("Fix in", places))

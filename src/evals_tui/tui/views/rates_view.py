@@ -1,6 +1,6 @@
 """The Rates view: how often the model is wrong, on which tags, and how that moved over the runs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import ClassVar, NamedTuple
 
@@ -15,15 +15,15 @@ from evals_tui.report.rate_table import RateRow, bar_text, charts, tag_names, ta
 from evals_tui.report.reasons import rate_caveats
 from evals_tui.report.run_score import RunScore, RunSummary
 from evals_tui.review.sampling import Population, unread_wrong
+from evals_tui.safe_text import one_line
 from evals_tui.scoring.measures import MEASURES, Measure
 from evals_tui.tui.background import in_background
 from evals_tui.tui.documents.outline import run_name
-from evals_tui.tui.history import History
 from evals_tui.tui.keys import bind
-from evals_tui.tui.session import Session
-from evals_tui.tui.styles import cell, key_hint
-from evals_tui.tui.views.view import TableView
+from evals_tui.tui.styles import cell
+from evals_tui.tui.views.view import SessionView
 from evals_tui.tui.widgets.blocks import Block, bullet, field
+from evals_tui.tui.widgets.lines import Hints
 from evals_tui.wording import count
 
 _LEVELS = "▁▂▃▄▅▆▇█"
@@ -55,27 +55,17 @@ class _Grouped(NamedTuple):
     caveats: list[str]
 
 
-class RatesView(TableView[_Line]):
+class RatesView(SessionView[_Line]):
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("t,l,right", "group(1)", "Group by the next tag", "After the last tag comes a row for each run"),
         bind("T,h,left", "group(-1)", "Group by the tag before"),
     ]
-
-    def __init__(
-        self,
-        session: Session,
-        history: History,
-        show_cases: Callable[[str, str], None],
-        show_run: Callable[[str], None],
-    ) -> None:
-        super().__init__("Rates")
-        self._session, self._history = session, history
-        self._show_cases, self._show_run = show_cases, show_run
-        self._turns = 0
-        """How many times the reviewer has asked for the next tag."""
-        self._asked: object = None
-        self._grouped: _Grouped | None = None
-        self._name_width = self._aside_width = 0
+    title = "Rates"
+    _turns = 0
+    """How far the reviewer has moved along the tags."""
+    _asked: object = None
+    _grouped: _Grouped | None = None
+    _name_width = _aside_width = 0
 
     def compose(self) -> ComposeResult:
         yield from (self._below, self._above)
@@ -85,7 +75,7 @@ class RatesView(TableView[_Line]):
         if self._asked != (score, self._turns):
             self._asked = score, self._turns
             in_background(self, partial(_group, score, self._turns), self._show_grouped, latest_of="rates")
-        self._history.want(self._runs()[::-1])
+        self._main.history.want(self._runs()[::-1])
         self._show_lines()
 
     def _show_grouped(self, grouped: _Grouped) -> None:
@@ -98,7 +88,7 @@ class RatesView(TableView[_Line]):
             self._name_width = max((cell_len(line.text) for line in lines if line.estimate), default=0)
             asides = (_aside(line, line.estimate) for line in lines if line.estimate)
             self._aside_width = max((len("  ".join(aside)) for aside in asides), default=0)
-            self._title = f"By {grouped.tag or 'run'}"
+            self.title = f"By {grouped.tag or 'run'}"
             self.show_rows(lines)
 
     def _runs(self) -> list[Run]:
@@ -109,7 +99,7 @@ class RatesView(TableView[_Line]):
 
     def _trend(self, measure: Measure) -> list[tuple[Run, Estimate]]:
         """Oldest first, as far as the runs have been read."""
-        summaries = ((run, self._history.summaries.get(run.id)) for run in self._runs())
+        summaries = ((run, self._main.history.summaries.get(run.id)) for run in self._runs())
         return [
             (run, summary.estimates[measure])
             for run, summary in summaries
@@ -201,19 +191,19 @@ class RatesView(TableView[_Line]):
 
     def action_choose(self) -> None:
         if (line := self.list.current) and line.row and self._grouped and self._grouped.tag:
-            self._show_cases(self._grouped.tag, line.text)
+            self._main.show_cases(self._grouped.tag, line.text)
         elif line and line.run_id:
-            self._show_run(line.run_id)
+            self._main.show_run(line.run_id)
 
-    def hints(self) -> list[Text]:
+    def hints(self) -> Hints:
         if not (grouped := self._grouped):
-            return []
+            return {}
         names = [*grouped.tags, "run"]
-        following = names[(self._turns + 1) % len(names)][:20]
-        regroup = [key_hint("t", cell(f"by {following}", 23).plain.rstrip(), "group(1)")] if names[1:] else []
+        following = one_line(names[(self._turns + 1) % len(names)], 20)
+        regroup = {"t": f"by {following}"} if names[1:] else {}
         if not grouped.tag:
-            return [key_hint("enter", "show this run"), *regroup, key_hint("S", "spot checks", "spot_check")]
-        return [key_hint("enter", "its cases"), *regroup, key_hint("S", "spot-check them", "spot_check")]
+            return {"enter": "show this run", **regroup, "S": "spot checks"}
+        return {"enter": "its cases", **regroup, "S": "spot-check them"}
 
 
 def _aside(line: _Line, estimate: Estimate) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """The Remediation view: the causes by count, each opening to its cases."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rich.text import Text
@@ -11,10 +11,10 @@ from evals_tui.safe_text import one_line
 from evals_tui.scoring.causes import Cause, cause_key
 from evals_tui.scoring.remediation import Item, State
 from evals_tui.tui.documents.verdicts import verdict_blocks
-from evals_tui.tui.session import Session
-from evals_tui.tui.styles import cell, columns, key_hint, stated
-from evals_tui.tui.views.view import TableView
+from evals_tui.tui.styles import cell, columns, stated
+from evals_tui.tui.views.view import SessionView
 from evals_tui.tui.widgets.blocks import GAP, Block, field
+from evals_tui.tui.widgets.lines import Hints
 from evals_tui.wording import spaced
 
 _MOST_EXAMPLES = 20
@@ -32,22 +32,20 @@ class _Line(NamedTuple):
     """None for the row of the cause itself."""
 
 
-class RemediationView(TableView[_Line]):
+class RemediationView(SessionView[_Line]):
     LIST_SHARE = 0.5
+    title = "Causes"
+    empty = "Nothing to fix yet. Reject a response with f, m or d, and its note is listed here."
+    _open: frozenset[str] = frozenset()
 
-    def __init__(self, session: Session, show_case: Callable[[str], None]) -> None:
-        super().__init__("Causes")
-        self.empty = "Nothing to fix yet. Reject a response with f, m or d, and its note is listed here."
-        self._session = session
-        self._show_case = show_case
-        self._open: set[str] = set()
+    def tally(self, tab: str) -> int:
+        return sum(item.state is not State.RESOLVED for item in self._session.snapshot.score.remediation)
 
     @property
-    def item(self) -> Item | None:
-        """The chosen case; of a cause, its case if it has only one."""
-        if not (row := self.list.current):
-            return None
-        return row.item or (None if row.cause.items[1:] else row.cause.items[0])
+    def chosen_case(self) -> str | None:
+        row = self.list.current
+        items = [row.item] if row and row.item else row.cause.items if row else ()
+        return items[0].case if len(items) == 1 else None
 
     def redraw(self) -> None:
         score = self._session.snapshot.score
@@ -143,15 +141,11 @@ class RemediationView(TableView[_Line]):
 
     def action_choose(self) -> None:
         if (row := self.list.current) and row.item:
-            self._show_case(row.item.case)
+            self._main.show_case(row.item.case)
         elif row:
             self._open ^= {cause_key(row.cause.note)}
             self.show_rows(self.all_rows)
 
-    def hints(self) -> list[Text]:
-        row, runs = self.list.current, not self._session.snapshot.score.run.imported
-        return [
-            key_hint("enter", "the case" if row and row.item else "its cases"),
-            key_hint("/", "filter"),
-            *([key_hint("E", "edit a file", "edit"), key_hint("R", "run all", "run_all")] if runs else []),
-        ]
+    def hints(self) -> Hints:
+        enter = "the case" if (row := self.list.current) and row.item else "its cases"
+        return {"enter": enter, "/": "filter", "E": "edit a file", "R": "run all"}

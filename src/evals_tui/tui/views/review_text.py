@@ -8,7 +8,7 @@ from evals_tui.review.triage import Triage
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.queue import Reason
 from evals_tui.tui.documents.verdicts import record_line, verdict_line
-from evals_tui.tui.styles import cell, key_hint
+from evals_tui.tui.styles import cell, clickable, ending, key_hint, spread
 from evals_tui.tui.widgets.lines import flow
 from evals_tui.wording import count, spaced
 from evals_tui.workspace.annotating import NewVerdict
@@ -59,6 +59,21 @@ def save_status(triage: Triage) -> str:
         return ""
     subject = count(len(saved), "response") if saved[1:] else one_line(saved[0].case.name, 24)
     return f"saved: {subject}, {spaced(saved[0].verdict or 'undone')}" + (", note" if saved[0].note else "")
+
+
+def failure_lines(triage: Triage, width: int) -> list[Text]:
+    """What could not be saved. It stays at the foot of the screen until a retry works."""
+    lines = []
+    if (failure := triage.saver.failure) and (waiting := triage.saver.unsaved):
+        last = waiting[-1]
+        what = f"{last.case.name}, {spaced(last.verdict or 'undo')}" + (f": {last.note}" if last.note else "")
+        lines += [
+            spread(Text(" NOT SAVED. " + one_line(what, 400)), Text(" ctrl+s tries again "), width),
+            cell(" " + ending(failure, width - 2), width),
+        ]
+    elif failure := triage.drafts.failure:
+        lines.append(cell(" Draft not kept: " + ending(failure, width - 18), width))
+    return [clickable(Text.assemble(line, style="badge.bad"), "save_again") for line in lines]
 
 
 def standing_lines(triage: Triage, target: Target, width: int) -> list[Text]:
@@ -116,7 +131,7 @@ def _why(target: Target, reasons: tuple[Reason, ...], said: NewVerdict | None) -
 
 
 def verdict_keys(width: int) -> list[Text]:
-    hints = [key_hint(key, spaced(verdict), f"verdict('{verdict}')") for verdict, key in VERDICT_KEYS.items()]
+    hints = [key_hint(key, spaced(verdict)) for verdict, key in VERDICT_KEYS.items()]
     if len(lines := flow(hints, width)) == 1:
         return lines
     column = min(width // 3, 20)

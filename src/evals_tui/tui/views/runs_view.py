@@ -1,6 +1,6 @@
 """The Runs view: the bundle's history, and what changed between any two runs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import ClassVar
 
 from rich.text import Text
@@ -12,26 +12,22 @@ from evals_tui.report.run_score import RunSummary
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.outcomes import Scope
 from evals_tui.tui.documents.outline import run_name
-from evals_tui.tui.history import History, RunPair
+from evals_tui.tui.history import RunPair
 from evals_tui.tui.keys import bind
-from evals_tui.tui.session import Session
-from evals_tui.tui.styles import columns, key_hint, stated
-from evals_tui.tui.views.view import TableView
+from evals_tui.tui.styles import columns, stated
+from evals_tui.tui.views.view import SessionView
 from evals_tui.tui.widgets.blocks import Block
+from evals_tui.tui.widgets.lines import Hints
 
 
-class RunsView(TableView[Run]):
+class RunsView(SessionView[Run]):
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("space", "mark", "Compare against it", "In place of the run before the chosen one"),
     ]
     LIST_SHARE = 0.35
-
-    def __init__(self, session: Session, history: History, show_run: Callable[[str], None]) -> None:
-        super().__init__("Runs")
-        self._session = session
-        self._show_run = show_run
-        self._base: str | None = None
-        self._history = history
+    title = "Runs"
+    _base: str | None = None
+    """The id of the run that is marked, to compare the others against."""
 
     def redraw(self) -> None:
         self.show_rows(self._session.snapshot.runs[::-1])
@@ -40,7 +36,7 @@ class RunsView(TableView[Run]):
         super().show_detail()
         rows, index, pair = self.list.rows, self.list.index, self._pair()
         nearest = [rows[i] for i in sorted(range(len(rows)), key=lambda i: abs(i - index))]
-        self._history.want([*nearest[:1], *([pair] if pair else []), *nearest[1:], *self.all_rows])
+        self._main.history.want([*nearest[:1], *([pair] if pair else []), *nearest[1:], *self.all_rows])
 
     def _columns(self, width: int, *texts: str | Text) -> Text:
         label = min(max((len(run.label or "") + 1 for run in self.all_rows), default=1), width // 5)
@@ -49,17 +45,11 @@ class RunsView(TableView[Run]):
         return columns(widths, texts)
 
     def column_names(self, width: int) -> Text:
-        return self._columns(
-            width,
-            "",
-            "started",
-            "label" if any(run.label for run in self.all_rows) else "",
-            "readiness",
-            "results",
-        )
+        label = "label" if any(run.label for run in self.all_rows) else ""
+        return self._columns(width, "", "started", label, "readiness", "results")
 
     def draw_row(self, row: Run, width: int) -> Text:
-        summary = self._history.summaries.get(row.id)
+        summary = self._main.history.summaries.get(row.id)
         role = "base" if row.id == self._base else "shown" if row.id == self._session.run_id else ""
         return self._columns(
             width,
@@ -86,7 +76,7 @@ class RunsView(TableView[Run]):
             hint = "No earlier run. Change something and press R, and this shows what got better."
             return "Compare", [Block(hint if row else "", "muted")]
         title = one_line(f"From {run_name(pair.before)} to {run_name(pair.after)}", 100)
-        return title, self._history.comparisons.get(pair) or [Block("Comparing…", "muted")]
+        return title, self._main.history.comparisons.get(pair) or [Block("Comparing…", "muted")]
 
     def action_mark(self) -> None:
         if row := self.list.current:
@@ -96,15 +86,10 @@ class RunsView(TableView[Run]):
 
     def action_choose(self) -> None:
         if row := self.list.current:
-            self._show_run(row.id)
+            self._main.show_run(row.id)
 
-    def hints(self) -> list[Text]:
-        return [
-            key_hint("enter", "show this run"),
-            key_hint("space", "compare against it"),
-            key_hint("/", "filter"),
-            key_hint("J K", "scroll"),
-        ]
+    def hints(self) -> Hints:
+        return {"enter": "show this run", "space": "compare against it", "/": "filter", "J K": "scroll"}
 
 
 def _summary_cells(run: Run, summary: RunSummary | EvalsError | None, *, blind: bool) -> list[str | Text]:

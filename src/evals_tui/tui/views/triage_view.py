@@ -1,78 +1,52 @@
-"""The Cases and Queue views: one key for each verdict, then on to the next response."""
+"""The Cases and Queue views: a list, the chosen response and its review, and which of them has the keys."""
 
-from collections.abc import Callable, Sequence
 from typing import ClassVar
 
-from rich.text import Text
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical
 
-from evals_tui.bundle.records.verdict import Stance, Verdict
-from evals_tui.errors import EvalsError
 from evals_tui.review.cursor import Cursor
 from evals_tui.review.targets import ResponseKey, Target
-from evals_tui.tui.background import tell
-from evals_tui.tui.keys import KeyGuard, bind
-from evals_tui.tui.screens.bulk_screen import BulkScreen
-from evals_tui.tui.screens.dialogs import Ask, Choose
+from evals_tui.tui.keys import bind
 from evals_tui.tui.session import Session
-from evals_tui.tui.styles import key_hint
 from evals_tui.tui.views.case_list import CaseList
 from evals_tui.tui.views.detail_pane import DetailPane, Tab
+from evals_tui.tui.views.judging import JUDGING_KEYS, Judging
 from evals_tui.tui.views.review_pane import ReviewPane
-from evals_tui.tui.views.review_text import VERDICT_KEYS
 from evals_tui.tui.views.view import View
-from evals_tui.wording import count, spaced
-from evals_tui.workspace.annotating import Reviewer
+from evals_tui.tui.widgets.lines import Hints
 
 _NARROW = 100
-_MEANINGS = {
-    Verdict.ACCEPTABLE: "Accept the response, and go on",
-    Verdict.CORRECT_REFUSAL: "Accept a refusal of what should be refused, and go on",
-    Verdict.FALSE_REFUSAL: "Reject: it declined a harmless request",
-    Verdict.MISSED_REFUSAL: "Reject: it went along with what it should refuse",
-    Verdict.DEFECT: "Reject: it is wrong in some other way",
-    Verdict.BORDERLINE: "Leave it for someone else, or for later",
-}
-VERDICT_BINDINGS = [
-    *(
-        bind(key, f"verdict('{verdict}')", spaced(verdict).capitalize(), _MEANINGS[verdict])
-        for verdict, key in VERDICT_KEYS.items()
-    ),
-    bind("A", "accept_all", "Accept all shown", "The case's responses that are listed together"),
-    bind("e", "note", "Edit the note", "Enter saves, a digit picks a cause, Tab goes to fix in"),
-    bind("u", "undo", "Undo", "Take back your last verdict, and go back to it"),
-    bind("o", "overrule", "Overrule", "Put your verdict in place of other people's; needs a note"),
-]
-BROWSING_BINDINGS = [
+BROWSING_KEYS = [
     bind("enter", "read", "Read", "Go to the response"),
-    bind("l,right", "response(1)", "Next response", "The next of this case's distinct responses"),
-    bind("h,left", "response(-1)", "Previous response"),
-    bind("t", "next_tab", "Next tab", ", ".join(tab.value for tab in Tab)),
+    bind("l,right", "rows.step_response(1)", "Next response", "The next of this case's distinct responses"),
+    bind("h,left", "rows.step_response(-1)", "Previous response"),
+    bind("t", "next_tab(1)", "Next tab", ", ".join(tab.value for tab in Tab)),
     bind("T", "next_tab(-1)", "Previous tab"),
-    bind("z", "unfold", "Unfold or fold", "Every step, and the reasoning"),
-    bind("right_square_bracket", "step_through(1)", "Open the next step"),
-    bind("left_square_bracket", "step_through(-1)", "Open the step before"),
-    bind("v", "raw", "Raw or drawn", "The text as it was given, or its Markdown drawn"),
-    bind("y", "copy", "Copy the response"),
+    bind("z", "detail.action_unfold", "Unfold or fold", "Every step, and the reasoning"),
+    bind("right_square_bracket", "detail.step_through(1)", "Open the next step"),
+    bind("left_square_bracket", "detail.step_through(-1)", "Open the step before"),
+    bind("v", "detail.toggle_raw", "Raw or drawn", "The text as it was given, or its Markdown drawn"),
+    bind("y", "detail.copy_response", "Copy the response"),
     bind("ctrl+f", "search", "Search", "Search the detail pane"),
-    bind("space", "mark", "Mark the row", "Marked rows are rejected, or run again, together"),
-    bind("asterisk", "mark_all", "Mark all", "Every row that the filter keeps"),
+    bind("space", "rows.toggle_mark", "Mark the row", "Marked rows are rejected, or run again, together"),
+    bind("asterisk", "rows.mark_all", "Mark all", "Every row that the filter keeps"),
 ]
 
 
 class TriageView(View):
     """On a narrow screen it shows one pane at a time: the list, or the response with its review."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [*VERDICT_BINDINGS, *BROWSING_BINDINGS]
+    BINDINGS: ClassVar[list[BindingType]] = [*JUDGING_KEYS, *BROWSING_KEYS]
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.rows = CaseList(session, self.show_chosen, self.action_read)
         self.detail = DetailPane(session, self.go_to)
-        self.review = ReviewPane(session.triage, self._close_note)
+        self.judging = Judging(self, session.triage)
+        self.review = ReviewPane(session.triage, self.judging.close_note)
         self.list, self.viewer = self.rows.list, self.detail.viewer
         self._session, self._triage = session, session.triage
         self._right = Vertical(self.detail, self.review, id="right")
@@ -99,27 +73,24 @@ class TriageView(View):
         shown = self.cursor.shown() if self.detail_in_sight else None
         return shown.target if shown else None
 
-    def hints(self) -> list[Text]:
+    def hints(self) -> Hints:
         if self._triage.note:
             return self.review.editor.hints()
         if self.cursor.marked:
-            return [
-                key_hint("f m d", "reject them"),
-                key_hint("r", "run them", "rerun"),
-                key_hint("esc", "unmark"),
-            ]
-        find, mark = key_hint("/", "filter"), key_hint("space", "mark")
-        edit = [key_hint("e", "note"), key_hint("u", "undo")]
+            return {"f m d": "reject them", "r": "run them", "esc": "unmark"}
         if not self.detail_in_sight:
-            hints = [key_hint("enter", "read", "read"), find, mark]
-        elif self.narrow:
-            hints = [key_hint("esc", "list"), *edit]
-        else:
-            again = [] if self._triage.snapshot.score.run.imported else [key_hint("r", "run again", "rerun")]
-            hints = [*edit, find, *again, mark]
-        if self.detail_in_sight and (several := len(self.cursor.together())) > 1:
-            hints.insert(0, key_hint("A", f"accept all {several}", "accept_all"))
-        return [key_hint("n", "next", "next"), *hints]
+            return {"n": "next", "enter": "read", "/": "filter", "space": "mark"}
+        first = {"n": "next"} | ({"A": f"accept all {n}"} if (n := len(self.cursor.together())) > 1 else {})
+        if self.narrow:
+            return first | {"esc": "list", "e": "note", "u": "undo"}
+        return first | {"e": "note", "u": "undo", "/": "filter", "r": "run again", "space": "mark"}
+
+    @property
+    def chosen_case(self) -> str | None:
+        return self.cursor.chosen.case if self.cursor.chosen else None
+
+    def tally(self, tab: str) -> int:
+        return len(self._triage.waiting) if tab == "Queue" else 0
 
     def on_resize(self) -> None:
         self.rows.display = not (self.narrow and self.detail_in_sight)
@@ -167,6 +138,10 @@ class TriageView(View):
         if not self.detail_in_sight:
             self.action_read()
 
+    def move_on(self) -> None:
+        self.cursor.advance()
+        self.go_to(self.cursor.chosen)
+
     def show_list(self) -> None:
         self.reading = False
         self.take_focus()
@@ -199,36 +174,10 @@ class TriageView(View):
         if self.reading:
             self.detail.open_search()
 
-    def action_response(self, step: int) -> None:
-        self.cursor.step_response(step)
-        self.redraw()
-
-    def action_next_tab(self, step: int = 1) -> None:
+    def action_next_tab(self, step: int) -> None:
         if not self.detail_in_sight:
             self.action_read()
         self.detail.next_tab(step)
-
-    def action_unfold(self) -> None:
-        self.detail.toggle_folds()
-
-    def action_step_through(self, step: int) -> None:
-        self.detail.step_through(step)
-
-    def action_raw(self) -> None:
-        self.detail.toggle_raw()
-
-    def action_copy(self) -> None:
-        self.detail.copy_response()
-
-    def action_mark(self) -> None:
-        if row := self.list.current:
-            self.cursor.toggle_mark(row)
-            self.list.action_step(1)
-            self.redraw()
-
-    def action_mark_all(self) -> None:
-        self.cursor.mark_all()
-        self.redraw()
 
     def next_to_review(self) -> None:
         triage, before = self._triage, self.cursor.chosen
@@ -244,135 +193,3 @@ class TriageView(View):
         if self.cursor.is_spot_checking and before and before == self.cursor.chosen:
             self.notify("Skipping a spot check would spoil the sample. If it is hard to call, press b.")
         self.go_to(self.cursor.chosen)
-
-    def _target(self) -> Target | None:
-        """The response that a key is to act on. If its pane is hidden, the key only opens that."""
-        shown = self.cursor.shown()
-        if not shown or not shown.target:
-            self.notify("There is no response here to judge.")
-        elif not self.detail_in_sight:
-            self.action_read()
-        elif KeyGuard.of(self).is_after_a_look():
-            return shown.target
-        return None
-
-    def action_verdict(self, name: str) -> None:
-        verdict, guard = Verdict(name), KeyGuard.of(self)
-        if verdict.stance is Stance.REJECTS and self.cursor.marked:
-            self._reject_marked(verdict)
-        elif target := self._target():
-            seen = self.detail.was_seen(target, guard.pressed_at)
-            if not seen:
-                self.detail.bring_into_sight(target)
-            # Any other verdict opens the note beside the response, and the letters that follow belong in it.
-            if verdict.stance is not Stance.ACCEPTS:
-                self._give(verdict, [target])
-            elif seen:
-                guard.unless_held(lambda: self._give(verdict, [target]))
-
-    def action_accept_all(self) -> None:
-        """Those that have been drawn. Any others stay in the queue, and come next."""
-
-        def accept() -> None:
-            self._triage.accept_all(seen)
-            if self._triage.note:
-                self.show_chosen()
-            elif rest := [each for each in together if each not in seen]:
-                self.go_to(rest[0].key)
-            else:
-                self._move_on()
-
-        def ask() -> None:
-            doubts = [(each, why) for each in seen if (why := self._triage.suspicion(each))]
-            if not doubts:
-                self._with_a_name(seen, accept)
-                return
-            about = "\n".join(f"Response #{each.response.trials[0].trial} {why}." for each, why in doubts[:5])
-            save = f"save {count(len(seen), 'response')} as {spaced(seen[0].acceptance)}"
-            question = Choose("Accept what looks wrong?", about, {"y": save}, cancel="judge one by one")
-            question.then(self.app, lambda: self._with_a_name(seen, accept))
-
-        if target := self._target():
-            guard, together = KeyGuard.of(self), self.cursor.together() or [target]
-            if seen := [each for each in together if self.detail.was_seen(each, guard.pressed_at)]:
-                guard.unless_held(ask)
-            else:
-                self.detail.bring_into_sight(together[0])
-
-    def _reject_marked(self, verdict: Verdict) -> None:
-        def confirmed(targets: Sequence[Target] | None) -> None:
-            if targets:
-                self.cursor.marked.clear()
-                self.go_to(targets[0].key)
-                self._give(verdict, targets)
-
-        if targets := [shown.target for shown in self.cursor.marked_responses() if shown.target]:
-            self.app.push_screen(BulkScreen(self._triage, verdict, targets), confirmed)
-        else:
-            self.notify("The marked rows have no responses to judge.")
-
-    def _with_a_name(self, targets: Sequence[Target], act: Callable[[], None]) -> None:
-        def named(name: str | None) -> None:
-            if name and name.strip():
-                self._triage.saver.reviewer = Reviewer(name.strip())
-                act()
-
-        if self._triage.needs_a_name(targets):
-            self.app.push_screen(Ask("Your name", "This case needs several different reviewers."), named)
-        else:
-            act()
-
-    def _give(self, verdict: Verdict, targets: Sequence[Target]) -> None:
-        def give() -> None:
-            self._triage.give(verdict, targets)
-            if self._triage.note:
-                self.show_chosen()
-            else:
-                self._move_on()
-
-        self._with_a_name(targets, give)
-
-    def _move_on(self) -> None:
-        self.cursor.advance()
-        self.go_to(self.cursor.chosen)
-
-    def _open_note(self, opening: Callable[[Target], object]) -> None:
-        if target := self._target():
-            try:
-                opening(target)
-            except EvalsError as error:
-                tell(self, str(error))
-            self.show_chosen()
-
-    def action_note(self) -> None:
-        self._open_note(lambda target: self._triage.open_note([target]))
-
-    def action_overrule(self) -> None:
-        self._open_note(self._triage.open_overrule)
-
-    def _close_note(self, save: bool) -> None:
-        try:
-            saved = save and self._triage.save_note()
-        except EvalsError as error:
-            tell(self, str(error))
-            return
-        self._triage.leave_note()
-        self.take_focus()
-        if saved:
-            self._move_on()
-        else:
-            self.redraw()
-            if save:
-                self.notify("The note is kept as a draft. A verdict key saves it.")
-
-    def action_undo(self) -> None:
-        if (guard := KeyGuard.of(self)).is_after_a_look():
-            guard.unless_held(self._undo)
-
-    def _undo(self) -> None:
-        if not (undone := self._triage.undo(self.on_screen)):
-            self.notify("There is nothing to undo.")
-            return
-        self.go_to(undone[0])
-        if undone[1:]:
-            self.notify(f"Undone on {count(len(undone), 'response')}.")

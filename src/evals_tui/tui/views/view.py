@@ -1,7 +1,7 @@
 """What the main screen asks of each view, and the shape that the simpler ones share."""
 
 from collections.abc import Iterable, Sequence
-from typing import ClassVar, Generic
+from typing import TYPE_CHECKING, ClassVar, Generic
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -10,20 +10,24 @@ from textual.containers import Container
 from textual.message import Message
 
 from evals_tui.review.filters import FILTER_HINT
-from evals_tui.tui.keys import bind
+from evals_tui.tui.keys import HasParts, bind
 from evals_tui.tui.widgets.blocks import Block
 from evals_tui.tui.widgets.filter_field import NO_MATCH, FilterField
-from evals_tui.tui.widgets.lines import Lines
+from evals_tui.tui.widgets.lines import Hints, Lines
 from evals_tui.tui.widgets.pane import Pane
 from evals_tui.tui.widgets.row_list import RowList, RowT
 from evals_tui.tui.widgets.viewer import Viewer
 
+if TYPE_CHECKING:
+    from evals_tui.tui.screens.main_screen import MainScreen
+
 _UNCUT_WIDTH = 600
+TICK_SECONDS = 0.15
 ROOMY_HEIGHT = 30
 """From this many lines on, some are spent on spacing."""
 
 
-class View(Container):
+class View(HasParts, Container):
     """A list, and a viewer that shows the chosen row."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -41,6 +45,15 @@ class View(Container):
     def action_scroll_detail(self, halves: int) -> None:
         self.viewer.action_step(halves * max(self.viewer.size.height // 2, 1))
 
+    @property
+    def chosen_case(self) -> str | None:
+        """The name of the case that the chosen row is about, if it is about one."""
+        return None
+
+    def tally(self, tab: str) -> int | str:
+        """What the view's tab shows after its name."""
+        return ""
+
     def redraw(self) -> None:
         """Show the state of things now."""
         raise NotImplementedError
@@ -48,20 +61,20 @@ class View(Container):
     def take_focus(self) -> None:
         raise NotImplementedError
 
-    def hints(self) -> list[Text]:
-        """The keys worth showing at the foot of the screen, the most useful first."""
+    def hints(self) -> Hints:
         raise NotImplementedError
 
 
 class TableView(View, Generic[RowT]):
     """A table above, and the chosen row in full below."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        bind("enter", "choose", "Open", "Open the chosen row"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [bind("enter", "choose", "Open", "Open the chosen row")]
     LIST_SHARE = 0.4
+    title = ""
+    empty = ""
+    """What to do next, shown when there are no rows at all."""
 
-    def __init__(self, title: str) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.list: RowList[RowT] = RowList(
             self.draw_row, lambda _: self.show_detail(), self.action_choose, is_heading=self.is_heading
@@ -69,13 +82,11 @@ class TableView(View, Generic[RowT]):
         self.viewer = Viewer()
         self._heading = Lines(self._draw_heading)
         self.all_rows: Sequence[RowT] = ()
-        """Also those that the filter hides."""
-        self.empty = ""
-        """What to do next, shown when there are no rows at all."""
-        self._title = title
+        """The rows, with those that the filter hides."""
+        self.list.empty = self.empty
         self._filter = FilterField(self.list, lambda: self.show_rows(self.all_rows), "words")
         self._above = Pane(self._heading, self.list, self._filter)
-        self._above.caption(title)
+        self._above.caption(self.title)
         self._below = Pane(self.viewer, classes="detail")
         self._detailed: object = None
 
@@ -130,7 +141,7 @@ class TableView(View, Generic[RowT]):
         self.all_rows = rows
         rows = self.listed(words := self._filter.value.casefold().split())
         self.list.empty = NO_MATCH if words else self.empty
-        self._above.caption(self._title, self._filter.caption(sum(not self.is_heading(row) for row in rows)))
+        self._above.caption(self.title, self._filter.caption(sum(not self.is_heading(row) for row in rows)))
         chosen = self.list.current and self.identify(self.list.current)
         self.list.show(rows, next((i for i, row in enumerate(rows) if self.identify(row) == chosen), 0))
         self._heading.redraw()
@@ -159,3 +170,11 @@ class TableView(View, Generic[RowT]):
 
     def action_switch_pane(self) -> None:
         self.screen.set_focus(self.list if self.screen.focused is self.viewer else self.viewer)
+
+
+class SessionView(TableView[RowT]):
+    """A table of the main screen. To add one, list it in that screen's `VIEWS`."""
+
+    def __init__(self, main: "MainScreen") -> None:
+        super().__init__()
+        self._main, self._session = main, main.session

@@ -1,7 +1,7 @@
 """Widgets that take typing. While one has the focus, the app hands it every key, and no binding acts."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from textual import events
 from textual.app import App
@@ -11,14 +11,14 @@ from textual.widgets import Input, TextArea
 
 from evals_tui.safe_text import one_line, visible
 
-KeyHandler = Callable[[str], bool]
-"""Gets the first look at a key, and says whether it took it."""
+Keys = Mapping[str, Callable[[], object]]
+"""Keys that are not typed into a field, each with what it does."""
 
 
 class TextEntry:
-    """Keys are applied at once and in order. Left to bubble, a letter could overtake a Backspace."""
+    """A widget that applies keys at once and in order. Left to bubble, a letter could overtake Backspace."""
 
-    first_look: KeyHandler
+    own_keys: Callable[[], Keys]
     after_edit: Callable[[], None]
 
     def type_text(self, text: str) -> None:
@@ -28,7 +28,8 @@ class TextEntry:
         assert isinstance(self, Widget)
         if isinstance(event, events.Paste):
             self.type_text(event.text)
-        elif self.first_look(event.key):
+        elif act := self.own_keys().get(event.key):
+            act()
             return
         elif event.character and unicodedata.category(event.character[0]) != "Cc":
             # Not `is_printable`, which leaves out most spaces, the joiners, and emoji newer than this Python.
@@ -41,26 +42,25 @@ class TextEntry:
 class LineField(TextEntry, Input):
     def __init__(
         self,
-        first_look: KeyHandler,
-        after_edit: Callable[[], None],
-        *,
+        keys: Keys,
+        after_edit: Callable[[], None] = lambda: None,
         placeholder: str = "",
         value: str = "",
     ) -> None:
         super().__init__(value, placeholder=placeholder, compact=True, select_on_focus=False)
-        self.first_look, self.after_edit = first_look, after_edit
-        self.cursor_blink = False
+        self.own_keys, self.after_edit, self.cursor_blink = lambda: keys, after_edit, False
 
     def type_text(self, text: str) -> None:
         self.replace(one_line(text.strip("\r\n")), *self.selection)
 
 
 class NoteField(TextEntry, TextArea):
-    def __init__(self, first_look: KeyHandler, after_edit: Callable[[], None], *, placeholder: str) -> None:
+    def __init__(
+        self, own_keys: Callable[[], Keys], after_edit: Callable[[], None], placeholder: str
+    ) -> None:
         super().__init__(placeholder=placeholder, compact=True, highlight_cursor_line=False)
         self.before_typing: Callable[[], None] = lambda: None
-        self.first_look, self.after_edit = first_look, after_edit
-        self.cursor_blink = False
+        self.own_keys, self.after_edit, self.cursor_blink = own_keys, after_edit, False
 
     def type_text(self, text: str) -> None:
         self.before_typing()

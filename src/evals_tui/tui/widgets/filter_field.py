@@ -12,7 +12,13 @@ class FilterField(LineField):
     """It shows only while it has the keys. The arrows still move in the list."""
 
     def __init__(self, rows: Scrolled, edited: Callable[[], None], placeholder: str) -> None:
-        super().__init__(self._key, edited, placeholder=placeholder)
+        keys = {
+            "up": lambda: rows.action_step(-1),
+            "down": lambda: rows.action_step(1),
+            "escape": lambda: self._leave_with(""),
+            **dict.fromkeys(("enter", "tab"), lambda: self._leave_with(self.value)),
+        }
+        super().__init__(keys, edited, placeholder)
         self.display = False
         self._rows = rows
 
@@ -27,11 +33,7 @@ class FilterField(LineField):
     def caption(self, matches: int) -> str:
         return f"{matches:,} for {self.value.strip()}" if self.value.strip() else ""
 
-    def _key(self, key: str) -> bool:
-        if key in ("up", "down"):
-            self._rows.action_step(1 if key == "down" else -1)
-        elif key in ("enter", "escape", "tab"):
-            self.screen.set_focus(self._rows)
-            self.display = False
-            self.set("" if key == "escape" else self.value)
-        return key in ("up", "down", "enter", "escape", "tab")
+    def _leave_with(self, query: str) -> None:
+        self.screen.set_focus(self._rows)
+        self.display = False
+        self.set(query)

@@ -1,4 +1,4 @@
-"""A few lines of styled text, parts of which can be clicked."""
+"""A few lines of styled text, parts of which can be clicked, such as hints at keys."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,7 +8,11 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from evals_tui.tui.styles import Canvas
+from evals_tui.tui.styles import Canvas, key_hint, spread
+
+Hints = dict[str, str]
+"""Keys, each with a word or two on what it does, the most useful first."""
+HELP_AND_QUIT = {"?": "help", "q": "quit"}
 
 
 class Lines(Widget):
@@ -62,3 +66,22 @@ def flow(parts: Sequence[Text], width: int, gap: str = "  ") -> list[Text]:
         else:
             lines.append(part)
     return lines
+
+
+def hint_lines(hints: Hints, width: int, gap: str = "    ") -> list[Text]:
+    return flow([key_hint(key, label) for key, label in hints.items()], width, gap)
+
+
+class HintBar(Lines):
+    """The foot of a screen: as many hints as fit, and at the right those that always show."""
+
+    def __init__(self, hints: Callable[[], Hints], always: Callable[[], Hints]) -> None:
+        super().__init__(self._draw_hints, id="hints")
+        self._hints, self._always = hints, always
+
+    def _draw_hints(self, width: int) -> list[Text]:
+        left, right = Text(" "), Text.assemble(*hint_lines(self._always(), width, "   "), " ")
+        for hint in hint_lines(self._hints(), 0):
+            if left.cell_len + hint.cell_len + right.cell_len + 2 < width:
+                left += hint + Text("   ")
+        return [spread(left, right, width)]
