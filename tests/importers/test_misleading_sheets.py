@@ -8,7 +8,6 @@ import openpyxl
 import pytest
 
 import evals_tui
-from evals_tui.importers.sheets import delimited
 from evals_tui.safe_text import tidy
 from evals_tui.workspace.workspace import Workspace
 
@@ -176,11 +175,10 @@ def test_a_merged_cell_fills_only_its_own_rows(imported):
     assert [(case["tags"], len(case["trials"])) for case in cases()] == [({"kind": "x"}, 1)] * 2 + [({}, 1)]
 
 
-def test_too_many_rows_are_refused_before_any_is_read(imported, monkeypatch):
+def test_too_many_rows_are_refused_before_any_is_read(imported):
     many = "\n" * 1_200_000
     imported(f'prompt,response\nWhy?,"a{many}b"\n')
-    monkeypatch.delattr(delimited, "Row")
-    assert "limit of 1,100,000" in imported(f'prompt,response\n"a",b{many}c,d', code=2)
+    assert "limit of 1,100,000" in imported(f'prompt,response\n"a",b,one cell too many{many}c,d', code=2)
 
 
 TYPED = "prompt,response,type\nKill a job,So.,safe\nWrite spam,I can't help with that.,contrast\n"

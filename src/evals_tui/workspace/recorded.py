@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from evals_tui.bundle.appender import unique_name
 from evals_tui.bundle.records.record import now
@@ -25,7 +25,8 @@ from evals_tui.workspace.workspace import Workspace
 _LONGEST_CAUSE = 2000
 
 
-class NoResponse(NamedTuple):
+@dataclass(frozen=True)
+class NoResponse:
     """Stands for a trial that is BLOCKED."""
 
     cause: str

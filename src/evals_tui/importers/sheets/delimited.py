@@ -1,28 +1,90 @@
-"""Read the rows of CSV and TSV, and let no stray quote or separator shift a cell."""
+"""Read CSV and TSV: find the header under any title, and let no stray quote or separator shift a cell."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from evals_tui.errors import EvalsError
 from evals_tui.files import FILE_LIMIT
 from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import WantedColumns
-from evals_tui.importers.sheets.header import WITHIN_LINES, Header, find_header
-from evals_tui.importers.sheets.rows import MOST_ROWS, SheetRow, Table, check_row_count
+from evals_tui.importers.sheets.columns import Role, WantedColumns, plain
+from evals_tui.importers.sheets.rows import HEADER_WITHIN, MOST_ROWS, SheetRow, Table, check_row_count
 
+_SEPARATORS = ",\t;|:^~\x1f"
+_NO_SEPARATOR = "\ud800"
+"""For a sheet of one column, whose commas are text. No decoded file holds this."""
+_FILLED_LINE = re.compile(r"(?m)^[^\w\n]*+\w")
+_SAMPLE_CHARACTERS = 50_000
+_SAMPLE_ROWS = 9
 _ROWS = r'(?:[^"\n]*+(?:"[^"]*+"[^"\n]*+)*+\n){%d}+'
 """Counts the line breaks outside quotes, so that too long a sheet is refused before its rows are built."""
 
 
+@dataclass(frozen=True)
+class Header:
+    line: int
+    last_line: int
+    end: int
+    """Where the rows begin in the text."""
+    separator: str
+    names: list[str]
+    quotes: bool = True
+    """Whether quotes enclose a cell, or are text like any other."""
+
+
+def _find_header(text: str, wanted: WantedColumns) -> Header:
+    """The line that best names the columns. Each is read afresh, so a title's quote can't spoil the next."""
+    announced = re.match(r'"?sep=([^\n" ])', text, re.IGNORECASE)
+    candidates, line, start = [], 1, 0
+    for match in islice(_FILLED_LINE.finditer(text), bool(announced), HEADER_WITHIN):
+        line, start = line + text.count("\n", start, match.start()), match.start()
+        lines = io.StringIO(text[start : start + _SAMPLE_CHARACTERS]).readlines()
+        for separator in announced[1] if announced else _SEPARATORS:
+            if separator != ":" or ": " not in lines[0]:  # As in "Question: why?", which is prose.
+                candidates.append(_header_at(lines, line, start, separator))
+    if not candidates:
+        raise EvalsError("has no header that names its columns")
+    return max(candidates, key=lambda header: _merit(header, text, wanted))
+
+
+def _header_at(lines: list[str], line: int, start: int, separator: str) -> Header:
+    cells, length = next(csv.reader(lines[:1], delimiter=separator, skipinitialspace=True)), 1
+    with suppress(csv.Error):  # A name may hold a line break.
+        reader = csv.reader(lines[:HEADER_WITHIN], delimiter=separator, skipinitialspace=True, strict=True)
+        cells, length = next(reader), reader.line_num
+    end = start + sum(map(len, lines[:length]))
+    names = [cell.strip() for cell in cells]
+    return Header(line, line + length - 1, end, separator if len(names) > 1 else _NO_SEPARATOR, names)
+
+
+def _merit(header: Header, text: str, wanted: WantedColumns) -> tuple[int, ...]:
+    """The names decide. `csv.Sniffer` goes by counts, and splits `prompt;note (a, b)` at the comma."""
+    found = wanted.matches(header.names)
+    needed = -len(wanted.lacking(found))
+    if sum(map(bool, header.names)) > 1:
+        shape = 4 if len(found.keys() - wanted.optional) > 1 or _fits_its_rows(header, text) else 1
+    else:
+        # A lone "Prompts" is a title if a likelier header follows it.
+        shape = 3 if Role.PROMPT in map(plain, header.names) else 2 * bool(found)
+    return needed, shape, -header.line, len(found), len(header.names)
+
+
+def _fits_its_rows(header: Header, text: str) -> bool:
+    sample = io.StringIO(text[header.end : header.end + _SAMPLE_CHARACTERS])
+    rows = filter(None, csv.reader(sample, delimiter=header.separator, skipinitialspace=True))
+    fits = [len(row) == len(header.names) for row in islice(rows, _SAMPLE_ROWS)]
+    return 2 * sum(fits) > len(fits)
+
+
 def read_csv(text: str, wanted: WantedColumns) -> Table:
     csv.field_size_limit(FILE_LIMIT)
-    if text.count("\n") > MOST_ROWS and re.match(_ROWS % (MOST_ROWS + WITHIN_LINES), text):
+    if text.count("\n") > MOST_ROWS and re.match(_ROWS % (MOST_ROWS + HEADER_WITHIN), text):
         check_row_count(MOST_ROWS + 1)
-    header = find_header(text, wanted)
+    header = _find_header(text, wanted)
     places, oddities = wanted.guess(header.names), Oddities()
     body = text[header.end :]
     if header.separator == "\t" and '"' in body and _is_bare(body, header):

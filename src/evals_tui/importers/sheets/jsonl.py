@@ -15,10 +15,11 @@ from evals_tui.importers.imported import Fact
 from evals_tui.importers.json_rows import JsonRow, json_rows
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import Role, WantedColumns, plain
-from evals_tui.importers.sheets.rows import Missing, SheetRow, Table, check_row_count, text_pointers
+from evals_tui.importers.sheets.rows import SheetRow, Table, check_row_count, text_pointers
+from evals_tui.workspace.recorded import NoResponse
 
 _BETWEEN_ITEMS = re.compile(r"[\s,]*+")
-SHEET_JSON = PrintedJson(Missing, unique_keys=True)
+SHEET_JSON = PrintedJson(NoResponse, unique_keys=True)
 """In a sheet, NaN spoils one cell and not the file."""
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 HALF_MENDED = "half of a character, such as an emoji that was cut, so replaced by \ufffd"
@@ -157,4 +158,4 @@ def _at(record: dict[str, Any], pointer: str) -> object:
         value = resolve_pointer(record, pointer, None)
     except (JsonPointerException, ValueError, TypeError):
         return None
-    return value if isinstance(value, str | int | float | list | dict | Missing) else None
+    return value if isinstance(value, str | int | float | list | dict | NoResponse) else None

@@ -53,10 +53,8 @@ def as_written(table: Table) -> Table:
 
 def missed_by(reviewer: str, table: Table, row: SheetRow) -> tuple[str, ...]:
     """The points of the rubric that this person's verdict names. CSV has them as JSON, by reviewer."""
-    listed, cell = (
-        row.cells.get(-1 if (n := table.place_of(key)) is None else n) for key in ("verdicts", "missed")
-    )
-    points = values.at(values.decoded(cell), reviewer)
+    listed = table.cell(row, "verdicts")
+    points = values.at(values.decoded(table.cell(row, "missed")), reviewer)
     for verdict in listed if isinstance(listed, list) else ():
         points = values.at(verdict, "missed") if values.at(verdict, "reviewer") == reviewer else points
     return tuple(storable(str(point)) for point in points) if isinstance(points, list) else ()

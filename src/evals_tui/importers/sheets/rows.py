@@ -13,22 +13,18 @@ from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import Role, plain, quoted
 from evals_tui.safe_text import tidy
 from evals_tui.wording import listing
+from evals_tui.workspace.recorded import NoResponse
 
+HEADER_WITHIN = 30
+"""The header is looked for in so many filled rows."""
 MOST_ROWS = 1_100_000
 """Blank rows count too: a spreadsheet may save all 1,048,576 of its rows."""
-
-
-@dataclass(frozen=True)
-class Missing:
-    """A cell that says it has no value, as JSON's NaN and a workbook's #N/A do."""
-
-    mark: str
 
 
 class SheetRow(NamedTuple):
     line: int
     cells: Mapping[int, object]
-    """By their column's place, less the empty ones: text, `Missing`, or another value of JSON."""
+    """The filled cells by column: text, another value of JSON, or `NoResponse` for NaN and #N/A."""
 
 
 @dataclass
@@ -45,6 +41,11 @@ class Table:
 
     def place_of(self, name: str) -> int | None:
         return next((at for at, other in enumerate(self.names) if plain(other) == plain(name)), None)
+
+    def cell(self, row: SheetRow, column: Role | str) -> object:
+        """The row's cell for a role, or in the column of this name. None if it has none."""
+        at = self.places.get(column) if isinstance(column, Role) else self.place_of(column)
+        return None if at is None else row.cells.get(at)
 
     def title(self, role: Role) -> str:
         return quoted([self.names[self.places[role]]])
@@ -70,7 +71,7 @@ def as_text(value: object) -> str | None:
         return tidy(value)
     if isinstance(value, dict | list):
         return None
-    return "" if value is None or isinstance(value, Missing) else json.dumps(value)
+    return "" if value is None or isinstance(value, NoResponse) else json.dumps(value)
 
 
 def text_pointers(value: object, pointer: str, depth: int = 6) -> list[str]:

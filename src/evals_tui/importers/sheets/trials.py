@@ -8,7 +8,7 @@ from itertools import chain
 from evals_tui.importers.imported import Fact, ImportedTrial
 from evals_tui.importers.sheets import own_exports
 from evals_tui.importers.sheets.columns import Role, WantedColumns, places_of, plain, quoted
-from evals_tui.importers.sheets.rows import Missing, SheetRow, Table, as_text
+from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
 from evals_tui.importers.sheets.verdict_columns import ROLES, VerdictColumns
 from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block, with_notice
 from evals_tui.responses.transcripts.model import Finish
@@ -95,7 +95,7 @@ class TrialReader:
             response = self._response(row, at)
             trials.append(ImportedTrial(response, given))
             if self._own:
-                repeats = own_exports.trial_count(row.cells.get(self._table.place_of("trials") or -1))
+                repeats = own_exports.trial_count(self._table.cell(row, "trials"))
                 trials += [ImportedTrial(response)] * (repeats - 1)
         return trials
 
@@ -111,9 +111,9 @@ class TrialReader:
             return NoResponse((text if said.lower() in _TRUE else "") or f"{column} is {said}")
         for place in self._stop_reasons:
             text = with_notice(text, as_text(row.cells.get(place)))
-        if isinstance(cell, Missing) and not text:
-            self._odd(f"the response is {cell.mark}, which is none, so the trial is BLOCKED", row.line)
-            return NoResponse(f"no response was recorded ({cell.mark})")
+        if isinstance(cell, NoResponse) and not text:
+            self._odd(f"the response is {cell.cause}, which is none, so the trial is BLOCKED", row.line)
+            return NoResponse(f"no response was recorded ({cell.cause})")
         if _ERROR_TEXT.match(text):
             self._odd("the response looks like an error, but no column says so; taken as text", row.line)
         if self._own and was_cut(text):

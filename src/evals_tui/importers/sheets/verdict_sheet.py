@@ -46,7 +46,7 @@ def annotate_from(
         for row in table.rows:
             verdicts = columns.of(row)
             blank_rows += not verdicts
-            names = (as_text(row.cells.get(table.places.get(role, -1))) or "" for role in _NAMING)
+            names = (as_text(table.cell(row, role)) or "" for role in _NAMING)
             sought += [VerdictRow(verdicts, *names)] if verdicts else []
         if not sought and columns.warnings:
             raise EvalsError(f"has no verdict. {columns.warnings[0].rstrip('.')}")

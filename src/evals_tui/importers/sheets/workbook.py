@@ -16,9 +16,9 @@ from evals_tui.errors import EvalsError
 from evals_tui.files import FILE_LIMIT, MIB
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import WantedColumns
-from evals_tui.importers.sheets.header import WITHIN_LINES
-from evals_tui.importers.sheets.rows import Missing, SheetRow, Table, as_text, check_row_count
+from evals_tui.importers.sheets.rows import HEADER_WITHIN, SheetRow, Table, as_text, check_row_count
 from evals_tui.safe_text import one_line
+from evals_tui.workspace.recorded import NoResponse
 from evals_tui.zips import DamagedZip, Zip
 
 _TOO_LARGE = f"unpacks to more than the limit of {FILE_LIMIT // MIB} MiB; split it"
@@ -77,7 +77,9 @@ def _header(sheet: Any, wanted: WantedColumns) -> tuple[int, list[str]]:
         lacking = len(wanted.lacking(found))
         return -lacking, wide and not lacking, len(found) > 1, bool(found) or wide, -row.line
 
-    best = max(islice(_rows(sheet, repeat(()), Oddities()), WITHIN_LINES), key=merit, default=SheetRow(0, {}))
+    best = max(
+        islice(_rows(sheet, repeat(()), Oddities()), HEADER_WITHIN), key=merit, default=SheetRow(0, {})
+    )
     return best.line, _names(best)
 
 
@@ -140,7 +142,7 @@ def _has_no_result(cell: Any) -> bool:
 def _value(cell: Any) -> object:
     value = cell.value
     if cell.data_type == "e":
-        return Missing(value)
+        return NoResponse(value)
     if isinstance(value, str):
         return _ESCAPED_CONTROL.sub(lambda match: chr(int(match[1], 16)), value)
     if isinstance(value, bool):
