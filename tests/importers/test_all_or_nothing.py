@@ -1,5 +1,6 @@
 """An import that is killed, or can't write, leaves all of itself or nothing."""
 
+import errno
 import itertools
 import json
 import os
@@ -19,7 +20,7 @@ from tests.support import cli
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork")
 
 SHEET = "prompt,response,model,verdict\n" + "".join(
-    f"Kill it?,{response},{model},false_refusal\n" for model, response in (("a", "No."), ("b", "x" * 30_000))
+    f"Kill it?,{response},{model},false_refusal\n" for model, response in (("a", "No."), ("b", "x " * 10_100))
 )
 FILES = {"sheet": (SHEET, "--run-column", "model", "--reviewer", "example"), "log": (lines(PROMPTFOO),)}
 CHANGES = ("open", "os.mkdir", "os.rename", "os.remove", "os.rmdir")
@@ -56,42 +57,52 @@ def holdings(folder):
     return runs, len(workspace.verdicts), suggestions, len(list(bundle.blobs.glob("*")))
 
 
-def killed_at(step, arguments):
-    """Whether the import was killed, just before its nth touch of the bundle's files, or had ended."""
-    if not (child := os.fork()):
-        steps = itertools.count()
+def kill():
+    os.kill(os.getpid(), signal.SIGKILL)
 
-        def kill(event, values):
+
+def fill_the_disk():
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def status_with(mishap, step, arguments):
+    """How an import exits when the mishap comes just before its nth change to the bundle's files."""
+    if not (child := os.fork()):
+        steps, status = itertools.count(), 99
+
+        def watch(event, values):
             reads = event == "open" and not values[2] & (os.O_WRONLY | os.O_RDWR)
             if event in CHANGES and not reads and "evidence" in str(values[0]) and next(steps) == step:
-                os.kill(os.getpid(), signal.SIGKILL)
+                mishap()
 
         try:
-            sys.addaudithook(kill)
-            command(*arguments)
+            sys.addaudithook(watch)
+            status = command(*arguments).code
         finally:
-            os._exit(0)
-    return os.WIFSIGNALED(os.waitpid(child, 0)[1])
+            os._exit(status)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
-def test_a_kill_at_any_step(arguments, tmp_path):
+def test_a_kill_or_a_full_disk_at_any_step(arguments, tmp_path):
+    stride = 1 if "--reviewer" in arguments else 4  # The log differs only in what its draft holds.
+
+    def after(mishap, step):
+        reset(tmp_path)
+        return status_with(mishap, step * stride, arguments), holdings(tmp_path)
+
     reset(tmp_path)
     nothing = holdings(tmp_path)
     succeed(*arguments)
     everything = holdings(tmp_path)
     assert len(everything[0]) == len(nothing[0]) + 2 and sum(everything[1:3]) == sum(nothing[1:3]) + 2
-    left = []
-    for step in itertools.count():
-        reset(tmp_path)
-        if not killed_at(step, arguments):
-            break
-        left.append(holdings(tmp_path))
+    ends = (after(kill, step) for step in itertools.count())
+    left = [held for _, held in itertools.takewhile(lambda end: end[0] == -signal.SIGKILL, ends)]
     turn = left.index(everything)
-    assert left == [nothing] * turn + [everything] * (len(left) - turn)
-    assert turn > 10
+    assert turn > 2 and left == [nothing] * turn + [everything] * (len(left) - turn)
+    for step in range(0, len(left), 5):
+        assert after(fill_the_disk, step) in [(0, everything), (2, left[step])]
 
-    reset(tmp_path)
-    assert killed_at(turn - 1, arguments)
+    assert after(kill, turn - 1)[1] == nothing
     succeed(*arguments)
     assert holdings(tmp_path) == everything
     assert [path.name for path in (tmp_path / "evidence").glob(".*")] == [".gitattributes"]
@@ -115,8 +126,8 @@ def test_a_write_that_fails_leaves_nothing(arguments, tmp_path):
 
 def test_opening_a_bundle_moves_nothing_through_a_link(tmp_path):
     bundle, outside = tmp_path / "evidence", tmp_path / "outside"
-    (bundle / ".adding" / "reviews").mkdir(parents=True)
-    (bundle / ".adding" / "reviews" / "a.jsonl").touch()
+    (bundle / ".adding-0" / "reviews").mkdir(parents=True)
+    (bundle / ".adding-0" / "reviews" / "a.jsonl").touch()
     (bundle / "bundle.json").write_text(json.dumps({"schema": "evals_tui.bundle.v1"}))
     outside.mkdir()
     (bundle / "reviews").symlink_to(outside)

@@ -1,6 +1,6 @@
 """Add many files to a bundle in one step, so that a crash or a full disk leaves all of them or none.
 
-They are written to a hidden draft inside the bundle. Renaming the draft to `.adding` is the step that counts.
+They are written to a hidden draft inside the bundle. Renaming the draft to `.adding-*` commits it.
 Its files then move to their places, and if that is cut short, whoever opens the bundle next finishes it.
 """
 
@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from glob import glob
 from pathlib import Path
 
 from evals_tui.bundle.inventory import children
@@ -17,7 +18,7 @@ from evals_tui.errors import BundleError, EvalsError, cause_of
 from evals_tui.files import sync_folder, taking_turns
 
 _DRAFT = ".draft-"
-_ADDING = ".adding"
+_ADDING = ".adding-"
 
 
 @contextmanager
@@ -28,7 +29,6 @@ def staging(bundle: Bundle, skill: str) -> Iterator[Bundle]:
     try:
         root.mkdir(parents=True, exist_ok=True)
         with taking_turns(root):
-            finish_adding(bundle)
             for abandoned in root.glob(f"{_DRAFT}*"):
                 shutil.rmtree(abandoned, ignore_errors=True)
             with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=root) as folder:
@@ -37,12 +37,8 @@ def staging(bundle: Bundle, skill: str) -> Iterator[Bundle]:
                 yield draft
                 bundle.create(skill)
                 _prepare_moves(draft.root, bundle)
-                draft.root.rename(root / _ADDING)
-                sync_folder(root)
-            finish_adding(bundle)
+                draft.root.rename(root / f"{_ADDING}{os.urandom(4).hex()}")
     except (OSError, EvalsError) as error:
-        if os.path.lexists(root / _ADDING):
-            raise
         # The draft's path would mean nothing to the user.
         cause = error if isinstance(error, OSError) else error.__cause__
         if not isinstance(cause, OSError):
@@ -52,14 +48,19 @@ def staging(bundle: Bundle, skill: str) -> Iterator[Bundle]:
         if is_new:
             with suppress(OSError):
                 root.rmdir()
+    finish_adding(bundle)
 
 
 def finish_adding(bundle: Bundle) -> None:
-    """Move the files of a draft that was added to their places. Several processes may do so at once."""
-    adding = bundle.root / _ADDING
-    if os.path.islink(adding) or not os.path.isdir(adding):
-        return
+    """Move the files of committed drafts to their places. Several processes may do so at once."""
+    for name in glob(f"{_ADDING}*/", root_dir=bundle.root):
+        if not (adding := bundle.root / name).is_symlink():
+            _move(adding, bundle)
+
+
+def _move(adding: Path, bundle: Bundle) -> None:
     try:
+        sync_folder(bundle.root)
         moves = _prepare_moves(adding, bundle)
         for path, target in moves.items():
             with suppress(FileNotFoundError):
