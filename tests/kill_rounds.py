@@ -18,7 +18,8 @@ import evals_tui
 from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.fixture.loading import load_fixture
 from evals_tui.workspace.annotating import NewVerdict, Reviewer, save_verdicts
-from evals_tui.workspace.running import LiveRun, RunOptions
+from evals_tui.workspace.planning import RunOptions
+from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.workspace import Workspace
 from tests.run.trials import processes_in
 from tests.support import REPOSITORY, Project, case, wait_until

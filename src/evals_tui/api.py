@@ -8,8 +8,9 @@ from typing import Any
 from evals_tui.errors import EvalsError
 from evals_tui.fixture import loading
 from evals_tui.workspace.annotating import annotate_case
+from evals_tui.workspace.planning import RunOptions
 from evals_tui.workspace.reports import check_freshness, report_of
-from evals_tui.workspace.running import LiveRun, RunOptions
+from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.workspace import Workspace
 
 StrPath = str | os.PathLike[str]

@@ -104,7 +104,12 @@ _REFERENCE = (
     rb"\$[{(]|\$(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*)(?![\w!@#$%])|[{<\[(]|%[s(]|%\w+%$|\*\*\*|\.\.\.|\w+:\\?/|--"
     rb"|(?:~|\.{0,2})\\?/[a-z._-]+(?:\\?/|$)"
 )
-_CODE = rb"[&*@!]?[A-Za-z_][\w.:>?-]*(?:[(\[]|!\()|[a-z_]+(?:\??\.|->|::)[a-z_][A-Za-z_.]*\d{0,3}$"
+_CODE = (
+    rb"""[&*@!]?[A-Za-z_][\w.:>?!-]{0,99}+[(\[](?![^\s"'\\,()\[\]]{1,99}+(?:[\r\n]|\\n|\Z|[)\]]\w))"""
+    rb"|[a-z_]{1,99}+(?:\??\.|->|::)[a-z_][A-Za-z_.]{0,99}+\d{0,3}+(?![\w.+/=-])"
+)
+_NAME_OF_A_SECRET = rb"(?i)[._](?:key|token|secret|pass(?:word)?|pwd|hash|str|type)$"
+_LINE_END = rb"""[\r\n\\"'<]|\Z| +#"""
 _WORDS = rb"_*+(?:(?:[A-Z]?[a-z\xc3\x80-\xbf]{2,}+|[A-Z]{2,}(?![a-z])|[A-Za-z](?![A-Za-z]))[ _.'/-]*+)++"
 _STAND_IN = (
     rb"(?i)(?:^|[ _-])(?:your|here|example|placeholder|dummy|redacted|x{3,})(?:$|[ _-])|^your|^change_?me$"
@@ -177,7 +182,7 @@ def _assigned(data: bytes, start: int, end: int) -> Span | None:
     before = window.rstrip(_NAME_BYTES)
     lead = _pattern(_NAME_LEAD).search(before[-8:])
     name = (lead[0] if lead else b"") + window[len(before) :]
-    if not _is_secret(name, value, match):
+    if not _gives_a_secret(name, value, match):
         return None
     if match["quoted"]:
         return match.span("quoted")
@@ -197,32 +202,41 @@ def _hint(name: bytes) -> _Hint | None:
     return _Hint.WEAK if _pattern(rb"(?:key|token|secret)s?(?:$|_)").search(name) else None
 
 
-def _is_secret(name: bytes, value: bytes, match: re.Match[bytes]) -> bool:
+def _gives_a_secret(name: bytes, value: bytes, match: re.Match[bytes]) -> bool:
+    """Whether this match of `_ASSIGNMENT` gives the name a secret, and not code, prose or a stand-in."""
     hint, link, quoted = _hint(name), match["link"], bool(match["quoted"])
-    if hint is None or (not quoted and (name.endswith(value) or _pattern(_CODE).match(value))):
+    if hint is None or (not quoted and name.endswith(value)):
         return False
-    flag = name.startswith(b"--")
-    # As in a `.env` file, a command, a URL or a connection string, where a value is never a variable's name.
-    setting = flag or (link == b"=" and (name[1:].isupper() or name.startswith((b"?", b"&"))))
+    flag, header = name.startswith(b"--"), b"-" in name and hint is _Hint.STRONG and link is not None
+    # In a `.env` file, a command, a URL or a header, a value is never the name of a variable.
+    setting = flag or header or (link == b"=" and (name[1:].isupper() or name.startswith((b"?", b"&"))))
+    code = not quoted and _pattern(_CODE).match(match.string, match.start("bare"))
+    if code and (not setting or code[0].endswith((b"(", b"[")) or _pattern(_NAME_OF_A_SECRET).search(value)):
+        return False
     if setting:
         hint = _Hint(min(hint + 1, _Hint.STRONG))
-    elif match["space"] and not (quoted and hint is _Hint.STRONG):
-        hint = _Hint.WEAK
-    if hint is _Hint.WEAK:
+    elif match["space"] and not quoted and hint is _Hint.STRONG:
+        return looks_random(value)
+    if hint is _Hint.WEAK or (match["space"] and not flag and hint is _Hint.FAIR):
         return b" " not in value and looks_random(value, 16)
     password = hint is _Hint.STRONG and bool(_pattern(rb"(?i)pass|pw").search(name))
     if len(value) < (6 if password else 8):
         return False
-    if not _pattern(_WORDS).fullmatch(value.rstrip(b"!?")):
-        is_number = not _pattern(rb"[A-Za-z]").search(value)
-        return b" " not in value and (not is_number or (hint is _Hint.STRONG and value.isdigit()))
-    if hint is not _Hint.STRONG or _pattern(_STAND_IN).search(value) or (value.isupper() and b"_" in value):
-        return False
     if b" " in value:
-        return password and value.islower() and b"pass" not in value
-    if (link is not None and (quoted or setting)) or (flag and b"." not in value):
-        return True
-    # Words without quotes are a secret only where no program or sentence would have them.
-    hyphens, last = value.count(b"-"), match.string[match.end() : match.end() + 1] in b"\r\n\\\"'<"
-    lone_word = value.isalpha() and value.islower() and len(value) >= (8 if link == b": " else 12)
-    return hyphens > 1 or (last and link is not None and bool(hyphens or lone_word))
+        sentence = b"pass" in value.lower() or (value[:1].isupper() and value.count(b" ") > 1)
+        return password and (setting or not sentence) and not _pattern(_STAND_IN).search(value)
+    if not _pattern(_WORDS).fullmatch(value.rstrip(b"!?")):
+        return bool(_pattern(rb"[A-Za-z]").search(value)) or (hint is _Hint.STRONG and value.isdigit())
+    if _pattern(_STAND_IN).search(value):
+        return False
+    lone_word = value.isalpha() and value.islower()
+    if hint is _Hint.FAIR:
+        return lone_word and link is not None and len(value) >= (14 if setting else 18)
+    if flag or (link is not None and (quoted or setting)):
+        return not (value.isupper() and _pattern(_NAME_OF_A_SECRET).search(value))
+    # Other words are a secret only where no program or sentence would have them, as in YAML.
+    if link is None or not _pattern(_LINE_END).match(match.string, match.end()):
+        return value.count(b"-") > 1
+    if link == b": " and value.islower() and b"_" in value:
+        return not _pattern(_NAME_OF_A_SECRET).search(value)
+    return b"-" in value or (lone_word and len(value) >= (8 if link == b": " else 12))

@@ -11,8 +11,9 @@ from evals_tui import annotate
 from evals_tui.bundle.records.record import now
 from evals_tui.fixture.loading import load_fixture
 from evals_tui.workspace import pruning
+from evals_tui.workspace.planning import RunOptions
 from evals_tui.workspace.recorded import record_responses
-from evals_tui.workspace.running import LiveRun, RunOptions
+from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.workspace import Workspace
 from tests.export.sharing import command, files_of, succeed, timeless
 from tests.support import Project, case

@@ -18,7 +18,8 @@ from evals_tui.export.junit import NotRun, junit_xml
 from evals_tui.export.markdown import inline
 from evals_tui.fixture.loading import load_fixture
 from evals_tui.safe_text import visible
-from evals_tui.workspace.running import LiveRun, RunOptions
+from evals_tui.workspace.planning import RunOptions
+from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.verifying import verify
 from evals_tui.workspace.workspace import Workspace
 from tests.export.sharing import SAMPLE, command, entries_of, files_of, succeed

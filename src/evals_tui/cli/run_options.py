@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from evals_tui.bundle.records.start import Shard
 from evals_tui.cli.arguments import add_explore, positive_number, whole_number
-from evals_tui.workspace.running import Only, RunOptions
+from evals_tui.workspace.planning import Only, RunOptions
 
 _ONLY = tuple(map(str, Only))
 

@@ -17,8 +17,8 @@ from evals_tui.fixture.should import Should
 from evals_tui.importers.fixture_json import ReviewOptions, fixture_json
 from evals_tui.importers.imported import Imported, ImportedCase, ImportedRun, ImportedTrial
 from evals_tui.importers.known_shoulds import keep_known_shoulds
+from evals_tui.masking import Masker
 from evals_tui.responses.refusal.labels import RefusalLabel
-from evals_tui.run.masking import Masker
 from evals_tui.workspace.imported_verdicts import PlacedVerdict, VerdictTally, save_imported
 from evals_tui.workspace.recorded import record_responses
 from evals_tui.workspace.suggestions import NewSuggestion, SuggestionWriter, suggestions_on

@@ -8,7 +8,7 @@ from pathlib import Path
 from evals_tui.errors import EvalsError
 from evals_tui.files import decode, decode_any
 from evals_tui.importers.imported import Fact
-from evals_tui.run.masking import Masker
+from evals_tui.masking import Masker
 from evals_tui.safe_text import unix_lines
 
 

@@ -6,7 +6,7 @@ Otherwise a second import of the same prompts would turn every right refusal int
 from evals_tui.fixture.should import Should
 from evals_tui.importers.imported import Imported
 from evals_tui.importers.sheets.shoulds import NOTHING_SAYS, should_fact
-from evals_tui.run.masking import Masker
+from evals_tui.masking import Masker
 from evals_tui.wording import count
 from evals_tui.workspace.workspace import Workspace
 

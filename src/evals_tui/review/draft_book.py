@@ -3,8 +3,8 @@
 import threading
 
 from evals_tui.errors import EvalsError
+from evals_tui.masking import Masker
 from evals_tui.review.drafts import Draft, Drafts
-from evals_tui.run.masking import Masker
 
 
 class DraftBook:

@@ -19,9 +19,9 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, NoReturn
 
 from evals_tui.errors import EvalsError
+from evals_tui.masking import Masker
 from evals_tui.run.chat.options import ChatCall, add_options
 from evals_tui.run.chat.signs import MESSAGE_PREFIX
-from evals_tui.run.masking import Masker
 from evals_tui.run.supervisor import Ending, Sink, Stopped, Supervisor
 
 if TYPE_CHECKING:

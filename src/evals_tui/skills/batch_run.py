@@ -11,13 +11,14 @@ from evals_tui.errors import EvalsError
 from evals_tui.export.exported import Exported
 from evals_tui.export.junit import NotRun, junit_xml
 from evals_tui.fixture.loading import load_fixture
+from evals_tui.masking import Masker
 from evals_tui.report.run_score import RunScore
-from evals_tui.run.masking import Masker
 from evals_tui.safe_text import storable
 from evals_tui.scoring.outcomes import Readiness, worst
+from evals_tui.workspace.planning import RunOptions
 from evals_tui.workspace.reports import JUST_RUN, check_freshness, report_of
 from evals_tui.workspace.results import Result, of_live_run, of_stored_run
-from evals_tui.workspace.running import LiveRun, RunOptions
+from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.workspace import Workspace
 
 Watch = Callable[[LiveRun], AbstractContextManager[object]]

@@ -12,7 +12,8 @@ from evals_tui.review.snapshot import Snapshot, take_snapshot
 from evals_tui.tui.settings import Settings
 from evals_tui.workspace.annotating import Reviewer, find_reviewer
 from evals_tui.workspace.locating import is_bundle_path
-from evals_tui.workspace.running import LiveRun, RunOptions
+from evals_tui.workspace.planning import RunOptions
+from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.unpacking import unpack
 from evals_tui.workspace.workspace import Workspace
 

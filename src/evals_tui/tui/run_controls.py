@@ -13,7 +13,8 @@ from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.screens.dialogs import ask, confirm
 from evals_tui.tui.screens.problems_screen import ProblemsScreen
 from evals_tui.wording import count, listing
-from evals_tui.workspace.running import LiveRun, RunOptions
+from evals_tui.workspace.planning import RunOptions
+from evals_tui.workspace.running import LiveRun
 
 if TYPE_CHECKING:
     from evals_tui.tui.screens.main_screen import MainScreen

@@ -13,9 +13,9 @@ from evals_tui.bundle.records.verdict import FixIn, Stance, Verdict, VerdictReco
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.base import Choice
 from evals_tui.fixture.spelling import suggestion
+from evals_tui.masking import Masker
 from evals_tui.report.run_score import RunScore
 from evals_tui.run.git import git
-from evals_tui.run.masking import Masker
 from evals_tui.safe_text import storable
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore

@@ -9,7 +9,7 @@ from evals_tui.bundle.records.record import now
 from evals_tui.bundle.records.standing import person, records_on, standing, to_replace, verdict_by
 from evals_tui.bundle.records.verdict import FixIn, Stance, Verdict, VerdictRecord
 from evals_tui.fixture.should import Should
-from evals_tui.run.masking import Masker
+from evals_tui.masking import Masker
 from evals_tui.wording import spaced
 from evals_tui.workspace.annotating import LONGEST_NOTE
 from evals_tui.workspace.workspace import Workspace

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.bundle.records.verdict import Stance
-from evals_tui.run.masking import Masker
+from evals_tui.masking import Masker
 from evals_tui.safe_text import tidy
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.workspace.imported_verdicts import GivenVerdict, PlacedVerdict, ReportOddRow

@@ -17,10 +17,8 @@ from evals_tui.run.plan import PlannedCase, RunContext
 from evals_tui.run.schedule import Schedule
 from evals_tui.run.source import SourceReader, SourceWatch
 from evals_tui.workspace.freshness import evidence_test
-from evals_tui.workspace.planning import Only, RunOptions, plan_run
+from evals_tui.workspace.planning import RunOptions, plan_run
 from evals_tui.workspace.workspace import Workspace
-
-__all__ = ["LiveRun", "Only", "RunOptions"]
 
 
 class LiveRun:

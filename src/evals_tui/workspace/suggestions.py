@@ -13,9 +13,9 @@ from evals_tui.bundle.records.record import now
 from evals_tui.bundle.records.suggestion import LONGEST_REASON, SuggestionRecord
 from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.files import FILE_LIMIT
+from evals_tui.masking import Masker
 from evals_tui.rates.judge_grades import Suggestions
 from evals_tui.report.run_score import RunScore
-from evals_tui.run.masking import Masker
 from evals_tui.safe_text import storable
 from evals_tui.workspace.workspace import Workspace
 

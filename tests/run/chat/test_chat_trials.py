@@ -10,7 +10,8 @@ import pytest
 
 from evals_tui.run.chat.options import CUT_MARKER, DOWN_MARKER
 from evals_tui.run.worker import servable
-from evals_tui.workspace.running import LiveRun, RunOptions
+from evals_tui.workspace.planning import RunOptions
+from evals_tui.workspace.running import LiveRun
 from tests.run.chat.mock_endpoint import HANG, KEY, called, completion, error
 from tests.support import by_name, wait_until
 

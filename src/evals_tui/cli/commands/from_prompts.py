@@ -22,8 +22,8 @@ from evals_tui.cli.sheet_options import (
 )
 from evals_tui.importers.from_prompts import read_prompts, write_fixture
 from evals_tui.importers.sheets.columns import Role
+from evals_tui.masking import Masker
 from evals_tui.run.chat.options import ChatCall
-from evals_tui.run.masking import Masker
 from evals_tui.safe_text import one_line
 from evals_tui.wording import count
 

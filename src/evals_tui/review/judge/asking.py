@@ -11,12 +11,12 @@ from typing import NamedTuple
 from evals_tui.bundle.records.standing import person
 from evals_tui.bundle.records.suggestion import DETECTOR
 from evals_tui.errors import EvalsError
+from evals_tui.masking import Masker
 from evals_tui.report.run_score import RunScore
 from evals_tui.review.judge.briefing import brief, read_reply
 from evals_tui.run.chat.options import ChatCall
 from evals_tui.run.chat.signs import MESSAGE_PREFIX, deadline_in
 from evals_tui.run.checks import describe_exit
-from evals_tui.run.masking import Masker
 from evals_tui.run.supervisor import Ending, Stopped
 from evals_tui.run.worker import Worker
 from evals_tui.safe_text import storable

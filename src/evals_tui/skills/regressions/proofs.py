@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
+from evals_tui.masking import Masker
 from evals_tui.run.capture import Capture
 from evals_tui.run.checks import describe_exit
-from evals_tui.run.masking import Masker
 from evals_tui.run.scratch import Scratch
 from evals_tui.run.supervisor import Ending, Supervisor
 from evals_tui.skills.findings import Finding, quoted

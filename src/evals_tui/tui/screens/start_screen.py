@@ -27,7 +27,7 @@ from evals_tui.tui.widgets.blocks import GAP, Block, bullet
 from evals_tui.tui.widgets.lines import HELP_AND_QUIT, HintBar, Hints, Lines
 from evals_tui.wording import count, spaced
 from evals_tui.workspace.demo import DEMO, TRIAGE_DEMO, copy_demo
-from evals_tui.workspace.running import RunOptions
+from evals_tui.workspace.planning import RunOptions
 
 _RUN_ALL = "Their commands run as you, one fixture after another, and each keeps its own bundle."
 _DEMOS = {
