@@ -108,7 +108,7 @@ def _measured(
 
     def guessed(case: CaseScore) -> list[bool]:
         responses = filter(measure.can_draw, (trial.response for trial in case.counted[measure]))
-        return [measure.guess(replace(response, refusal=detect(response))) for response in responses]
+        return [measure.guess(replace(r, refusal=detect(r)), case.review) for r in responses]
 
     cues = {"cues": tuple(cue for start in starts for cue in start.cues)}  # `detect` has those of both runs.
     surveys = [
