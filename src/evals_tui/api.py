@@ -9,7 +9,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.fixture import loading
 from evals_tui.workspace.annotating import annotate_case
 from evals_tui.workspace.planning import RunOptions
-from evals_tui.workspace.reports import check_freshness, report_of
+from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.workspace import Workspace
 
@@ -37,14 +37,12 @@ def run_fixture(
     options = RunOptions(cases=names, jobs=jobs, label=label)
     live = LiveRun.of(Path(path), options, bundle=None if bundle is None else Path(bundle), explore=explore)
     live.execute()
-    return report_of(live.workspace, live.score()).model_dump(mode="json")
+    return ReportedRun(live.workspace, live.score(), just_run=True).report().model_dump(mode="json")
 
 
 def read_report(bundle: StrPath, *, run: str | None = None) -> dict[str, Any]:
     """Score a run against today's verdicts as `report` does. A fixture's path means its default bundle."""
-    workspace = Workspace.open(Path(bundle))
-    score = workspace.score(run)
-    return report_of(workspace, score, check_freshness(workspace, score)).model_dump(mode="json")
+    return ReportedRun.of(Workspace.open(Path(bundle)), run).report().model_dump(mode="json")
 
 
 def annotate(

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from junitparser import Failure, JUnitXml, Skipped
 from markdown_it import MarkdownIt
 
-from evals_tui.export.exported import Exported
 from evals_tui.export.exporting import FORMATS, export
 from evals_tui.export.junit import NotRun, junit_xml
 from evals_tui.export.markdown import inline
 from evals_tui.fixture.loading import load_fixture
 from evals_tui.safe_text import visible
 from evals_tui.workspace.planning import RunOptions
+from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.verifying import verify
 from evals_tui.workspace.workspace import Workspace
@@ -205,7 +205,7 @@ def test_markdown_has_the_review_in_brief(project):
 def test_junit_has_a_suite_for_each_fixture_and_no_skipped_on_the_root(project):
     project.write(case("a"), case("b", "exit 1")).run()
     root = ElementTree.fromstring(
-        junit_xml(Exported.of(Workspace.open(project.path), None), NotRun("x", "bad"))
+        junit_xml(ReportedRun.of(Workspace.open(project.path), None), NotRun("x", "bad"))
     )
     assert [suite.get("name") for suite in root] == ["skill", "x"]
     assert [root.get(key) for key in ("tests", "failures", "errors", "skipped")] == ["3", "1", "1", None]

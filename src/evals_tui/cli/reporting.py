@@ -6,8 +6,7 @@ from argparse import Namespace
 from evals_tui.cli import exit_codes
 from evals_tui.cli.console import json_or_summary
 from evals_tui.cli.summary import print_summary
-from evals_tui.export.exported import Exported
-from evals_tui.workspace.reports import report_of
+from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.results import Result
 
 _EXIT_CODES = {
@@ -28,9 +27,9 @@ def exit_code(result: Result, arguments: Namespace) -> int:
     return exit_codes.OK if arguments.report_only and result is not Result.ERROR else _EXIT_CODES[result]
 
 
-def show(arguments: Namespace, run: Exported, *, new_bundle: bool = False) -> None:
+def show(arguments: Namespace, run: ReportedRun, *, new_bundle: bool = False) -> None:
     json_or_summary(
         arguments,
-        lambda: report_of(run.workspace, run.score, run.freshness).to_json(),
+        lambda: run.report().to_json(),
         lambda: print_summary(run, new_bundle=new_bundle),
     )

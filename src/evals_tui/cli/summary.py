@@ -6,12 +6,12 @@ from collections.abc import Iterable
 
 from evals_tui.bundle.records.run import Run
 from evals_tui.cli.console import Part, say
-from evals_tui.export.exported import Exported
 from evals_tui.export.outline import Line, Medium, Outline, Section, Span, tone_of
 from evals_tui.export.plain_text import text_rows, title_of
 from evals_tui.export.run_outline import run_outline
 from evals_tui.safe_text import one_line
 from evals_tui.wording import count
+from evals_tui.workspace.reports import ReportedRun
 
 _MOST_ITEMS = 15
 _MOST_LINES = 40
@@ -22,7 +22,7 @@ def titled(run: Run) -> str:
     return f"{run.id} ({run.label})" if run.label else run.id
 
 
-def print_summary(exported: Exported, *, new_bundle: bool) -> None:
+def print_summary(exported: ReportedRun, *, new_bundle: bool) -> None:
     """It ends with the answer, since the end is what stays on a terminal's screen."""
     outline, score = run_outline(exported, Medium.TERMINAL), exported.score
     _print([Span(outline.title, "strong"), Span(": "), *outline.tally_line.spans], "\n")

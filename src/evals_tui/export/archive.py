@@ -16,12 +16,12 @@ from evals_tui.bundle.layout import BLOB_NAME, STORED_FIXTURE, Bundle
 from evals_tui.bundle.records.record import MASKING_RULES
 from evals_tui.bundle.unzipping import SUMS, format_sums
 from evals_tui.errors import BundleError
-from evals_tui.export.exported import Exported
 from evals_tui.export.run_html import run_page
 from evals_tui.masking import Masker
 from evals_tui.report.building import build_report
 from evals_tui.safe_text import one_line
 from evals_tui.wording import listing
+from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.unpacking import PAGE, REPORT
 from evals_tui.workspace.workspace import Workspace
 
@@ -40,7 +40,7 @@ class HoldsSecrets(BundleError):
         )
 
 
-def write_zip(exported: Exported, file: BinaryIO, *, allow_secrets: bool = False) -> None:
+def write_zip(exported: ReportedRun, file: BinaryIO, *, allow_secrets: bool = False) -> None:
     """The report is scored from a still copy of the records, so it agrees with them even during a run."""
     bundle = exported.workspace.bundle
     found = take_inventory(bundle)

@@ -9,7 +9,6 @@ from evals_tui.bundle.layout import SUGGESTIONS, Bundle, is_bundle
 from evals_tui.errors import EvalsError
 from evals_tui.export.archive import write_zip
 from evals_tui.export.comparison_outline import Compared, comparison_outline
-from evals_tui.export.exported import Exported
 from evals_tui.export.junit import junit_xml
 from evals_tui.export.markdown import markdown
 from evals_tui.export.outline import Medium
@@ -18,9 +17,10 @@ from evals_tui.export.response_rows import responses_csv, responses_jsonl
 from evals_tui.export.run_html import run_page
 from evals_tui.export.run_outline import run_outline
 from evals_tui.files import replacing, write_file
+from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.workspace import Workspace
 
-_TEXTS: dict[str, Callable[[Exported], str]] = {
+_TEXTS: dict[str, Callable[[ReportedRun], str]] = {
     "html": run_page,
     "md": lambda exported: markdown(run_outline(exported, Medium.MARKDOWN)),
     "csv": responses_csv,
@@ -52,7 +52,7 @@ def export(
         asked = f'there is no format "{format}"' if format else f"{output}: its extension names no format"
         raise EvalsError(f"{asked}; the formats are {', '.join(FORMATS)}")
     check_output(output, workspace)
-    exported = Exported.of(workspace, run)
+    exported = ReportedRun.of(workspace, run)
     if chosen == "zip":
         with replacing(output) as file:
             write_zip(exported, file, allow_secrets=allow_secrets)

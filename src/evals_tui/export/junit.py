@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from evals_tui.bundle.records.trial import Outcome
-from evals_tui.export.exported import Exported
 from evals_tui.export.outline import Line, Medium, said, trial_numbers
 from evals_tui.export.plain_text import text_rows, title_of
 from evals_tui.export.run_outline import run_outline
@@ -16,6 +15,7 @@ from evals_tui.safe_text import one_line, visible
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.responses import ReviewStatus
+from evals_tui.workspace.reports import ReportedRun
 
 _LONGEST_MESSAGE = 500
 _MOST_ITEMS = 50
@@ -29,11 +29,11 @@ class NotRun(NamedTuple):
     error: str
 
 
-def junit_xml(*fixtures: Exported | NotRun) -> str:
+def junit_xml(*fixtures: ReportedRun | NotRun) -> str:
     """A suite for each fixture."""
     suites = Element("testsuites")
     for fixture in fixtures:
-        suite = _add_run(suites, fixture) if isinstance(fixture, Exported) else _add_error(suites, fixture)
+        suite = _add_run(suites, fixture) if isinstance(fixture, ReportedRun) else _add_error(suites, fixture)
         suite.attrib.update({key: str(len(suite.findall(path))) for key, path in _COUNTS.items()})
     suites.set("name", suites[0].attrib["name"] if len(suites) == 1 else "evals-tui")
     for key in ("tests", "failures", "errors"):  # Jenkins' schema allows no `skipped` here.
@@ -50,7 +50,7 @@ def _add_error(suites: Element, fixture: NotRun) -> Element:
     return suite
 
 
-def _add_run(suites: Element, exported: Exported) -> Element:
+def _add_run(suites: Element, exported: ReportedRun) -> Element:
     score, skill = exported.score, exported.score.run.start.skill
     suite = _add(suites, "testsuite", name=skill, timestamp=f"{score.run.start.at:%Y-%m-%dT%H:%M:%S}")
     properties = _add(suite, "properties")
@@ -72,7 +72,7 @@ def _add_run(suites: Element, exported: Exported) -> Element:
     return suite
 
 
-def _summary(exported: Exported) -> Iterator[str]:
+def _summary(exported: ReportedRun) -> Iterator[str]:
     outline = run_outline(exported, Medium.TERMINAL)
     yield from (str(outline.about), f"Readiness: {outline.headline.text}", *map(str, outline.reasons))
     for section in outline.sections:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from evals_tui.bundle.records.agent import CallRecord
 from evals_tui.bundle.records.trial import Outcome, Output
 from evals_tui.bundle.records.verdict import VerdictRecord
-from evals_tui.export.exported import Exported
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.should import Should
 from evals_tui.fixture.tags import tags_text
@@ -23,6 +22,7 @@ from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.remediation import State, complaints
 from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.scoring.usage import UsageTotals, usage_totals
+from evals_tui.workspace.reports import ReportedRun
 
 _VERDICT_COLUMNS = ("verdict", "note", "fix_in", "reviewer")
 _USAGE_COLUMNS = ("input_tokens", "output_tokens", "cost_usd")
@@ -63,7 +63,7 @@ class ResponseRow(Model):
     """Summed over the trials that gave this response."""
 
 
-def _rows(exported: Exported, text: Callable[[Output], str]) -> Iterator[ResponseRow]:
+def _rows(exported: ReportedRun, text: Callable[[Output], str]) -> Iterator[ResponseRow]:
     score = exported.score
     warnings = list(filter(None, (exported.freshness.warning, disclaimer(score.run.fixture))))
     causes = {cause_key(cause.note): cause.note for cause in score.causes}
@@ -96,12 +96,12 @@ def _rows(exported: Exported, text: Callable[[Output], str]) -> Iterator[Respons
             )
 
 
-def responses_jsonl(exported: Exported) -> str:
+def responses_jsonl(exported: ReportedRun) -> str:
     rows = _rows(exported, exported.workspace.text)
     return "".join(row.model_dump_json().translate(_ESCAPED) + "\n" for row in rows)
 
 
-def responses_csv(exported: Exported) -> str:
+def responses_csv(exported: ReportedRun) -> str:
     """It begins with the mark by which Excel knows UTF-8. Each tag has a column, to sort and pivot by."""
     spread: dict[str, tuple[str, ...]] = {"verdicts": _VERDICT_COLUMNS, "usage": _USAGE_COLUMNS}
     if not any(trial.transcript for case in exported.score.cases for trial in case.trials):

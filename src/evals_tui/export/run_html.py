@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.bundle.records.verdict import Stance, VerdictRecord
-from evals_tui.export.exported import Exported
 from evals_tui.export.outline import Medium
 from evals_tui.export.pages import render
 from evals_tui.export.run_outline import kinds_of, run_outline
@@ -17,10 +16,11 @@ from evals_tui.report.rate_table import RateRow
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore, ReviewStatus
+from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.workspace import Workspace
 
 
-def run_page(exported: Exported) -> str:
+def run_page(exported: ReportedRun) -> str:
     score, workspace = exported.score, exported.workspace
     return render(
         "run.html",

@@ -6,7 +6,6 @@ from itertools import combinations
 
 from evals_tui.bundle.records.suggestion import DETECTOR
 from evals_tui.bundle.records.trial import Outcome
-from evals_tui.export.exported import Exported
 from evals_tui.export.outline import (
     CASE_LIST,
     Item,
@@ -33,6 +32,7 @@ from evals_tui.scoring.remediation import State
 from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.scoring.usage import run_usage
 from evals_tui.wording import count, excerpt, listing, moment, spaced
+from evals_tui.workspace.reports import ReportedRun
 
 _STANDING = {
     Readiness.READY: "is ready",
@@ -61,7 +61,7 @@ _MOST_VALUES = 51
 """As many values of a tag as an import keeps, and one for the cases that lack it."""
 
 
-def run_outline(exported: Exported, medium: Medium) -> Outline:
+def run_outline(exported: ReportedRun, medium: Medium) -> Outline:
     score, run, start = exported.score, exported.score.run, exported.score.run.start
     notice = disclaimer(run.fixture)
     headline = Span(f"{score.readiness}{exported.but}", "warn" if exported.but else tone_of(score.readiness))
@@ -98,7 +98,7 @@ def run_outline(exported: Exported, medium: Medium) -> Outline:
     )
 
 
-def _readiness_sentence(exported: Exported) -> str:
+def _readiness_sentence(exported: ReportedRun) -> str:
     score = exported.score
     trials = count(sum(len(case.trials) for case in score.cases), "trial")
     read, responses = _responses_read(score)
@@ -150,7 +150,7 @@ def _overlap(score: RunScore, medium: Medium) -> str:
     return f"These counts overlap. Of {count(len(score.cases), 'case')}, {'; '.join(both)}." if pairs else ""
 
 
-def _parts_of_the_readiness(exported: Exported, medium: Medium) -> Section:
+def _parts_of_the_readiness(exported: ReportedRun, medium: Medium) -> Section:
     score = exported.score
     parts = {} if score.run.imported else {"Cases": score.case_readiness, "Review": score.review_readiness}
     parts |= {"Claims": claims_readiness(score.claims)} if score.claims else {}
@@ -158,7 +158,7 @@ def _parts_of_the_readiness(exported: Exported, medium: Medium) -> Section:
     return Section("The readiness is the worst of", lines)
 
 
-def _did_not_pass(exported: Exported, medium: Medium) -> Section:
+def _did_not_pass(exported: ReportedRun, medium: Medium) -> Section:
     cases = [case for case in exported.score.cases if case.outcome is not Outcome.PASS]
     items = [_problems_of(case, medium) for case in cases if case.trials or case.missing_variables]
     if unrun := [case.name for case in cases if not (case.trials or case.missing_variables)]:
@@ -182,7 +182,7 @@ def _problems_of(case: CaseScore, medium: Medium) -> Item:
     return Item(Span(case.name, "case"), case.outcome, ", ".join(facts), details=details)
 
 
-def _causes(exported: Exported, medium: Medium) -> Section:
+def _causes(exported: ReportedRun, medium: Medium) -> Section:
     items = [
         Item(Span(cause.note), aside=cause.facts, cases={item.case: item.state for item in cause.items})
         for cause in exported.score.causes
@@ -190,7 +190,7 @@ def _causes(exported: Exported, medium: Medium) -> Section:
     return Section("Top causes", items)
 
 
-def _rates(exported: Exported, medium: Medium) -> Section:
+def _rates(exported: ReportedRun, medium: Medium) -> Section:
     overall = {estimate.title: {"": estimate} for estimate in exported.score.estimates.values()}
     by_tag = dict(_tag_charts(exported.score)) if medium in Medium.FILES else {}
     return Section("Rates", [Rates(overall, by_tag)] if overall else [])
@@ -204,7 +204,7 @@ def _tag_charts(score: RunScore) -> Iterator[tuple[str, list[Chart]]]:
             yield name, found
 
 
-def _not_checked(exported: Exported, medium: Medium) -> Section:
+def _not_checked(exported: ReportedRun, medium: Medium) -> Section:
     """Optional cases and claims are here too, though they don't decide the readiness."""
     score, lines = exported.score, []
     for each in score.claims:
@@ -234,7 +234,7 @@ def _not_checked(exported: Exported, medium: Medium) -> Section:
     return Section("What was not checked", lines)
 
 
-def _claims(exported: Exported, medium: Medium) -> Section:
+def _claims(exported: ReportedRun, medium: Medium) -> Section:
     score = exported.score
     items = [
         Item(
@@ -263,7 +263,7 @@ def _evidence_for(claim: ClaimScore, score: RunScore) -> Iterator[Line]:
         yield Line(next_step(claim))
 
 
-def _review(exported: Exported, medium: Medium) -> Section:
+def _review(exported: ReportedRun, medium: Medium) -> Section:
     score, lines = exported.score, []
     if score.reviewers:
         people = (f"{each.name} ({count(each.responses, 'response')})" for each in score.reviewers)
@@ -279,7 +279,7 @@ def _review(exported: Exported, medium: Medium) -> Section:
     return Section("Review", lines)
 
 
-def _rubric(exported: Exported, medium: Medium) -> Section:
+def _rubric(exported: ReportedRun, medium: Medium) -> Section:
     items = [
         Item(Span(each.point), aside=count(each.misses, "response"), cases=dict.fromkeys(each.cases, ""))
         for each in exported.score.rubric_misses
@@ -287,7 +287,7 @@ def _rubric(exported: Exported, medium: Medium) -> Section:
     return Section("Rubric points missed", items)
 
 
-def _awaiting(exported: Exported, medium: Medium) -> Section:
+def _awaiting(exported: ReportedRun, medium: Medium) -> Section:
     def why(case: CaseScore) -> str:
         return spaced(case.queue[0].reasons[0]) if case.queue else "needs more people to accept it"
 
@@ -295,7 +295,7 @@ def _awaiting(exported: Exported, medium: Medium) -> Section:
     return Section("Awaiting review", [Item(Span(case.name, "case"), aside=why(case)) for case in cases])
 
 
-def _remediation(exported: Exported, medium: Medium) -> Section:
+def _remediation(exported: ReportedRun, medium: Medium) -> Section:
     score, items = exported.score, []
     for each in score.remediation:
         if each.state is not State.RESOLVED or medium is not Medium.TERMINAL:
@@ -304,7 +304,7 @@ def _remediation(exported: Exported, medium: Medium) -> Section:
     return Section("Remediation", items, Counter(each.state for each in score.remediation))
 
 
-def _earlier_notes(exported: Exported, medium: Medium) -> Section:
+def _earlier_notes(exported: ReportedRun, medium: Medium) -> Section:
     """Notes whose verdict was changed to another. The page has each beside its response."""
     items = [
         Item(Span(case.name, "case"), verdicts=notes)
@@ -314,7 +314,7 @@ def _earlier_notes(exported: Exported, medium: Medium) -> Section:
     return Section("Earlier notes", items)
 
 
-def _risks(exported: Exported, medium: Medium) -> Section:
+def _risks(exported: ReportedRun, medium: Medium) -> Section:
     items = [
         Item(
             Span(risk.case, "case") if risk.case else Span("the run"),
@@ -326,7 +326,7 @@ def _risks(exported: Exported, medium: Medium) -> Section:
     return Section("Risk signals", items)
 
 
-def _scope(exported: Exported, medium: Medium) -> Section:
+def _scope(exported: ReportedRun, medium: Medium) -> Section:
     """The fixture's limits are listed under what was not checked, a section that the terminal lacks."""
     run = exported.score.run
     prose = () if run.imported else scope_prose(run.fixture)
@@ -337,7 +337,7 @@ def _scope(exported: Exported, medium: Medium) -> Section:
 
 
 _EVERYWHERE = ~Medium(0)
-_SECTIONS: tuple[tuple[Callable[[Exported, Medium], Section], Medium], ...] = (
+_SECTIONS: tuple[tuple[Callable[[ReportedRun, Medium], Section], Medium], ...] = (
     (_parts_of_the_readiness, Medium.APP),
     (_did_not_pass, ~Medium.PAGE),  # The page's list of cases has the problems.
     (_causes, _EVERYWHERE),

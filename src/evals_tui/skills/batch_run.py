@@ -8,15 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evals_tui.errors import EvalsError
-from evals_tui.export.exported import Exported
 from evals_tui.export.junit import NotRun, junit_xml
 from evals_tui.fixture.loading import load_fixture
 from evals_tui.masking import Masker
-from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import storable
 from evals_tui.scoring.outcomes import Readiness, worst
 from evals_tui.workspace.planning import RunOptions
-from evals_tui.workspace.reports import JUST_RUN, check_freshness, report_of
+from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.results import Result, of_live_run, of_stored_run
 from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.workspace import Workspace
@@ -25,22 +23,21 @@ Watch = Callable[[LiveRun], AbstractContextManager[object]]
 
 
 @dataclass(frozen=True)
-class Scored:
+class FixtureRun:
     path: Path
     result: Result
-    workspace: Workspace
-    score: RunScore
+    run: ReportedRun
     skipped: bool = False
     """It wasn't run, as its last run is READY and current. That is the run which is scored."""
     new_bundle: bool = False
 
     @property
     def readiness(self) -> Readiness:
-        return self.score.readiness
+        return self.run.score.readiness
 
 
 @dataclass(frozen=True)
-class NotScored:
+class FixtureNotRun:
     path: Path
     error: EvalsError
     result = Result.ERROR
@@ -51,7 +48,7 @@ class NotScored:
         return Masker().text(storable(str(self.error)))
 
 
-FixtureResult = Scored | NotScored
+FixtureResult = FixtureRun | FixtureNotRun
 
 
 class BatchRun:
@@ -91,20 +88,20 @@ class BatchRun:
             try:
                 yield self._one(path, watch)
             except EvalsError as error:
-                yield NotScored(path, error)
+                yield FixtureNotRun(path, error)
 
     def stop(self) -> None:
         self._stopped.set()
         if live := self.live:
             live.schedule.stop()
 
-    def _one(self, path: Path, watch: Watch) -> Scored:
+    def _one(self, path: Path, watch: Watch) -> FixtureRun:
         if self._stopped.is_set():
             raise EvalsError(f"{path}: was not run, as the work was interrupted")
         loaded = load_fixture(path, explore=self._explore)
         workspace = Workspace.of(loaded, self._bundle)
-        if self._only_changed and (score := _still_ready(workspace)):
-            return Scored(path, Result.PASSED, workspace, score, skipped=True)
+        if self._only_changed and (run := _still_ready(workspace)):
+            return FixtureRun(path, Result.PASSED, run, skipped=True)
         self.live = live = LiveRun(workspace, loaded, self._options)
         try:
             if self._stopped.is_set():
@@ -113,15 +110,15 @@ class BatchRun:
                 live.execute()
         finally:
             self.live = None
-        score = live.score()
-        return Scored(path, of_live_run(live, score), workspace, score, new_bundle=live.new_bundle)
+        run = ReportedRun(workspace, live.score(), just_run=True)
+        return FixtureRun(path, of_live_run(live, run), run, new_bundle=live.new_bundle)
 
 
-def _still_ready(workspace: Workspace) -> RunScore | None:
+def _still_ready(workspace: Workspace) -> ReportedRun | None:
     if not workspace.own_runs or (score := workspace.score()).readiness is not Readiness.READY:
         return None
-    decision = of_stored_run(workspace, score, check_freshness(workspace, score), require_current=True)
-    return score if decision.result is Result.PASSED else None
+    run = ReportedRun(workspace, score)
+    return run if of_stored_run(run, require_current=True).result is Result.PASSED else None
 
 
 def overall_readiness(results: Sequence[FixtureResult]) -> Readiness:
@@ -131,9 +128,9 @@ def overall_readiness(results: Sequence[FixtureResult]) -> Readiness:
 def batch_json(results: Sequence[FixtureResult]) -> str:
     def entry(each: FixtureResult) -> dict[str, object]:
         path = storable(str(each.path))
-        if isinstance(each, NotScored):
+        if isinstance(each, FixtureNotRun):
             return {"path": path, "error": each.message}
-        report = report_of(each.workspace, each.score).model_dump(mode="json")
+        report = each.run.report().model_dump(mode="json")
         return {"path": path, **({"skipped": True} if each.skipped else {}), "report": report}
 
     document = {"readiness": overall_readiness(results), "fixtures": list(map(entry, results))}
@@ -141,12 +138,9 @@ def batch_json(results: Sequence[FixtureResult]) -> str:
 
 
 def batch_junit(results: Sequence[FixtureResult]) -> str:
-    # Each was current at its turn. A later fixture's trials may have changed files since.
     return junit_xml(
         *(
-            Exported(each.workspace, each.score, JUST_RUN)
-            if isinstance(each, Scored)
-            else NotRun(storable(str(each.path)), each.message)
+            each.run if isinstance(each, FixtureRun) else NotRun(storable(str(each.path)), each.message)
             for each in results
         )
     )

@@ -12,9 +12,8 @@ from evals_tui.skills.past_runs import open_history
 from evals_tui.skills.posture.postures import Posture, posture_of
 from evals_tui.skills.regressions.protection import RegressionRow, regressions_of
 from evals_tui.skills.skills import Skill
-from evals_tui.workspace.freshness import Freshness, check_freshness
-from evals_tui.workspace.results import of_stored_run
-from evals_tui.workspace.workspace import Workspace
+from evals_tui.workspace.reports import ReportedRun
+from evals_tui.workspace.results import out_of_date
 
 
 @dataclass(frozen=True)
@@ -58,17 +57,11 @@ def skill_overview(skill: Path) -> SkillOverview:
         recommended_action=posture.recommended_action,
         findings=tuple(finding.detail for finding in posture.findings + damage),
         readiness=score.readiness if score else None,
-        out_of_date=_out_of_date(workspace, score) if workspace and score else None,
+        out_of_date=out_of_date(ReportedRun(workspace, score)) if workspace and score else None,
         awaiting=_awaiting(score) if score else 0,
         uncovered_seams=coverage_of(found, with_history=False).summary.uncovered,
         unprotected_regressions=regressions_of(found).summary.unprotected,
     )
-
-
-def _out_of_date(workspace: Workspace, score: RunScore) -> str | None:
-    """What is known to have changed. That the source can't be told is for the gates to mind."""
-    known = Freshness(check_freshness(workspace, score).warning)
-    return of_stored_run(workspace, score, known, require_current=True).objection
 
 
 def _awaiting(score: RunScore) -> int:

@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,8 +19,8 @@ from evals_tui.scoring.queue import QueueEntry
 from evals_tui.tui.background import STOP_SECONDS, Chore, in_background, tell
 from evals_tui.tui.keys import KeyGuard
 from evals_tui.tui.launch import Opened
-from evals_tui.workspace.freshness import find_fixture
-from evals_tui.workspace.reports import Freshness, check_freshness, contradictions
+from evals_tui.workspace.freshness import Freshness, find_fixture
+from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.suggestions import suggestions_version
 
@@ -123,11 +122,10 @@ class Session:
         workspace, score = self.snapshot.visible.workspace, self.snapshot.score
 
         def check() -> Freshness:
-            if (freshness := check_freshness(workspace, score)).warning:
-                return freshness
+            run = ReportedRun(workspace, score)
             # `report` would fail on a contradiction too, so READY must not stand alone.
-            against = (each.sentence for each in contradictions(workspace, score) if each.decisive)
-            return replace(freshness, warning=next(against, None))
+            against = (each.sentence for each in run.contradictions if each.decisive)
+            return Freshness(run.freshness.warning or next(against, None))
 
         def checked(freshness: Freshness | EvalsError) -> None:
             if score.run.id == self.run_id and isinstance(freshness, Freshness):

@@ -35,10 +35,6 @@ class Freshness:
     """Why there is no telling. Only a gate minds that."""
 
 
-JUST_RUN = Freshness()
-"""Of a run that has just ended. Whether its source changed meanwhile is in its own records."""
-
-
 def evidence_test(workspace: Workspace) -> Callable[[Path], bool]:
     """Tells the folders that are bundles, or are about to be."""
     own = Path(os.path.realpath(workspace.bundle.root))

@@ -1,19 +1,21 @@
-"""A run's report, with the warnings that come from its bundle and from this machine."""
+"""A run as it is reported: its score, and what its bundle and this machine have to add."""
 
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
+from typing import Self
 
 from evals_tui.bundle.records.run import Run
+from evals_tui.rates.judge_grades import Suggestions
 from evals_tui.report.building import build_report
 from evals_tui.report.contradictions import Contradiction, contradictions_of, later_runs
 from evals_tui.report.reasons import scoring_warnings
 from evals_tui.report.run_score import RunScore
 from evals_tui.report.schema import Report
-from evals_tui.workspace.freshness import JUST_RUN as JUST_RUN
-from evals_tui.workspace.freshness import Freshness as Freshness
-from evals_tui.workspace.freshness import check_freshness as check_freshness
-from evals_tui.workspace.freshness import find_fixture
+from evals_tui.scoring.outcomes import Readiness
+from evals_tui.workspace.freshness import Freshness, check_freshness, find_fixture
 from evals_tui.workspace.locating import Owner
 from evals_tui.workspace.suggestions import suggestions_for
 from evals_tui.workspace.workspace import Workspace, default_run
@@ -27,39 +29,83 @@ def runs_of_its_fixture(workspace: Workspace, run: Run) -> list[Run]:
     return Owner(path, workspace.bundle).runs_among(workspace.runs) if path else workspace.runs
 
 
-def contradictions(workspace: Workspace, score: RunScore) -> Iterator[Contradiction]:
-    if later := later_runs(score.run, runs_of_its_fixture(workspace, score.run)):
-        yield from contradictions_of(
-            score, later, chain.from_iterable(workspace.standing_verdicts().values())
+@dataclass(frozen=True)
+class ReportedRun:
+    """The report, the summary, the exports and the gates all read this, and each part is worked out once."""
+
+    workspace: Workspace
+    score: RunScore
+    just_run: bool = False
+    """Its source isn't compared again. Whether that changed while it ran is in its own records."""
+
+    @classmethod
+    def of(cls, workspace: Workspace, run: str | None) -> Self:
+        workspace.refresh()
+        return cls(workspace, workspace.score(run))
+
+    @cached_property
+    def freshness(self) -> Freshness:
+        return Freshness() if self.just_run else check_freshness(self.workspace, self.score)
+
+    @cached_property
+    def suggestions(self) -> Suggestions:
+        return suggestions_for(self.workspace, self.score)
+
+    @cached_property
+    def _runs_of_its_fixture(self) -> list[Run]:
+        return runs_of_its_fixture(self.workspace, self.score.run)
+
+    @cached_property
+    def _later_runs(self) -> list[Run]:
+        return later_runs(self.score.run, self._runs_of_its_fixture)
+
+    @cached_property
+    def contradictions(self) -> list[Contradiction]:
+        if not self._later_runs:
+            return []
+        standing = chain.from_iterable(self.workspace.standing_verdicts().values())
+        return list(contradictions_of(self.score, self._later_runs, standing))
+
+    @property
+    def contrary(self) -> list[str]:
+        """What later runs of the same source hold against a READY one."""
+        found = self.contradictions if self.score.readiness is Readiness.READY else ()
+        return [each.sentence for each in found if each.decisive]
+
+    @property
+    def but(self) -> str:
+        """What must follow the word READY wherever it stands alone, if anything."""
+        if self.contrary:
+            return ", but a later run contradicts it"
+        stale = self.freshness.warning and self.score.readiness is Readiness.READY
+        return ", but out of date" if stale else ""
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        changed = filter(None, [self.freshness.warning])
+        later = (each.sentence for each in self.contradictions)
+        return list(
+            dict.fromkeys([*changed, *scoring_warnings(self.score), *self._bundle_warnings(), *later])
         )
 
+    def _bundle_warnings(self) -> Iterator[str]:
+        workspace, run, own = self.workspace, self.score.run, self._runs_of_its_fixture
+        # Damage in a later run could hide a failure that a gate on this one must know of.
+        gated = own and default_run(own).id == run.id
+        checked = workspace.check_runs(CHECKED_BYTES, self._later_runs if gated else ())
+        yield from workspace.warnings
+        for run_id, found in checked.items():
+            if run_id != run.id:
+                yield from (f"Damage in another run: {damage}" for damage in found.damage)
+        if self.suggestions.damaged:
+            yield "Some suggestions are damaged, and are left out of the judges' grades; verify names them."
+        if not workspace.fixture_path and len(own) < len(workspace.runs):
+            name = os.path.basename(run.start.fixture_path or "")
+            yield f"The bundle also has runs of other fixtures, and this speaks of {name} alone."
 
-def _bundle_warnings(workspace: Workspace, score: RunScore) -> Iterator[str]:
-    own = runs_of_its_fixture(workspace, score.run)
-    # Damage in a later run could hide a failure that a gate on this one must know of.
-    gated = own and default_run(own).id == score.run.id
-    checked = workspace.check_runs(CHECKED_BYTES, later_runs(score.run, own) if gated else ())
-    yield from workspace.warnings
-    for run_id, found in checked.items():
-        if run_id != score.run.id:
-            yield from (f"Damage in another run: {damage}" for damage in found.damage)
-    if suggestions_for(workspace, score).damaged:
-        yield "Some suggestions are damaged, and are left out of the judges' grades; verify names them."
-    if not workspace.fixture_path and len(own) < len(workspace.runs):
-        name = os.path.basename(score.run.start.fixture_path or "")
-        yield f"The bundle also has runs of other fixtures, and this speaks of {name} alone."
-    yield from (found.sentence for found in contradictions(workspace, score))
-
-
-def warnings_of(workspace: Workspace, score: RunScore, freshness: Freshness | None = None) -> list[str]:
-    changed = [freshness.warning] if freshness and freshness.warning else []
-    return [*changed, *scoring_warnings(score), *_bundle_warnings(workspace, score)]
-
-
-def report_of(workspace: Workspace, score: RunScore, freshness: Freshness | None = None) -> Report:
-    path = find_fixture(workspace, score.run)
-    source = str(path) if path else score.run.start.repo_path or score.run.start.fixture_path
-    warnings = warnings_of(workspace, score, freshness)
-    return build_report(
-        score, str(workspace.bundle.root), warnings, suggestions_for(workspace, score), source
-    )
+    def report(self) -> Report:
+        start, path = self.score.run.start, find_fixture(self.workspace, self.score.run)
+        source = str(path) if path else start.repo_path or start.fixture_path
+        return build_report(
+            self.score, str(self.workspace.bundle.root), self.warnings, self.suggestions, source
+        )

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.outcomes import Readiness
-from evals_tui.workspace.reports import Freshness, contradictions
+from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.running import LiveRun
-from evals_tui.workspace.workspace import Workspace
 
 
 class Result(IntEnum):
@@ -20,7 +19,7 @@ class Result(IntEnum):
     """There is no run to speak of, as when the fixture is rejected."""
 
 
-class Decision(NamedTuple):
+class GateDecision(NamedTuple):
     result: Result
     objection: str | None = None
     """What stands against the run, beyond its own readiness."""
@@ -32,13 +31,12 @@ def by_readiness(score: RunScore) -> Result:
     return Result.AWAITING_REVIEW if score.only_review_is_outstanding else Result.FAILED
 
 
-def of_live_run(live: LiveRun, score: RunScore) -> Result:
+def of_live_run(live: LiveRun, run: ReportedRun) -> Result:
     """With cases named, it passes if just those are clear. Proofs of regressions rely on that."""
-    named = set(live.options.cases)
+    named, score = set(live.options.cases), run.score
     if not named or score.run.exploratory:
         # A run that is resumed, or given its last shard, may be older than one that failed.
-        contradicted = any(found.decisive for found in contradictions(live.workspace, score))
-        return Result.FAILED if contradicted else by_readiness(score)
+        return of_stored_run(run, require_current=False).result
     cases = [score.case(name) for name in live.selected or ()]
     if not score.unsound and len(cases) == len(named) and all(case and case.clear for case in cases):
         return Result.PASSED
@@ -46,20 +44,17 @@ def of_live_run(live: LiveRun, score: RunScore) -> Result:
     return by_readiness(score) or Result.FAILED
 
 
-def of_stored_run(
-    workspace: Workspace,
-    score: RunScore,
-    freshness: Freshness,
-    *,
-    require_current: bool,
-    by_name: bool = False,
-) -> Decision:
+def of_stored_run(run: ReportedRun, *, require_current: bool, by_name: bool = False) -> GateDecision:
     """Contrary evidence wins. Whoever asks for a run `by_name` asks how it went, and is only warned."""
-    if require_current and freshness.warning:
-        return Decision(Result.FAILED, freshness.warning)
-    for found in contradictions(workspace, score):
-        if require_current or (found.decisive and not by_name):
-            return Decision(Result.FAILED, found.sentence)
-    if require_current and freshness.unknown:
-        return Decision(Result.FAILED, freshness.unknown)
-    return Decision(by_readiness(score))
+    if require_current:
+        objection = out_of_date(run) or run.freshness.unknown
+    else:
+        objection = next(
+            (each.sentence for each in run.contradictions if each.decisive and not by_name), None
+        )
+    return GateDecision(Result.FAILED if objection else by_readiness(run.score), objection)
+
+
+def out_of_date(run: ReportedRun) -> str | None:
+    """What is known to have changed, or to have gone wrong, since the run."""
+    return run.freshness.warning or next((each.sentence for each in run.contradictions), None)

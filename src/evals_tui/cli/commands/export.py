@@ -11,8 +11,8 @@ from evals_tui.cli.summary import titled
 from evals_tui.errors import EvalsError
 from evals_tui.export import exporting
 from evals_tui.export.archive import HoldsSecrets
-from evals_tui.export.exported import Exported
 from evals_tui.safe_text import one_line
+from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.workspace import Workspace
 
 EXAMPLES = (
@@ -35,7 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     workspace, output = Workspace.open(Path(arguments.bundle)), Path(arguments.output)
-    exported = Exported.of(workspace, arguments.run)
+    exported = ReportedRun.of(workspace, arguments.run)
     try:
         exporting.export(
             workspace,

@@ -121,7 +121,7 @@ def _rates_of(
     whole = run_row(score)
     stale = None
     if limits:
-        from evals_tui.workspace.reports import check_freshness  # Slow to import, and only a gate needs it.
+        from evals_tui.workspace.freshness import check_freshness  # Only a gate needs this slow import.
 
         stale = check_freshness(workspace, score).warning
     return _RunRates(

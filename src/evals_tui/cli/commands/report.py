@@ -8,8 +8,7 @@ from evals_tui.cli.arguments import add_bundle
 from evals_tui.cli.console import note
 from evals_tui.cli.earlier_output import clear_outputs
 from evals_tui.cli.reporting import add_reporting, exit_code, show
-from evals_tui.export.exported import Exported
-from evals_tui.workspace.reports import check_freshness
+from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.results import of_stored_run
 from evals_tui.workspace.workspace import Workspace
 
@@ -19,19 +18,17 @@ EXAMPLES = ("report eval.json --require-current",)
 def add_arguments(parser: ArgumentParser) -> None:
     add_bundle(parser)
     parser.add_argument(
-        "--require-current", action="store_true", help="exit 1 if the source has changed since"
+        "--require-current", action="store_true", help="exit 1 unless the source is known to be unchanged"
     )
     add_reporting(parser)
 
 
 def main(arguments: Namespace) -> int:
     clear_outputs({"--output": arguments.output})
-    workspace = Workspace.open(Path(arguments.bundle))
-    score = workspace.score(arguments.run)
-    freshness = check_freshness(workspace, score)
-    show(arguments, Exported(workspace, score, freshness))
+    run = ReportedRun.of(Workspace.open(Path(arguments.bundle)), arguments.run)
+    show(arguments, run)
     result, objection = of_stored_run(
-        workspace, score, freshness, require_current=arguments.require_current, by_name=bool(arguments.run)
+        run, require_current=arguments.require_current, by_name=bool(arguments.run)
     )
     if objection:
         sys.stdout.flush()

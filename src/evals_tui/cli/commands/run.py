@@ -15,7 +15,6 @@ from evals_tui.cli.progress import Progress, stopping_on_signals
 from evals_tui.cli.reporting import add_reporting, exit_code, show
 from evals_tui.cli.run_options import add_running, run_options
 from evals_tui.errors import EvalsError
-from evals_tui.export.exported import Exported
 from evals_tui.files import write_file
 from evals_tui.report.reasons import disclaimer, readiness_reasons
 from evals_tui.report.run_score import RunScore
@@ -23,16 +22,15 @@ from evals_tui.safe_text import one_line
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.skills.batch_run import (
     BatchRun,
+    FixtureNotRun,
     FixtureResult,
-    NotScored,
-    Scored,
+    FixtureRun,
     batch_json,
     batch_junit,
     overall_readiness,
 )
 from evals_tui.wording import count, listing
 from evals_tui.workspace.freshness import SOURCE_NOT_LISTED
-from evals_tui.workspace.reports import JUST_RUN, warnings_of
 from evals_tui.workspace.results import Result
 from evals_tui.workspace.running import LiveRun
 
@@ -114,36 +112,36 @@ def _never_current(results: list[FixtureResult]) -> list[str]:
     paths = [
         str(r.path)
         for r in results
-        if isinstance(r, Scored) and not (r.skipped or r.score.run.start.source_whole)
+        if isinstance(r, FixtureRun) and not (r.skipped or r.run.score.run.start.source_whole)
     ]
     return [f"{listing(paths, 3)}: {SOURCE_NOT_LISTED}"] if paths else []
 
 
 def _show_one(arguments: Namespace, result: FixtureResult) -> None:
-    if isinstance(result, NotScored):
+    if isinstance(result, FixtureNotRun):
         raise result.error
     if result.skipped:
         note("Nothing was run: the last run is READY and current.")
-    show(arguments, Exported(result.workspace, result.score, JUST_RUN), new_bundle=result.new_bundle)
+    show(arguments, result.run, new_bundle=result.new_bundle)
 
 
 def _show_line(result: FixtureResult, *, quiet: bool) -> None:
     if not quiet:
         _print_line(result)
-    if isinstance(result, NotScored):
+    if isinstance(result, FixtureNotRun):
         complain(str(result.error))
 
 
 def _print_line(result: FixtureResult) -> None:
     """One of many fixtures, with the first reason why it isn't READY."""
     path = one_line(str(result.path))
-    if isinstance(result, NotScored):
+    if isinstance(result, FixtureNotRun):
         say(("NOT RUN".ljust(_STATUS_WIDTH), "red"), path)
     else:
-        score = result.score
+        score = result.run.score
         facts = ["unchanged, so not run again" if result.skipped else _tally(score)]
         facts += [] if score.run.fixture.evaluates_a_skill else ["no evaluation of a skill"]
-        warnings = set(warnings_of(result.workspace, score)) - {disclaimer(score.run.fixture)}
+        warnings = set(result.run.warnings) - {disclaimer(score.run.fixture)}
         facts += [count(len(warnings), "warning")] if warnings else []
         say(status(score.readiness, _STATUS_WIDTH), path, (f"  {'; '.join(facts)}", "dim"))
         if score.readiness is not Readiness.READY:
@@ -173,5 +171,7 @@ def _print_total(results: list[FixtureResult]) -> None:
         status(overall_readiness(results)),
         f" ({count(len(results), 'fixture')}: {tally})",
     )
-    if first := next((r for r in results if isinstance(r, Scored) and r.result is not Result.PASSED), None):
+    if first := next(
+        (r for r in results if isinstance(r, FixtureRun) and r.result is not Result.PASSED), None
+    ):
         say("For a fixture's details: evals-tui report ", one_line(shlex.quote(str(first.path))))

@@ -14,7 +14,7 @@ from evals_tui.tui.start_offers import Kind, Openable
 from evals_tui.tui.styles import stated
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, field
 from evals_tui.wording import count, spaced
-from evals_tui.workspace.reports import check_freshness
+from evals_tui.workspace.freshness import check_freshness
 from evals_tui.workspace.workspace import Workspace
 
 _DEMO = (

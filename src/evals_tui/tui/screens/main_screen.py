@@ -8,7 +8,6 @@ from textual.binding import BindingType
 from textual.screen import Screen
 from textual.widgets import Tabs
 
-from evals_tui.export.exported import Exported
 from evals_tui.export.outline import Line, Medium, Section
 from evals_tui.export.run_outline import run_outline
 from evals_tui.review.filters import filter_word
@@ -35,7 +34,7 @@ from evals_tui.tui.views.view import TICK_SECONDS, SessionView, View
 from evals_tui.tui.widgets.blocks import Block
 from evals_tui.tui.widgets.fields import TextEntry
 from evals_tui.tui.widgets.lines import HELP_AND_QUIT, HintBar, Hints, Lines
-from evals_tui.workspace.reports import check_freshness
+from evals_tui.workspace.reports import ReportedRun
 
 VIEWS: dict[str, tuple[type[TriageView | SessionView[Any]], str]] = {
     "Cases": (TriageView, "Every case, with a mark for each trial"),
@@ -236,7 +235,7 @@ class MainScreen(HasParts, Screen[None]):
             return
 
         def explain() -> list[Block]:
-            outline = run_outline(Exported(workspace, score, check_freshness(workspace, score)), Medium.APP)
+            outline = run_outline(ReportedRun(workspace, score), Medium.APP)
             bundle = Line(str(workspace.bundle.root), label="Bundle")
             return list(
                 outline_document(outline, Section("Evidence", [outline.about, outline.footer, bundle]))

@@ -13,7 +13,7 @@ from textual.binding import BindingType
 from textual.screen import Screen
 
 from evals_tui.safe_text import one_line
-from evals_tui.skills.batch_run import BatchRun, FixtureResult, NotScored
+from evals_tui.skills.batch_run import BatchRun, FixtureNotRun, FixtureResult
 from evals_tui.skills.overview import SkillOverview, skill_overview
 from evals_tui.skills.posture.postures import NO_ACTION
 from evals_tui.tui.background import STOP_SECONDS, in_background, tell
@@ -92,7 +92,7 @@ class StartView(TableView[Openable]):
 
     def _run_next(self, results: Iterator[FixtureResult]) -> None:
         def ended(result: FixtureResult) -> None:
-            if isinstance(result, NotScored) and self._batch:
+            if isinstance(result, FixtureNotRun) and self._batch:
                 self._errors[result.path] = result.message
             self._read_again(result.path)
             self.to_run = self.to_run[1:] if self._batch else ()
