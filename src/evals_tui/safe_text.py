@@ -47,10 +47,10 @@ def tidy(text: str) -> str:
     """
     text = unix_lines(text).rstrip("\0").rstrip()
     bare = text.lstrip()
-    indent = text[: len(text) - len(bare)].rpartition("\n")[2]
-    if not indent or "\n" not in bare or (indent == " " and re.search(r"\n\S", bare)):
+    if len(bare) == len(text) or "\n" not in bare:
         return bare
-    return indent + bare
+    indent = text[: -len(bare)].rpartition("\n")[2]
+    return bare if indent == " " and re.search(r"\n\S", bare) else indent + bare
 
 
 def without_middle(text: str, half: int) -> str:

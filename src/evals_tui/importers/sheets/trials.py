@@ -48,8 +48,8 @@ class Repeats:
 
     def __init__(self, table: Table, wanted: WantedColumns) -> None:
         named = {role: places_of(name, table.names) for role, name in wanted.named.items() if role in ROLES}
-        self._graders = [*named.get(Role.REVIEWER, ()), *_places(table, _GRADER)]
-        self._ignored = {*self._graders, *_places(table, _GRADE), *chain(*named.values())}
+        self.graders = [*named.get(Role.REVIEWER, ()), *_places(table, _GRADER)]
+        self._ignored = {*self.graders, *_places(table, _GRADE), *chain(*named.values())}
         self._ignored |= {at for role, at in table.places.items() if role in (Role.ID, Role.PROMPT)}
         self._ignored.discard(table.places.get(Role.RESPONSE, -1))
         self._seen = Counter[object]()
@@ -58,7 +58,7 @@ class Repeats:
 
     def trial_of(self, row: SheetRow, case: Hashable) -> Hashable:
         """The same for the rows of one trial. When a grader comes again, that is the case's next trial."""
-        grader = tuple(as_text(row.cells.get(at)) for at in self._graders)
+        grader = tuple(as_text(row.cells.get(at)) for at in self.graders)
         if not any(grader):
             return object()
         rest = frozenset(
@@ -88,7 +88,11 @@ class TrialReader:
         """The trials of one case in one run. `at` is the column of its responses."""
         trials, by_trial = [], dict[Hashable, list[SheetRow]]()
         for row in rows:
-            trial = object() if self._own else self.repeats.trial_of(row, (rows[0].line, at))
+            trial = (
+                object()
+                if self._own or not self.repeats.graders
+                else self.repeats.trial_of(row, (rows[0].line, at))
+            )
             by_trial.setdefault(trial, []).append(row)
         for row, *copies in by_trial.values():
             given = [v for each in (row, *copies) for v in self._verdicts.of(each)] if self._verdicts else []
