@@ -44,7 +44,7 @@ _TOKENS_AS_WORDS = rb"""
 # A word also starts after an escape of JSON, of a URL or of a terminal's colours.
 _WORD_START = rb"(?<![A-Za-z0-9](?<!\\[nrt])(?<!%[23][0AD])(?<![\[;\d]\dm)(?<!\[\dm))"
 _TOKEN = rb"(?x) %b | %b (?: %b )" % (_TOKENS_ANYWHERE, _WORD_START, _TOKENS_AS_WORDS)
-_AS_RUNS = bytes(ord("x" if re.match(rb"[\w.~+/=:-]", bytes([byte])) else " ") for byte in range(256))
+_WORDS_AS_X = bytes(ord("x" if re.match(rb"[\w.~+/=:-]", bytes([byte])) else " ") for byte in range(256))
 _SHORTEST_TOKEN = b"x" * 15
 
 # What follows each keyword where the place makes a secret of it. The secret is the group that matches.
@@ -137,10 +137,7 @@ _KEYWORDS = [(max(word, key=b"dcupgwyb:-k_\\q".find), word) for word in {*_PLACE
 
 def find_secrets(data: bytes) -> Iterator[Span]:
     """Where they are, in no order. Some may overlap."""
-    runs, end = data.translate(_AS_RUNS) + b" ", 0
-    while (start := runs.find(_SHORTEST_TOKEN, end)) >= 0:
-        end = runs.find(b" ", start)
-        yield from (match.span() for match in _pattern(_TOKEN).finditer(data, start, end))
+    yield from _tokens(data)
     lowered = data.lower()
     for keyword in [word for rarest, word in _KEYWORDS if rarest in lowered]:
         end = 0
@@ -152,6 +149,15 @@ def find_secrets(data: bytes) -> Iterator[Span]:
             elif keyword in _NAME_KEYWORDS and (span := _assigned(data, start, end)):
                 yield span
                 end = span[1]
+
+
+def _tokens(data: bytes) -> Iterator[Span]:
+    """The pattern is slow, so it is tried only in long words, and not in a hash or a time."""
+    shape, end = data.translate(_WORDS_AS_X), 0
+    while (start := shape.find(_SHORTEST_TOKEN, end)) >= 0:
+        end = space if (space := shape.find(b" ", start)) >= 0 else len(data)
+        if data[start:end].strip(b"0123456789abcdef-:.TZ"):
+            yield from (match.span() for match in _pattern(_TOKEN).finditer(data, start, end))
 
 
 def is_placeholder(secret: bytes) -> bool:

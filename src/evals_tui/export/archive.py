@@ -20,22 +20,27 @@ from evals_tui.export.run_html import run_page
 from evals_tui.masking import Masker
 from evals_tui.report.building import build_report
 from evals_tui.safe_text import one_line
-from evals_tui.wording import listing
+from evals_tui.wording import count, listing
 from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.unpacking import PAGE, REPORT
 from evals_tui.workspace.workspace import Workspace
 
-_MOST_NAMED = 8
+_MOST_NAMED = 40
 
 
 class HoldsSecrets(BundleError):
     """Records can't be masked afterwards, as their ids are hashes, so a person must agree to send them on."""
 
     def __init__(self, places: list[str]) -> None:
-        more = [f"and {len(places) - _MOST_NAMED:,} more files"] if places[_MOST_NAMED:] else []
-        listed = "".join(f"  {place}\n" for place in (*places[:_MOST_NAMED], *more))
-        super().__init__(
-            f"An earlier version stored what look like secrets in:\n{listed}"
+        self._places = places
+        super().__init__(self.naming(_MOST_NAMED))
+
+    def naming(self, most: int) -> str:
+        """The message, with at most so many files."""
+        more = [f"and {count(len(self._places) - most, 'more file')}"] if self._places[most:] else []
+        lines = "".join(f"\n- {place}" for place in (*self._places[:most], *more))
+        return (
+            f"An earlier version stored what look like secrets in:{lines}\n\n"
             "A zip holds these files as they are. Every other format masks them."
         )
 

@@ -68,7 +68,9 @@ class FileActions:
         def failed(error: EvalsError) -> None:
             if isinstance(error, HoldsSecrets):
                 with_them = partial(start, allow_secrets=True)
-                confirm(main, "Export the secrets too?", str(error), "write the zip with them", with_them)
+                confirm(
+                    main, "Export the secrets too?", error.naming(3), "write the zip with them", with_them
+                )
             else:
                 tell(main, error)
 
