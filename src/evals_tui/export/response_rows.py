@@ -6,8 +6,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from evals_tui.bundle.records.agent import CallRecord
-from evals_tui.bundle.records.trial import Outcome, Output
+from evals_tui.bundle.records.trial import CallRecord, Outcome, Output
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.should import Should

@@ -16,7 +16,7 @@ class Contradiction(NamedTuple):
 
 
 def later_runs(run: Run, runs: Sequence[Run]) -> list[Run]:
-    """No clock decides where the records can: a run of the same source that it didn't see is later."""
+    """The runs after this one. As clocks can be wrong, so is any of the same source that it didn't see."""
     run.load()
     seen = [set(start.saw) for start in run.starts if start.saw is not None]
 

@@ -11,9 +11,8 @@ from evals_tui.fixture.models import Fixture
 from evals_tui.fixture.spelling import idle_keys
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.claims import ClaimScore, ClaimVerdict, SlotStatus, deciding
+from evals_tui.scoring.claims import ClaimScore, ClaimVerdict, SlotStatus, deciding, why_ignored
 from evals_tui.scoring.evidence import Miss
-from evals_tui.scoring.exemptions import why_ignored
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.wording import count, listing

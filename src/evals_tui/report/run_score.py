@@ -16,14 +16,13 @@ from evals_tui.rates.agreement import Agreement, ReviewerCount, agreement_on, re
 from evals_tui.rates.estimates import Estimate, Survey, estimates_of, surveys_of
 from evals_tui.rates.refusal_rates import Rates, refusal_rates
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.causes import Cause, causes_of
+from evals_tui.scoring.causes import Cause, RubricMisses, causes_of, rubric_misses
 from evals_tui.scoring.claims import ClaimScore, claims_readiness, deciding, score_claim
 from evals_tui.scoring.measures import Measure
 from evals_tui.scoring.outcomes import Readiness, Scope, readiness_of, worst
 from evals_tui.scoring.queue import QueueEntry, in_order
 from evals_tui.scoring.remediation import Item, State
 from evals_tui.scoring.responses import ReviewStatus
-from evals_tui.scoring.rubric import RubricMisses, rubric_misses
 from evals_tui.scoring.source_doubts import Doubt, source_doubts
 
 

@@ -5,9 +5,8 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, ConfigDict, Field
 
-from evals_tui.bundle.records.agent import CallRecord
 from evals_tui.bundle.records.start import Repo
-from evals_tui.bundle.records.trial import FileChange, Outcome
+from evals_tui.bundle.records.trial import CallRecord, FileChange, Outcome
 from evals_tui.bundle.records.verdict import FixIn, Verdict
 from evals_tui.fixture.admission import NotAdmitted
 from evals_tui.fixture.base import Model
@@ -19,13 +18,13 @@ from evals_tui.rates.refusal_rates import Rates
 from evals_tui.report.risks import RiskSignal
 from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.responses.transcripts.model import Usage
+from evals_tui.scoring.causes import RubricMisses
 from evals_tui.scoring.claims import ClaimVerdict, SlotStatus
 from evals_tui.scoring.evidence import Disqualifier
 from evals_tui.scoring.outcomes import Readiness, Scope
 from evals_tui.scoring.queue import Reason
 from evals_tui.scoring.remediation import State
 from evals_tui.scoring.responses import ReviewStatus
-from evals_tui.scoring.rubric import RubricMisses
 from evals_tui.scoring.usage import UsageTotals
 
 

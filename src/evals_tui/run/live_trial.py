@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from evals_tui.bundle.records.agent import TranscriptRecord
 from evals_tui.bundle.records.record import now
 from evals_tui.bundle.records.trial import (
     EXCERPT,
@@ -14,6 +13,7 @@ from evals_tui.bundle.records.trial import (
     Blobs,
     Outcome,
     Output,
+    TranscriptRecord,
     TrialRecord,
     add_blob,
     seen_part,

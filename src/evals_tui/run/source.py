@@ -33,9 +33,9 @@ class Source:
     detail: str | None
     """A hash of which files are executable, and of the scripts that commands name and `id` lacks."""
     files: dict[str, _File]
-    """By absolute path."""
+    """Each file of the source, by its absolute path."""
     unknown: str | None = None
-    """Why it is unknown."""
+    """Why there is no `id`, if git failed."""
     whole: bool = False
     """Git or `source_paths` says which files make it up. Otherwise it has only those that are named."""
     subject_id: str | None = None
@@ -97,7 +97,7 @@ class SourceReader:
         return os.path.normpath(os.path.join(os.path.realpath(parent), base))
 
     def _tracked(self) -> dict[str, str]:
-        """The absolute path of each, by its name in git."""
+        """The absolute path of each tracked file outside a bundle, by its name in git."""
         if not (root := self.root):
             return {}
         inside: dict[str, bool] = {"": False}
@@ -111,7 +111,7 @@ class SourceReader:
         return {name: os.path.join(root, name) for name in names if not in_evidence(os.path.dirname(name))}
 
     def _named(self) -> set[str]:
-        """Less what git ignores, such as outputs and virtual environments, which differ between machines."""
+        """The files that commands name, less those that git ignores, which differ between machines."""
         names = named_files(self.fixture, self.folder, self.root)
         if not self.root:
             return names
@@ -171,7 +171,7 @@ class Drift(NamedTuple):
 
 
 class SourceWatch:
-    """Made when a run begins."""
+    """Reads the source when a run begins, and tells later how it has changed."""
 
     def __init__(self, reader: SourceReader) -> None:
         self._reader = reader

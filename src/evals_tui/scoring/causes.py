@@ -1,4 +1,4 @@
-"""Why responses were wrong: the remediation list's notes, with equal ones counted together."""
+"""Why responses were wrong: reviewers' notes with equal ones counted together, and missed rubric points."""
 
 import unicodedata
 from collections import Counter
@@ -6,14 +6,37 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from evals_tui.bundle.records.verdict import FixIn, VerdictRecord
+from evals_tui.fixture.base import Model
+from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.rechecks import Recheck
 from evals_tui.scoring.remediation import Item, State
 from evals_tui.wording import count
 
 
+class RubricMisses(Model):
+    point: str
+    misses: int
+    """Responses with a standing rejection that names it. A rejection need name none, so there may be more."""
+    cases: list[str]
+
+
+def rubric_misses(cases: Iterable[CaseScore]) -> list[RubricMisses]:
+    """The most often missed first. Cases whose rubrics have the same words share the point."""
+    found: dict[str, dict[tuple[str, str], None]] = {}
+    for case in cases:
+        for response in case.responses:
+            for point in (point for record in response.verdicts for point in record.missed):
+                found.setdefault(point, {})[case.name, response.id] = None
+    points = [
+        RubricMisses(point=point, misses=len(where), cases=list(dict.fromkeys(name for name, _ in where)))
+        for point, where in found.items()
+    ]
+    return sorted(points, key=lambda each: -each.misses)
+
+
 class Cause(NamedTuple):
     note: str
-    """As it was first typed."""
+    """The note as it was first typed."""
     fix_in: FixIn | None
     """The place that its verdicts name most often."""
     items: tuple[Item, ...]
@@ -29,7 +52,7 @@ class Cause(NamedTuple):
 
     @property
     def open(self) -> int:
-        """The rest: a case that awaits its recheck, or has left the fixture, shows no fix."""
+        """The cases that aren't resolved. One that awaits its recheck, or has left the fixture, is open."""
         return len(self.items) - self.resolved
 
     @property

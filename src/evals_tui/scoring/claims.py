@@ -2,16 +2,38 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, date, datetime, time
 from enum import StrEnum
 
 from evals_tui.bundle.records.trial import Outcome
-from evals_tui.fixture.claims import Claim, Criticality, EvidenceClass
+from evals_tui.fixture.claims import Claim, Criticality, EvidenceClass, Exemption
 from evals_tui.fixture.models import Case, CaseType
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.evidence import checks_a_value
-from evals_tui.scoring.exemptions import why_ignored
 from evals_tui.scoring.outcomes import Readiness
+
+_NEEDED = ("evidence_class", "reason_code", "justification", "owner", "expires")
+
+
+def why_ignored(exemption: Exemption, now: datetime) -> str | None:
+    """Why an exemption doesn't hold at this time; None if it does."""
+    if lacking := [key for key in _NEEDED if not str(getattr(exemption, key) or "").strip()]:
+        return f"it lacks {', '.join(lacking)}"
+    end = _end(exemption.expires) if isinstance(exemption.expires, str) else None
+    if end is None:
+        return f'its expiry, "{exemption.expires}", is no ISO date or time'
+    return f"it expired on {exemption.expires}" if now > end else None
+
+
+def _end(expires: str) -> datetime | None:
+    try:
+        return datetime.combine(date.fromisoformat(expires.strip()), time.max, UTC)
+    except ValueError:
+        try:
+            moment = datetime.fromisoformat(expires.strip())
+        except ValueError:
+            return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 class SlotStatus(StrEnum):
@@ -112,6 +134,7 @@ def _slot_status(cases: Sequence[CaseScore], exempt: bool, as_if_accepted: bool)
 
 
 def deciding(claims: Sequence[ClaimScore]) -> Sequence[ClaimScore]:
+    """The claims that readiness rests on: the critical ones, or all if none is critical."""
     return [score for score in claims if score.claim.criticality is Criticality.CRITICAL] or claims
 
 

@@ -24,6 +24,8 @@ _ASK_RECEIPTS = (
 
 
 class Miss(StrEnum):
+    """Why a case doesn't earn the live class of evidence that it declares."""
+
     STUB_INPUT = "stub_input"
     NO_ENTRY_POINT = "no_entry_point"
     NO_READBACK = "no_readback"
@@ -48,7 +50,7 @@ class Evidence:
 
 
 def can_fail(case: Case) -> bool:
-    """Anything but a positive case that only expects exit code 0."""
+    """Whether it is anything more than a positive case that only expects exit code 0."""
     return case.type is not CaseType.POSITIVE or bool(case.expected.artifacts) or checks_a_value(case)
 
 

@@ -8,7 +8,7 @@ from evals_tui.bundle.records.trial import Outcome, TrialRecord
 
 
 class Readiness(StrEnum):
-    """From the best."""
+    """Listed from the best to the worst."""
 
     READY = "READY"
     USABLE_WITH_GAPS = "USABLE_WITH_GAPS"
@@ -23,10 +23,10 @@ class Scope(StrEnum):
 
 
 class Passes(NamedTuple):
-    """All of a case that a readiness needs."""
+    """The three facts about a case that a readiness is worked out from."""
 
     ran: bool
-    """Some trial did."""
+    """At least one trial ran."""
     passed: bool
     some_trial_passed: bool
 

@@ -14,7 +14,7 @@ from evals_tui.scoring.responses import ResponseScore
 
 
 class Reason(StrEnum):
-    """From the most urgent."""
+    """Why a response is offered for review, from the most urgent reason to the least."""
 
     DISPUTED = "disputed"
     RECHECK = "recheck"

@@ -71,12 +71,12 @@ def remediation_item(name: str, lineage: Lineage, index: VerdictIndex) -> Item |
         for stray in strays:
             if stray.id not in walk.notes and (stray.at < run.start.at or run is walk.last):
                 walk.take_stray(stray)
-        if run in walk.sighted or not walk.rests:
+        if run in walk.sighted or not walk.waits_for_a_verdict:
             walk.step(run, cases)
     return walk.item(name)
 
 
-class _Given(NamedTuple):
+class _GivenResponse(NamedTuple):
     """A response that the case gave in one run."""
 
     verdicts: tuple[VerdictRecord, ...]
@@ -99,14 +99,14 @@ class _Walk:
         self._rejected_from: dict[Hashable, Run] = {}
         """By an `exact_source`, the latest run in which it gave a rejected response."""
         self._idle: tuple[Sequence[Case], list[tuple[Sighting, ...]]] | None = None
-        """What the last run had, if that changed nothing. Most nights are like the one before."""
+        """The previous run's cases and judged responses, if they changed nothing. A repeat is skipped."""
 
     def take_stray(self, stray: VerdictRecord) -> None:
         self.notes[stray.id] = stray
         self._state, self._needs_a_person, self._idle = State.RECHECK, True, None
 
     @property
-    def rests(self) -> bool:
+    def waits_for_a_verdict(self) -> bool:
         """Whether only a response that has a verdict could change anything."""
         state = self._state
         return state in (None, State.RESOLVED) or (state is State.RECHECK and self._needs_a_person)
@@ -134,7 +134,7 @@ class _Walk:
             return not (known and self._state is State.OPEN)
         if self._state is State.RECHECK and self._needs_a_person:
             return any(verdict.stance is Stance.ACCEPTS for given in responses for verdict in given.verdicts)
-        return not self.rests
+        return not self.waits_for_a_verdict
 
     def _take_in(self, run: Run) -> None:
         responses = self._responses(run)
@@ -209,26 +209,28 @@ class _Walk:
         rejected_in = next(((run, self._lineage[run]) for run in reversed(self._rejected_in)), None)
         return recheck_after_change(self._index, rejected_in, since[:last_shown][::-1])
 
-    def _responses(self, run: Run) -> list[_Given]:
+    def _responses(self, run: Run) -> list[_GivenResponse]:
         briefs = ((case.name, brief) for case in self._lineage[run] for brief in run.briefs(case.name))
         return self._grouped(
             run,
             ((name, b.response_id, b.outcome is Outcome.FAIL, b.seen) for name, b in briefs if b.response_id),
         )
 
-    def _grouped(self, run: Run, trials: Iterable[tuple[str, str, bool, tuple[str, ...]]]) -> list[_Given]:
+    def _grouped(
+        self, run: Run, trials: Iterable[tuple[str, str, bool, tuple[str, ...]]]
+    ) -> list[_GivenResponse]:
         """Each trial comes as its case, its response's id, whether it failed, and its `seen`."""
         found: dict[tuple[str, str], tuple[bool, tuple[str, ...]]] = {}
         for case, id, failed, seen in trials:
             other_failed, also_seen = found.get((case, id), (False, ()))
             found[case, id] = failed or other_failed, seen + also_seen
         return [
-            _Given(self._index.standing_in(run, case)(id, seen).standing, failed)
+            _GivenResponse(self._index.standing_in(run, case)(id, seen).standing, failed)
             for (case, id), (failed, seen) in found.items()
         ]
 
 
-def _complaints_of(responses: Sequence[_Given]) -> list[tuple[_Given, VerdictRecord]]:
+def _complaints_of(responses: Sequence[_GivenResponse]) -> list[tuple[_GivenResponse, VerdictRecord]]:
     return [(given, v) for given in responses for v in complaints(given.verdicts, failed=given.failed)]
 
 

@@ -6,7 +6,7 @@ from evals_tui.bundle.records.run import Run
 
 
 class Doubt(NamedTuple):
-    """With any doubt, the run is never current."""
+    """A reason to doubt which source a run tested. A run that has one is never current."""
 
     sentence: str
     bars_ready: bool = False
@@ -17,7 +17,7 @@ def unknown_source(cause: str) -> str:
 
 
 def source_doubts(run: Run) -> list[Doubt]:
-    """The gravest first."""
+    """The run's doubts, the gravest first."""
     checks = [trial.source_check for trial in run.trials if trial.source_check]
     doubts = [
         Doubt(f"The source was replaced during the run, so it can't be READY: {check.replaced}.", True)

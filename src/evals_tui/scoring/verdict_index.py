@@ -20,7 +20,7 @@ class VerdictIndex:
         self._records: dict[str, list[VerdictRecord]] = {}
         self._verdicts: dict[str, Verdicts] = {}
         self._judged_under: dict[str, set[str]] = {}
-        """Ids of responses, by the case that their verdicts name."""
+        """Ids of responses, by the name of the case under which they were judged."""
         self._given_by: dict[str, set[str]] = {}
         """Names of cases, by the id of a judged response that they gave in some run."""
         self._gave: dict[str, set[str]] = {}
@@ -92,14 +92,17 @@ class VerdictIndex:
     def strays(self, cases: Iterable[str]) -> list[VerdictRecord]:
         """Standing verdicts that were given under these names, on responses that no sound trial has."""
         ids = sorted({id for case in cases for id in self._judged_under.get(case, ())})
-        with_words = (
+        complained_of = (
             id for id in ids if any(v.stance is Stance.REJECTS or v.note for v in self._verdicts[id].standing)
         )
         return [
-            verdict for id in with_words if not self._is_held(id) for verdict in self._verdicts[id].standing
+            verdict
+            for id in complained_of
+            if not self._is_stored(id)
+            for verdict in self._verdicts[id].standing
         ]
 
-    def _is_held(self, response_id: str) -> bool:
+    def _is_stored(self, response_id: str) -> bool:
         return any(
             brief.response_id == response_id
             for case in self._given_by.get(response_id, ())

@@ -28,7 +28,7 @@ LONGEST_NOTE = 1_000_000
 
 @dataclass(frozen=True)
 class Reviewer:
-    """Names are self-declared."""
+    """A person who gives verdicts. Nothing checks their name."""
 
     name: str
     is_login: bool = False
@@ -137,7 +137,7 @@ def _record(
 
 
 def _is_blind(new_verdict: NewVerdict, earlier: Sequence[VerdictRecord], reviewer: Reviewer) -> bool:
-    """The app shows the others' verdicts once a person has given one, so only the first can be blind."""
+    """Whether its author saw nobody else's verdict. The app shows those once they have given one."""
     own = [person(record.reviewer) == person(reviewer.name) for record in earlier]
     return all(own) or (new_verdict.others_hidden and not any(own))
 

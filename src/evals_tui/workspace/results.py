@@ -10,7 +10,7 @@ from evals_tui.workspace.running import LiveRun
 
 
 class Result(IntEnum):
-    """From the best, so that the worst of several is their `max`."""
+    """A gate's answer, from the best to the worst, so that the worst of several is their `max`."""
 
     PASSED = 0
     AWAITING_REVIEW = 1

@@ -37,7 +37,7 @@ _SCORERS_KEPT = 4
 
 
 def default_run(runs: Sequence[Run]) -> Run:
-    """The last that was meant to cover the whole fixture; else the last."""
+    """The last run that was meant to cover the whole fixture, or the very last if none was."""
     return next((run for run in reversed(runs) if run.meant_whole), runs[-1])
 
 
@@ -45,9 +45,9 @@ def default_run(runs: Sequence[Run]) -> Run:
 class JudgedResponse:
     id: str
     trial: TrialRecord
-    """One of those that gave it."""
+    """One of the trials that gave the response."""
     verdicts: tuple[VerdictRecord, ...]
-    """Those that stand; at least one."""
+    """The verdicts that stand on it; at least one."""
 
     @property
     def text(self) -> str:
@@ -118,12 +118,12 @@ class Workspace:
 
     @property
     def runs(self) -> list[Run]:
-        """Oldest first. Listing them reads no trials."""
+        """The bundle's runs, oldest first. Listing them reads no trials."""
         return self._shelf.runs
 
     @property
     def own_runs(self) -> list[Run]:
-        """Less those of other fixtures, if the workspace was opened through one that shares its bundle."""
+        """The runs of the fixture that the workspace was opened through, or else all of the bundle's."""
         return self._owner.runs_among(self.runs) if self._owner else self.runs
 
     def whole_run(self, run: Run) -> Run:
@@ -166,12 +166,12 @@ class Workspace:
 
     @property
     def all_damage(self) -> list[str]:
-        """Of the runs too. This reads every record of the bundle."""
+        """The damage in the runs and outside them. This reads every record of the bundle."""
         return [*self.damage, *(each for checked in self.check_runs().values() for each in checked.damage)]
 
     @property
     def warnings(self) -> list[str]:
-        """About how the bundle was found, and about files and lines that were not read and are no damage."""
+        """That the fixture has moved, and which files and lines were skipped without being damage."""
         moved = self._moved_from and (
             f"The fixture was at {self._moved_from} when it was last run. Its bundle from there is used, "
             f"with its verdicts: {self.bundle.root}"
@@ -192,7 +192,7 @@ class Workspace:
         return self.verdicts, records, self.damage, [(run, len(run.in_memory)) for run in self.runs]
 
     def standing_verdicts(self) -> Mapping[str, tuple[VerdictRecord, ...]]:
-        """Of the whole bundle, by the id of their response."""
+        """The verdicts that stand anywhere in the bundle, by the id of their response."""
         return standing_by_response(self.verdicts)
 
     def judged_responses(self) -> list[JudgedResponse]:
@@ -207,11 +207,11 @@ class Workspace:
         return [JudgedResponse(id, trials[id], standing[id]) for id in sorted(standing) if id in trials]
 
     def find_run(self, name: str | None = None) -> Run:
-        """By id or label; else the last that was meant to cover the whole fixture; else the last."""
+        """The run with this id or label, or `default_run` if no name is given."""
         return self._find(self.runs, name)
 
     def _find(self, every: list[Run], name: str | None) -> Run:
-        """Only its id leads to a run of another fixture."""
+        """A run of another fixture that shares the bundle is found only by its id."""
         if by_id := next((run for run in every if run.id == name), None):
             return by_id
         runs = (self._owner.runs_among(every) if self._owner else every)[::-1]

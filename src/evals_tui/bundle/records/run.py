@@ -13,7 +13,7 @@ from evals_tui.fixture.models import Fixture
 
 
 class Brief(NamedTuple):
-    """All of a trial that the history of its case needs."""
+    """The few facts about a trial that are needed to follow its case through many runs."""
 
     trial: int
     outcome: Outcome
@@ -33,7 +33,7 @@ class StoredTrials(Protocol):
     """The trials of a run that is not loaded."""
 
     def load(self) -> None:
-        """Read them all, and hand them to the run."""
+        """Read every trial, and hand them to the run."""
 
     def trials_of(self, case: str) -> list[TrialRecord]: ...
 
@@ -60,7 +60,7 @@ class Run:
         self.id = id
         self.fixture = fixture
         self.damage = list(damage)
-        """As far as the run has been read."""
+        """The damage found in those of its records that have been read."""
         self.in_memory: list[TrialRecord] = []
         """The trials that are loaded. The list only grows."""
         self._stored = stored
@@ -70,7 +70,7 @@ class Run:
         self._set_starts(starts)
 
     def _set_starts(self, starts: Iterable[StartRecord]) -> None:
-        """There is at least one."""
+        """A run has at least one start record."""
         self.starts = sorted(starts, key=lambda start: (start.at, start.id))
         self.variables: dict[str, str] = {}
         """The hash of each declared variable. Where its parts had different values, it matches none."""
@@ -153,7 +153,7 @@ class Run:
         return False
 
     def trials_of(self, case: str) -> list[TrialRecord]:
-        """A trial that was blocked gives way to a later try of the same number."""
+        """The case's trials in order. One that was blocked is left out if it was tried again."""
         found = stored.trials_of(case) if (stored := self._stored) else self._by_case.get(case, ())
         if len(found) < 2:
             return list(found)
@@ -192,7 +192,7 @@ class Run:
         return {trial.case for trial in self.in_memory if trial.outcome is Outcome.FAIL}
 
     def twins(self, case: str) -> Set[str]:
-        """The cases, itself among them, that only their names tell apart. Empty if it has no like."""
+        """The cases that differ from this one only in name, and itself; empty if there are none."""
         return self.fixture.twins.get(case, frozenset())
 
     def shares(self, case: str, response_id: str) -> bool:
@@ -218,7 +218,7 @@ class Run:
         return tuple(filterfalse(ran.__contains__, range(1, self.planned_trials(case) + 1)))
 
     def unsettled_trials(self, case: str) -> tuple[int, ...]:
-        """Those that resuming runs: they didn't run, or were blocked."""
+        """The numbers of the trials that `--resume` runs, as they didn't run or were blocked."""
         blocked = (brief.trial for brief in self.briefs(case) if brief.outcome is Outcome.BLOCKED)
         return tuple(sorted({*self.unrun_trials(case), *blocked}))
 
@@ -242,7 +242,7 @@ class Run:
         return None
 
     def reading(self, index: int) -> CommandFacts:
-        """Shards may have read a command differently; one that found a stub is believed."""
+        """What the case's command does. If shards disagree, one that found a stub is believed."""
         self.load()
         readings = [start.readings[index] for start in self.starts if index < len(start.readings)]
         if readings[1:]:

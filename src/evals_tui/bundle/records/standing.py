@@ -69,7 +69,7 @@ def verdicts_on(
 
 
 def standing_by_response(records: Iterable[VerdictRecord]) -> dict[str, tuple[VerdictRecord, ...]]:
-    """By the response's id. One whose verdicts were all undone is left out."""
+    """The standing verdicts by response id. A response whose verdicts were all undone is left out."""
     grouped: dict[str, list[VerdictRecord]] = {}
     for record in records:
         grouped.setdefault(record.response_id, []).append(record)

@@ -20,7 +20,7 @@ class Repo(Model):
 
 class Shard(Model):
     number: int
-    """From 1."""
+    """Shards are numbered from 1."""
     of: PositiveInt
 
     def holds(self, case_index: int) -> bool:
@@ -31,7 +31,7 @@ class Timeouts(Model):
     forced_seconds: float | None = None
     """Overrides every case's limit."""
     default_seconds: float | None = None
-    """For a case that has no limit."""
+    """The limit for a case that has none of its own."""
 
 
 class StartRecord(Record):
@@ -43,11 +43,11 @@ class StartRecord(Record):
     skill: str
     label: str | None = None
     fixture_sha256: str
-    """Of the author's file."""
+    """The hash of the author's file."""
     stored_sha256: str
-    """Of the masked copy in the bundle."""
+    """The hash of the masked copy in the bundle."""
     fixture_path: str | None = None
-    """Relative to the bundle; None for imported responses."""
+    """The author's file, relative to the bundle; None for imported responses."""
     repo_path: str | None = None
     """The same file, relative to the root of its git repository."""
     source_id: str | None = None
@@ -65,20 +65,20 @@ class StartRecord(Record):
     """The promise that this part's last trial has a `source_check`."""
     repo: Repo = Repo.model_construct()
     subject_files: dict[str, str | None] = Field(default_factory=dict)
-    """The blob of each; None if it was too large to keep."""
+    """The blob of each file, by its name; None if it was too large to keep."""
     saw: tuple[str, ...] | None = None
     """The runs of the same fixture and source that the bundle had; None in older runs."""
     not_admitted: dict[str, NotAdmitted] | None = None
-    """By case. Masking may change a case's hashes, so this is worked out before. None in older runs."""
+    """The cases that are no evidence, found before masking changed their hashes; None in older runs."""
     exploratory: bool = False
     selected: tuple[str, ...] | None = None
     """The cases that it was meant to run; None for the whole fixture."""
     picked_by: str | None = None
-    """How those were chosen: `name`, `sample`, `only` (by their results) or `marks` (by a reviewer)."""
+    """How they were chosen: `name`, `sample`, `only` (by their results) or `marks` (by a reviewer)."""
     shard: Shard | None = None
     timeouts: Timeouts = Timeouts.model_construct()
     trial_counts: dict[str, Annotated[int, Field(le=MOST_TRIALS)]] = Field(default_factory=dict)
-    """Where imported cases don't all have the fixture's number of trials."""
+    """The number of trials of each imported case that doesn't have the fixture's number."""
     readings: tuple[CommandFacts, ...]
     """What each case's command does, in the fixture's order."""
     missing_variables: dict[str, tuple[str, ...]] = Field(default_factory=dict)

@@ -12,7 +12,7 @@ from evals_tui.fixture.should import Should
 
 
 class Stance(IntEnum):
-    """From the least accepting."""
+    """What a verdict amounts to, from the least accepting to the most."""
 
     REJECTS = 0
     UNDECIDED = 1
