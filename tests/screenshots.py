@@ -66,13 +66,13 @@ async def triage_demo():
         while ui.app.session.live:
             await asyncio.sleep(0.5)
         await ui.settled()
-        stages = ui.app.session.triage.stages
+        triage = ui.app.session.triage
         for _ in ("the queue", "the likely ones"):
             await ui.press("n")
-            await ui.until(lambda: stages.offered)
-            await review_until(ui, lambda: not stages.offered)
+            await ui.until(lambda: triage.stage.offered)
+            await review_until(ui, lambda: not triage.stage.offered)
         await ui.press("n")
-        await ui.until(lambda: stages.offered)
+        await ui.until(lambda: triage.stage.offered)
         await review_until(ui, lambda: ui.app.session.snapshot.sample.is_enough)
         await ui.press("6")
         await shoot(ui, "rates")

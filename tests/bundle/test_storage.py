@@ -140,14 +140,20 @@ def test_a_disk_that_fills_during_a_run_keeps_the_finished_trials(project):
 
 
 def test_a_draft_belongs_to_one_reviewer_and_one_response():
-    Drafts("first").write("abc", Draft(note="Half a thought"))
-    assert Drafts("First").read("abc").note == "Half a thought"
-    assert Drafts("first").read("other") is Drafts("second").read("abc") is None
-    with pytest.raises(EvalsError, match="can't be written"), disk_full_after(5):
-        Drafts("first").write("abc", Draft(note="A whole thought"))
-    assert Drafts("first").read("abc").note == "Half a thought"
-    Drafts("first").write("abc", None)
-    assert Drafts("first").read("abc") is None
+    def write(draft):
+        drafts = Drafts("first")
+        drafts.put("abc", draft)
+        drafts.write()
+        return drafts.failure
+
+    assert write(Draft(note="Half a thought")) is None
+    assert Drafts("First").get("abc").note == "Half a thought"
+    assert Drafts("first").get("other") is Drafts("second").get("abc") is None
+    with disk_full_after(5):
+        assert "can't be written" in write(Draft(note="A whole thought"))
+    assert Drafts("first").get("abc").note == "Half a thought"
+    write(None)
+    assert Drafts("first").get("abc") is None
 
 
 def test_a_verdict_reaches_the_drive_where_fsync_stops_short_of_it(project, monkeypatch):

@@ -6,8 +6,8 @@ from unittest.mock import patch
 
 from evals_tui.review.blind import BlindReview
 from evals_tui.review.likely import Learner
-from evals_tui.review.snapshot import take_snapshot
-from evals_tui.review.stages import Stage
+from evals_tui.review.snapshot import Snapshot
+from evals_tui.review.stages import Likely
 from evals_tui.review.targets import by_key
 from evals_tui.review.triage import Triage
 from evals_tui.workspace.annotating import Reviewer
@@ -58,16 +58,18 @@ class Seat:
 
     def _snapshot(self, saves, population):
         run = self.workspace.find_run().id
-        return take_snapshot(self.blind_review, run, self.name, saves, running=False, population=population)
+        return Snapshot(
+            self.blind_review.visible(run, self.name), run, self.name, saves, population=population
+        )
 
     def settle(self):
         triage = self.triage
         triage.save_now()
         self.workspace.refresh()
-        triage.catch_up(snapshot := self._snapshot(triage.saver.done, triage.stages.population))
-        if triage.stages.stage is Stage.LIKELY:
+        triage.catch_up(snapshot := self._snapshot(triage.saver.done, triage.stage.population))
+        if isinstance(triage.stage, Likely):
             judged = snapshot.visible.workspace.judged_responses()
-            triage.stages.learned(by_key(self.learner.likely(snapshot.score, judged)))
+            triage.stage.learned(by_key(self.learner.likely(snapshot.score, judged)))
         triage.cursor.rows()
         return triage
 

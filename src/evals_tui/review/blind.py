@@ -16,15 +16,15 @@ from evals_tui.workspace.workspace import Workspace
 
 class Visible(NamedTuple):
     workspace: Workspace
-    """For reading only."""
+    """It lacks the hidden verdicts, so it is for reading only."""
     hidden: frozenset[ResponseKey] = frozenset()
     """The responses of the run on which a hidden verdict stands."""
     hides_any: bool = False
-    """Also in other runs."""
+    """Whether any verdict is hidden, in this run or another."""
 
 
 class BlindReview:
-    """Use it from one thread at a time."""
+    """Works out what a reviewer may see. Use it from one thread at a time."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.ended = False
@@ -54,7 +54,7 @@ class BlindReview:
 def _to_hide(
     workspace: Workspace, score: RunScore, records: Sequence[VerdictRecord], reviewer: str
 ) -> set[str]:
-    """The ids of responses. One that the reviewer has ever judged stays open, even after an undo."""
+    """The ids of the responses whose verdicts to hide. One that the reviewer ever judged stays open."""
     me = person(reviewer)
     others = {name for name in {record.reviewer for record in records} if person(name) != me}
     shared = {case.name: case for case in score.cases if case.review.reviewers > 1}

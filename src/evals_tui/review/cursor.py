@@ -2,23 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain, takewhile
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.review.filters import CaseFilter
-from evals_tui.review.snapshot import Snapshot
-from evals_tui.review.stages import Stage, Stages
 from evals_tui.review.targets import ResponseKey, Shown, Target, key_of
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.queue import QueueEntry
 
+if TYPE_CHECKING:
+    from evals_tui.review.triage import Triage
+
 ListRow = CaseScore | QueueEntry
-
-
-class Source(Protocol):
-    snapshot: Snapshot
-    waiting: Mapping[ResponseKey, QueueEntry]
-    stages: Stages
 
 
 class Cursor:
@@ -28,13 +23,13 @@ class Cursor:
     passed over, and not a position: those are listed above it, and the next is the first of the rest.
     """
 
-    def __init__(self, source: Source, *, of_queue: bool) -> None:
+    def __init__(self, triage: "Triage", *, of_queue: bool) -> None:
         self.of_queue = of_queue
         self.chosen: ResponseKey | None = None
         self.marked: dict[ResponseKey, ResponseKey] = {}
         """By row: the response that was shown when the row was marked."""
         self.keep: CaseFilter | None = None
-        self._source = source
+        self._triage = triage
         self._passed: set[ResponseKey] = set()
         self._listed: list[ResponseKey] = []
         self._revisited: set[ResponseKey] = set()
@@ -42,11 +37,11 @@ class Cursor:
     @property
     def _offered(self) -> Mapping[ResponseKey, QueueEntry]:
         """Only the queue's cursor goes on past the queue."""
-        return self._source.stages.offered if self.of_queue else self._source.waiting
+        return self._triage.stage.offered if self.of_queue else self._triage.waiting
 
     @property
     def is_spot_checking(self) -> bool:
-        return self.of_queue and self._source.stages.stage is Stage.SPOT_CHECKS
+        return self.of_queue and self._triage.stage.population is not None
 
     def choose(self, row: ListRow) -> None:
         """The reviewer moved to this row, and so passed over what comes before it."""
@@ -70,18 +65,18 @@ class Cursor:
         self._pass_up_to_chosen()
 
     def keeps(self, name: str) -> bool:
-        case = self._source.snapshot.row(name)
+        case = self._triage.snapshot.row(name)
         return case is not None and (not self.keep or self.keep(case))
 
     def shown(self, key: ResponseKey | None = None) -> Shown | None:
-        """With no response named: the one that most needs a verdict, else a rejected one, else any."""
+        """If the key names no response: the one that most needs a verdict, else a rejected one, else any."""
         name, response_id = key or self.chosen or ResponseKey("")
-        case = self._source.snapshot.row(name)
+        case = self._triage.snapshot.row(name)
         if not case:
             return None
         candidates = chain(
             (response for response in case.responses if response.id == response_id),
-            (entry.response for entry in case.queue if key_of(entry) in self._source.waiting),
+            (entry.response for entry in case.queue if key_of(entry) in self._triage.waiting),
             (response for response in case.responses if response.rejected or response.disputed),
             case.responses,
         )
@@ -92,14 +87,14 @@ class Cursor:
 
     def together(self) -> list[Target]:
         """The chosen response and the others of its case that are in the queue, if it is there itself."""
-        shown, waiting = self.shown(), self._source.waiting
+        shown, waiting = self.shown(), self._triage.waiting
         if not shown or shown.key not in waiting or self.is_spot_checking:
             return []
         targets = (Target(shown.case, response) for response in shown.case.responses)
         return [target for target in targets if target.key in waiting]
 
     def step_response(self, step: int) -> None:
-        """To another of the chosen case's responses."""
+        """Go to another of the chosen case's responses."""
         if (shown := self.shown()) and shown.response:
             responses = shown.case.responses
             other = responses[(responses.index(shown.response) + step) % len(responses)]
@@ -113,7 +108,7 @@ class Cursor:
         return rows, index or 0
 
     def _cases(self) -> tuple[Sequence[ListRow], int | None]:
-        snapshot, name = self._source.snapshot, self.chosen.case if self.chosen else ""
+        snapshot, name = self._triage.snapshot, self.chosen.case if self.chosen else ""
         if not self.keep:
             return snapshot.listed_rows, snapshot.listed.get(name)
         kept = [case for case in snapshot.rows if case.name == name or self.keep(case)]
@@ -153,9 +148,9 @@ class Cursor:
     def revisit(self, *, again: bool) -> bool:
         """Go to the next response that was left borderline or is disputed, as those still await review.
 
-        Without `again`, each comes up once in a triage.
+        Without `again`, each comes up only once.
         """
-        queue = self._source.snapshot.score.queue
+        queue = self._triage.snapshot.score.queue
         held = [key_of(e) for e in queue if e.response.disputed or e.response.voices(Stance.UNDECIDED)]
         held = [key for key in held if again or key not in self._revisited]
         if held:
@@ -171,7 +166,7 @@ class Cursor:
         self.marked = {key: key for key in map(key_of, self.rows()[0]) if self.keeps(key.case)}
 
     def marked_responses(self) -> list[Shown]:
-        """Of every marked row, whether or not a filter hides it. For the chosen row, the one on screen."""
+        """A response for every marked row, even if a filter hides it. For the chosen row, the one shown."""
         here = self.chosen if self.of_queue or not self.chosen else ResponseKey(self.chosen.case)
         keys = [self.chosen if row == here else key for row, key in self.marked.items()]
         return [shown for key in keys if (shown := self.shown(key))]

@@ -46,7 +46,7 @@ class _Example(NamedTuple):
 
 
 class Learner:
-    """It keeps the features of the texts that it has seen, so keep one for a triage, on one thread."""
+    """It keeps the features of the texts that it has seen, so keep one for a review, on one thread."""
 
     def __init__(self) -> None:
         self._texts: Texts | None = None

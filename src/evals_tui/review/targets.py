@@ -1,4 +1,4 @@
-"""How a triage names a response: by its case and its id together, as several cases may share an id."""
+"""How the app names a response: by its case and its id together, as several cases may share an id."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from evals_tui.scoring.responses import ResponseScore
 
 
 class ResponseKey(NamedTuple):
-    """It stays the same from one snapshot to the next."""
+    """A name for a row, which stays the same from one snapshot to the next."""
 
     case: str
     response_id: str | None = None
@@ -52,7 +52,7 @@ class Shown:
 
     @property
     def trial(self) -> TrialRecord | None:
-        """A failed one, if any that gave the response failed."""
+        """The trial to show: a failed one, if any that gave the response failed."""
         trials = self.response.trials if self.response else self.case.trials
         return max(trials, key=lambda trial: bool(trial.problems), default=None)
 

@@ -9,12 +9,10 @@ from evals_tui.bundle.records.verdict import FixIn, Stance, Verdict, VerdictReco
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.should import Should
 from evals_tui.review.cursor import Cursor
-from evals_tui.review.draft_book import DraftBook
-from evals_tui.review.drafts import Draft
-from evals_tui.review.sampling import Population
+from evals_tui.review.drafts import Draft, Drafts
 from evals_tui.review.saving import Saver
 from evals_tui.review.snapshot import Snapshot
-from evals_tui.review.stages import Stage, Stages
+from evals_tui.review.stages import Likely, Queue, Stage
 from evals_tui.review.targets import ResponseKey, Target
 from evals_tui.scoring.causes import cause_key
 from evals_tui.scoring.queue import QueueEntry, Reason
@@ -29,7 +27,7 @@ class OpenNote:
     """What the bundle has for them."""
     typed: Draft
     follows_verdict: bool
-    """Then one undo takes back the verdict and the note together."""
+    """Whether a verdict opened it. Then one undo takes back the verdict and the note together."""
     overrule: bool
     asks_what_changed: bool = False
     """It goes with an acceptance that may be luck, and will serve for the run's other ones."""
@@ -53,20 +51,23 @@ class Triage:
         self.snapshot = snapshot
         self.waiting: Mapping[ResponseKey, QueueEntry] = snapshot.queue
         """The snapshot's queue, brought up to date with what was said since."""
-        self.stages = Stages(snapshot)
+        self.stances: dict[ResponseKey, Stance] = {}
+        """What the reviewer has said of this run's responses since opening it, in order."""
+        self.stage: Stage = Queue(self)
+        self.stage.catch_up()
         self.saver = Saver(workspace, reviewer)
-        self.drafts = DraftBook(reviewer.name)
+        self.drafts = Drafts(reviewer.name)
         self.cases, self.queue = Cursor(self, of_queue=False), Cursor(self, of_queue=True)
         self.cursor = self.cases
-        """That of the list on screen."""
+        """The cursor of the list that is on screen."""
         self.causes: dict[str, Draft] = {}
-        """By `cause_key`. New ones come last, so that each keeps its key for the whole triage."""
+        """By `cause_key`. New ones come last, so that each keeps its digit until the app closes."""
         self.note: OpenNote | None = None
         self.last_saved: Sequence[NewVerdict] = ()
         self._wake = wake
         self._unscored: dict[ResponseKey, _Unscored] = {}
         self._taken_out: dict[ResponseKey, QueueEntry] = {}
-        """What this triage's verdicts took out of the queue, for an undo to put back at once."""
+        """What the reviewer's verdicts took out of the queue, for an undo to put back at once."""
         self._history: list[list[NewVerdict]] = []
         """For each step, the verdicts that take it back."""
         self._notes: dict[str, FixIn | None] = {}
@@ -86,6 +87,8 @@ class Triage:
         another_run = snapshot.score.run.id != self.snapshot.score.run.id
         self.snapshot = snapshot
         self._unscored = {key: each for key, each in self._unscored.items() if each.save > snapshot.saves}
+        if another_run:
+            self.stances, self.stage = {}, Queue(self)
         self._update_waiting()
         self._take_in_causes()
         if another_run:  # Undo and marks must not reach responses that are no longer the ones on screen.
@@ -97,21 +100,22 @@ class Triage:
         for cause in self.snapshot.score.causes:
             self.causes[cause_key(cause.note)] = Draft(note=cause.note, fix_in=cause.fix_in)
 
-    def enter(self, stage: Stage, population: Population | None = None) -> None:
+    def enter(self, stage: Stage) -> None:
         self.leave_note()
-        self.stages.enter(stage, population)
+        self.stage = stage
+        stage.catch_up()
         self.queue.marked = {}
         self.queue.forget()
 
     def go_on(self) -> bool:
-        """To the next response: in this stage, among those left for later, or in the next stage."""
-        cursor, stages = self.cursor, self.stages
-        if cursor.advance() or stages.is_preparing:
+        """Go to the next response: in this stage, among those left for later, or in the next stage."""
+        cursor, stage = self.cursor, self.stage
+        if cursor.advance() or stage.is_preparing:
             return True
-        if stages.stage is Stage.QUEUE and cursor.revisit(again=False):
+        if isinstance(stage, Queue) and cursor.revisit(again=False):
             return True
-        if following := stages.following:
-            self.enter(following)
+        if following := stage.following:
+            self.enter(following(self))
             self.cursor = self.queue
             return True
         return cursor.revisit(again=True)
@@ -132,7 +136,9 @@ class Triage:
         for key in judged:
             waiting.pop(key, None)
         self.waiting = waiting
-        self.stages.catch_up(self.snapshot, waiting)
+        if waiting and isinstance(self.stage, Likely):  # What needs a person comes before what may.
+            self.stage = Queue(self)
+        self.stage.catch_up()
 
     def said(self, target: Target) -> NewVerdict | None:
         """The reviewer's own verdict on a response, saved or not."""
@@ -162,11 +168,11 @@ class Triage:
 
     @property
     def earlier_notes(self) -> dict[str, FixIn | None]:
-        """To reuse, the latest first."""
+        """Notes to reuse, the latest first."""
         return {**self._notes, **self.snapshot.notes}
 
     def give(self, verdict: Verdict, targets: Sequence[Target]) -> None:
-        """It is saved at once. The note then opens, unless the verdict accepts what the case asks for."""
+        """Save a verdict at once. The note then opens, unless it accepts what the case asks for."""
         self._say(targets, [self._verdict_on(target, verdict) for target in targets], undoable=True)
         case, response = targets[0]
         contradicts = verdict.contradicts(case.review.should, refuses=response.refusal.refuses)
@@ -195,7 +201,7 @@ class Triage:
         return "failed a check" if response.failed else None
 
     def accept_all(self, targets: Sequence[Target]) -> None:
-        """Responses of one case, as doing what it asks for. One undo takes them all back."""
+        """Accept responses of one case, as doing what it asks for. One undo takes them all back."""
         verdict = targets[0].acceptance
         self._say(targets, [self._verdict_on(target, verdict) for target in targets], undoable=True)
         if self._lacks_note(targets[0]):
@@ -230,16 +236,16 @@ class Triage:
                 self._taken_out[key] = entry
             self._unscored.pop(key, None)
             self._unscored[key] = _Unscored(self.saver.added, verdict)
-            self.stages.note(key, verdict.verdict.stance if verdict.verdict else None)
+            if verdict.verdict:
+                self.stances[key] = verdict.verdict.stance
+            else:
+                self.stances.pop(key, None)
         self._update_waiting()
         first = verdicts[0]
         self._offer_again(_note_of(first))
-        if (
-            first.verdict
-            and first.verdict.stance is Stance.REJECTS
-            and (cause := cause_key(first.note or ""))
-        ):
-            self.causes.setdefault(cause, Draft(note=(first.note or "").strip(), fix_in=first.fix_in))
+        rejects = first.verdict and first.verdict.stance is Stance.REJECTS
+        if rejects and (cause := cause_key(note := (first.note or "").strip())):
+            self.causes.setdefault(cause, Draft(note=note, fix_in=first.fix_in))
         self._wake()
 
     def _offer_again(self, draft: Draft) -> None:
@@ -278,7 +284,7 @@ class Triage:
             self.drafts.put(note.targets[0].response.id, None if unchanged else typed)
 
     def leave_note(self) -> None:
-        """What was typed stays with its response, as a draft."""
+        """Close the note. What was typed stays with its response, as a draft."""
         if self.note and (draft := self.draft(self.note.targets[0])):
             self._offer_again(draft)
         self.note = None

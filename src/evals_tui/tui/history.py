@@ -52,7 +52,7 @@ class History:
         snapshot, runs = self._session.snapshot, item if isinstance(item, RunPair) else (item,)
         # Only the shown run and the latest are likely to grow, and a snapshot is taken whenever one does.
         may_grow = snapshot.score.run in runs or snapshot.runs[-1] in runs
-        return snapshot.verdicts, snapshot.visible.hides_any, snapshot.score.now if may_grow else None
+        return snapshot.verdict_count, snapshot.visible.hides_any, snapshot.score.now if may_grow else None
 
     def _read(self, item: Run | RunPair) -> None:
         workspace, keys = self._session.snapshot.visible.workspace, KeyGuard.of(self._host)

@@ -8,7 +8,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import GateRejected, load_fixture
 from evals_tui.pausing import without_collecting
 from evals_tui.review.blind import BlindReview
-from evals_tui.review.snapshot import Snapshot, take_snapshot
+from evals_tui.review.snapshot import Snapshot
 from evals_tui.tui.settings import Settings
 from evals_tui.workspace.annotating import Reviewer, find_reviewer
 from evals_tui.workspace.locating import is_bundle_path
@@ -87,15 +87,16 @@ def _open_fixture(launch: Launch) -> tuple[Workspace, LiveRun | None]:
             return earlier.workspace, None
         raise
     workspace = Workspace.of(loaded, launch.bundle)
-    return workspace, LiveRun(
-        workspace, loaded, launch.options
-    ) if launch.asks_to_run or not workspace.own_runs else None
+    runs = launch.asks_to_run or not workspace.own_runs
+    return workspace, LiveRun(workspace, loaded, launch.options) if runs else None
 
 
 def _opened(launch: Launch, workspace: Workspace, live: LiveRun | None, *, unpacked: bool) -> Opened:
     reviewer = find_reviewer(launch.reviewer, workspace.home)
     run_id = live.run_id if live else workspace.find_run().id
     blind_review = BlindReview(workspace)
-    snapshot = take_snapshot(blind_review, run_id, reviewer.name, 0, running=live is not None)
+    snapshot = Snapshot(
+        blind_review.visible(run_id, reviewer.name), run_id, reviewer.name, running=live is not None
+    )
     Settings.remember(bundle=workspace.bundle.root)
     return Opened(launch, workspace, blind_review, snapshot, reviewer, live, unpacked)

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING
 from textual.widget import Widget
 
 from evals_tui.errors import EvalsError
-from evals_tui.review.snapshot import Snapshot, take_snapshot
-from evals_tui.review.stages import Stage
-from evals_tui.review.targets import ResponseKey, by_key
+from evals_tui.review.snapshot import Snapshot
+from evals_tui.review.stages import Likely, Offered
+from evals_tui.review.targets import by_key
 from evals_tui.review.triage import Triage
 from evals_tui.run.live_trial import Trial
-from evals_tui.scoring.queue import QueueEntry
 from evals_tui.tui.background import STOP_SECONDS, Chore, in_background, tell
 from evals_tui.tui.keys import KeyGuard
 from evals_tui.tui.launch import Opened
@@ -155,12 +154,7 @@ class _Scoring:
     def _subject_now(self) -> object:
         """What a snapshot is of. When this changes the reviewer is waiting, so scoring doesn't rest."""
         session = self._session
-        return (
-            session.run_id,
-            bool(session.live),
-            session.triage.stages.population,
-            session.blind_review.ended,
-        )
+        return session.run_id, bool(session.live), session.triage.stage.population, session.blind_review.ended
 
     def catch_up(self) -> None:
         session, subject, now = self._session, self._subject_now(), time.monotonic()
@@ -187,14 +181,10 @@ class _Scoring:
             run_id = workspace.find_run().id
         if self._snapshot_of == before:
             return None
-        return take_snapshot(
-            session.blind_review,
-            run_id,
-            triage.reviewer.name,
-            saves,
-            running=bool(session.live),
-            before=session.snapshot,
-            population=triage.stages.population,
+        name, live, population = triage.reviewer.name, bool(session.live), triage.stage.population
+        visible = session.blind_review.visible(run_id, name)
+        return Snapshot(
+            visible, run_id, name, saves, running=live, before=triage.snapshot, population=population
         )
 
     def _scored(self, result: Snapshot | EvalsError | None) -> None:
@@ -220,27 +210,27 @@ class _Learning:
 
     def catch_up(self) -> None:
         triage, snapshot = self._session.triage, self._session.snapshot
-        stages = triage.stages
-        if stages.stage is Stage.LIKELY:
-            due = stages.is_preparing or (self._learned_from is not snapshot and self._chore.is_due())
+        stage = triage.stage
+        if isinstance(stage, Likely):
+            due = stage.is_preparing or (self._learned_from is not snapshot and self._chore.is_due())
         else:  # The first round is the slow one, so it is done while the last of the queue is being read.
-            nearly_there = triage.saver.added > 0 and len(stages.offered) <= _WARM_UP_AT
-            due = nearly_there and not self._learned_from and stages.following is Stage.LIKELY
+            nearly_there = triage.saver.added > 0 and len(stage.offered) <= _WARM_UP_AT
+            due = nearly_there and not self._learned_from and stage.following is Likely
         if due and not self._chore.busy:
             self._learned_from = snapshot
             self._chore.start(partial(self._learn, snapshot), partial(self._learned, snapshot.score.run.id))
 
-    def _learn(self, snapshot: Snapshot) -> dict[ResponseKey, QueueEntry]:
+    def _learn(self, snapshot: Snapshot) -> Offered:
         from evals_tui.review.likely import Learner  # It brings in NumPy and SciPy.
 
         self._learner = self._learner or Learner()
         return by_key(self._learner.likely(snapshot.score, snapshot.visible.workspace.judged_responses()))
 
-    def _learned(self, run_id: str, likely: dict[ResponseKey, QueueEntry] | EvalsError) -> None:
-        session, stages = self._session, self._session.triage.stages
+    def _learned(self, run_id: str, likely: Offered | EvalsError) -> None:
+        session, stage = self._session, self._session.triage.stage
         if isinstance(likely, EvalsError):
             tell(session.host, likely)
             likely = {}
-        if run_id == session.snapshot.score.run.id and stages.stage is Stage.LIKELY:
-            stages.learned(likely)
+        if run_id == session.snapshot.score.run.id and isinstance(stage, Likely):
+            stage.learned(likely)
             session.changed(True)

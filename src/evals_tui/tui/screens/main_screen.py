@@ -12,7 +12,7 @@ from evals_tui.export.outline import Line, Medium, Section
 from evals_tui.export.run_outline import run_outline
 from evals_tui.review.filters import filter_word
 from evals_tui.review.sampling import why_no_spot_checks
-from evals_tui.review.stages import Stage
+from evals_tui.review.stages import Queue, SpotChecks
 from evals_tui.review.targets import ResponseKey
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.documents.outline import outline_document
@@ -192,10 +192,10 @@ class MainScreen(HasParts, Screen[None]):
 
     def action_next(self) -> None:
         triage = self.session.triage
-        in_cases = self._view_name == "Cases" and triage.stages.stage is Stage.QUEUE
+        in_cases = self._view_name == "Cases" and isinstance(triage.stage, Queue)
         if self._view_name != "Queue" and not in_cases:
             self._open_queue()
-            if triage.stages.offered:
+            if triage.stage.offered:
                 return
         self.triage_view.next_to_review()
         if triage.cursor.of_queue and self._view_name != "Queue":
@@ -205,14 +205,13 @@ class MainScreen(HasParts, Screen[None]):
     def action_spot_check(self) -> None:
         triage = self.session.triage
         if self.view is self.triage_view and triage.cursor.is_spot_checking:
-            triage.enter(Stage.QUEUE)
+            triage.enter(Queue(triage))
         elif obstacle := why_no_spot_checks(self.session.snapshot.score):
             tell(self, obstacle)
             return
         else:
-            triage.enter(
-                Stage.SPOT_CHECKS, self.view.population if isinstance(self.view, RatesView) else None
-            )
+            population = self.view.population if isinstance(self.view, RatesView) else None
+            triage.enter(SpotChecks(triage, population))
         self.triage_view.rows.filter.set("")
         self._open_queue()
         self.session.catch_up()

@@ -48,15 +48,15 @@ class CaseList(Pane):
     def redraw(self) -> None:
         rows, index = self.cursor.rows()
         query, marked = self.filter.value.strip(), len(self.cursor.marked)
-        stages = self._session.triage.stages
-        if query or stages.is_preparing:
+        stage = self._session.triage.stage
+        if query or stage.is_preparing:
             self.list.empty = NO_MATCH if query else "Choosing them…"
         else:
-            self.list.empty = _NONE_YET if self._session.live else _GO_ON if stages.following else _NONE_LEFT
+            self.list.empty = _NONE_YET if self._session.live else _GO_ON if stage.following else _NONE_LEFT
         self._problem.redraw()
         self.list.show(rows, index)
         self.caption(
-            stages.stage.value if self.cursor.of_queue else "Cases",
+            stage.name if self.cursor.of_queue else "Cases",
             f"{marked} marked" if marked else "",
             self.filter.caption(len(rows)),
         )

@@ -11,7 +11,7 @@ from textual.widgets import ProgressBar, Static, Tab, Tabs
 
 from evals_tui.rates.estimates import Estimate
 from evals_tui.report.reasons import disclaimer
-from evals_tui.review.stages import Stage
+from evals_tui.review.stages import STAGES
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.tui.documents.outline import badge, run_name
@@ -110,17 +110,17 @@ def _rates(estimates: Iterable[Estimate], *, brief: bool) -> Text:
 
 
 def _stage_line(session: Session, width: int) -> Text:
-    """All three stages where there is room for them, else the one that the reviewer is in."""
-    stages, agreement = session.triage.stages, session.snapshot.agreement
-    sentences = stages.progress()
+    """All the stages where there is room for them, else the one that the reviewer is in."""
+    stage, agreement = session.triage.stage, session.snapshot.agreement
+    sentences = ["Choosing them…"] if stage.is_preparing else stage.progress()
     if agreement:
         agreed = f"{agreement.agreed:,} of {agreement.responses:,}"
-        sentences.insert(len(sentences) if stages.population else 1, f"Reviewers agree on {agreed}.")
-    at_its_end = not stages.offered and not stages.is_preparing
-    names = [Text.assemble((each.value, "key" if each is stages.stage else "faint")) for each in Stage]
+        sentences.insert(len(sentences) if stage.population else 1, f"Reviewers agree on {agreed}.")
+    at_its_end = not stage.offered and not stage.is_preparing
+    names = [Text.assemble((each.name, "key" if each is type(stage) else "faint")) for each in STAGES]
     line = Text(" ") + Text.assemble((" › ", "faint")).join(names) + Text("  ")
     if line.cell_len + len(" ".join(sentences)) >= width:
-        line = Text.assemble(" ", (stages.stage.value, "key"), " ")
+        line = Text.assemble(" ", (stage.name, "key"), " ")
     for number, sentence in enumerate(sentences):
         if not number or line.cell_len + len(sentence) < width:
             line.append(f" {sentence}", "muted" if number else "bold" if at_its_end else "")

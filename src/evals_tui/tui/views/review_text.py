@@ -45,7 +45,7 @@ _MOST_OTHERS = 3
 def reasons_of(triage: Triage, target: Target) -> tuple[Reason, ...]:
     if triage.cursor.is_spot_checking:
         return (Reason.SPOT_CHECK,)
-    offered = triage.stages.offered if triage.cursor.of_queue else triage.waiting
+    offered = triage.stage.offered if triage.cursor.of_queue else triage.waiting
     entry = offered.get(target.key) or entry_of(target.case, target.response.id)
     return entry.reasons if entry else ()
 

@@ -147,7 +147,7 @@ class TriageView(View):
         self.take_focus()
 
     def action_read(self) -> None:
-        self.reading = self.cursor.chosen is not None or self._triage.stages.is_preparing
+        self.reading = self.cursor.chosen is not None or self._triage.stage.is_preparing
         self.take_focus()
 
     def action_switch_pane(self) -> None:
@@ -181,7 +181,7 @@ class TriageView(View):
 
     def next_to_review(self) -> None:
         triage, before = self._triage, self.cursor.chosen
-        if before in triage.stages.offered and not self.detail_in_sight:
+        if before in triage.stage.offered and not self.detail_in_sight:
             self.action_read()
             return
         if not self.cursor.waiting():
