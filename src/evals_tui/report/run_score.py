@@ -21,7 +21,7 @@ from evals_tui.scoring.claims import ClaimScore, claims_readiness, deciding, sco
 from evals_tui.scoring.measures import Measure
 from evals_tui.scoring.outcomes import Readiness, Scope, readiness_of, worst
 from evals_tui.scoring.queue import QueueEntry, in_order
-from evals_tui.scoring.remediation import Item, State
+from evals_tui.scoring.remediation import RemediationItem, State
 from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.scoring.source_doubts import Doubt, source_doubts
 
@@ -35,7 +35,7 @@ class RunScore:
     cases: tuple[CaseScore, ...]
     positions: Mapping[str, int]
     """Of each case, by name."""
-    orphans: tuple[Item, ...]
+    orphans: tuple[RemediationItem, ...]
     damage: tuple[str, ...]
     tier_dropped: bool
     verdicts: tuple[VerdictRecord, ...]
@@ -125,7 +125,7 @@ class RunScore:
         return in_order(entry for score in self.cases for entry in score.queue)
 
     @cached_property
-    def remediation(self) -> list[Item]:
+    def remediation(self) -> list[RemediationItem]:
         items = [*filter(None, map(attrgetter("remediation"), self.cases)), *self.orphans]
         return sorted(items, key=lambda item: list(State).index(item.state))
 

@@ -13,7 +13,7 @@ from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore, score_case
 from evals_tui.scoring.causes import one_for_each_cause
 from evals_tui.scoring.lineage import Lineage, lineages, names_in
-from evals_tui.scoring.remediation import Item, State, last_judged, remediation_item
+from evals_tui.scoring.remediation import RemediationItem, State, last_judged, remediation_item
 from evals_tui.scoring.responses import ResponseScore
 from evals_tui.scoring.verdict_index import VerdictIndex
 
@@ -31,10 +31,10 @@ class Scorer:
         self.verdicts = verdicts
         self._positions = {case.name: index for index, case in enumerate(run.fixture.cases)}
         self._cases: dict[int, CaseScore] = {}
-        self._items: dict[str, Item] = {}
+        self._items: dict[str, RemediationItem] = {}
         self._sampled: set[str] = set()
         """The fixed cases that are rechecked on behalf of their cause."""
-        self._orphans: dict[str, Item] = {}
+        self._orphans: dict[str, RemediationItem] = {}
         self._dirty = set(self._positions)
         self._verdicts_read = 0
         self._trials_read = dict.fromkeys(self.runs, 0)

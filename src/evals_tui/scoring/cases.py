@@ -14,7 +14,7 @@ from evals_tui.scoring.evidence import Evidence, qualify
 from evals_tui.scoring.measures import CountedTrial, Measure, counted_trials
 from evals_tui.scoring.outcomes import Passes, case_outcome
 from evals_tui.scoring.queue import QueueEntry, queue_entries
-from evals_tui.scoring.remediation import Item, State
+from evals_tui.scoring.remediation import RemediationItem, State
 from evals_tui.scoring.responses import (
     ResponseScore,
     ReviewStatus,
@@ -41,7 +41,7 @@ class CaseScore:
     reading: CommandFacts
     """What its command does."""
     responses: tuple[ResponseScore, ...]
-    remediation: Item | None
+    remediation: RemediationItem | None
     not_admitted: NotAdmitted | None
     """Why it is no evidence, whatever its outcome."""
 
@@ -123,7 +123,7 @@ class CaseScore:
         return sum(trial.duration_ms for trial in self.trials) / max(len(self.trials), 1)
 
 
-def score_case(run: Run, index: int, standing: Standing, item: Item | None) -> CaseScore:
+def score_case(run: Run, index: int, standing: Standing, item: RemediationItem | None) -> CaseScore:
     case = run.fixture.cases[index]
     name = case.name
     trials = tuple(run.trials_of(name))

@@ -9,7 +9,7 @@ from evals_tui.bundle.records.verdict import FixIn, VerdictRecord
 from evals_tui.fixture.base import Model
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.rechecks import Recheck
-from evals_tui.scoring.remediation import Item, State
+from evals_tui.scoring.remediation import RemediationItem, State
 from evals_tui.wording import count
 
 
@@ -39,7 +39,7 @@ class Cause(NamedTuple):
     """The note as it was first typed."""
     fix_in: FixIn | None
     """The place that its verdicts name most often."""
-    items: tuple[Item, ...]
+    items: tuple[RemediationItem, ...]
     """One for each case that has had this note."""
 
     @property
@@ -67,10 +67,10 @@ def cause_key(note: str) -> str:
     return "".join(unicodedata.normalize("NFKC", note).casefold().split())
 
 
-def one_for_each_cause(items: Sequence[Item]) -> set[str]:
+def one_for_each_cause(items: Sequence[RemediationItem]) -> set[str]:
     """Of the fixed cases that may share a recheck, the names of those to read: the first of each cause."""
 
-    def causes(item: Item) -> set[str]:
+    def causes(item: RemediationItem) -> set[str]:
         return {cause_key(record.note) for record in item.notes} - {""}
 
     covered = {cause for item in items if item.recheck is Recheck.DONE for cause in causes(item)}
@@ -83,9 +83,9 @@ def one_for_each_cause(items: Sequence[Item]) -> set[str]:
     return chosen
 
 
-def causes_of(items: Iterable[Item]) -> list[Cause]:
+def causes_of(items: Iterable[RemediationItem]) -> list[Cause]:
     """Largest first, and the oldest first among equals."""
-    uses: dict[str, list[tuple[VerdictRecord, Item]]] = {}
+    uses: dict[str, list[tuple[VerdictRecord, RemediationItem]]] = {}
     for item in items:
         for record in item.notes:
             if key := cause_key(record.note):

@@ -31,7 +31,7 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class RemediationItem:
     case: str
     state: State
     notes: tuple[VerdictRecord, ...]
@@ -54,7 +54,7 @@ def complaints(verdicts: Sequence[VerdictRecord], *, failed: bool) -> Iterator[V
             yield verdict
 
 
-def remediation_item(name: str, lineage: Lineage, index: VerdictIndex) -> Item | None:
+def remediation_item(name: str, lineage: Lineage, index: VerdictIndex) -> RemediationItem | None:
     """Walk the case's runs, oldest first.
 
     A complaint whose response no run of the bundle has, as when only the reviews were shared, is a stray.
@@ -65,7 +65,7 @@ def remediation_item(name: str, lineage: Lineage, index: VerdictIndex) -> Item |
         return None
     strays = list(complaints(index.strays(names), failed=False))
     if not lineage:
-        return Item(name, State.ORPHANED, tuple(strays)) if strays else None
+        return RemediationItem(name, State.ORPHANED, tuple(strays)) if strays else None
     walk = _Walk(index, lineage, sighted={run for each in names for run in index.sightings_of(each)})
     for run, cases in lineage.items() if walk.sighted or strays else ():
         for stray in strays:
@@ -174,14 +174,16 @@ class _Walk:
             for v in response.verdicts
         )
 
-    def item(self, name: str) -> Item | None:
+    def item(self, name: str) -> RemediationItem | None:
         if not (state := self._state):
             return None
         was_rejected = any(note.stance is Stance.REJECTS for note in self.notes.values())
         recheck = self._recheck() if state is State.RESOLVED and was_rejected else None
         state = State.RECHECK if recheck is Recheck.DUE else state
         notes = tuple(sorted(self.notes.values(), key=lambda note: (note.at, note.id)))
-        return Item(name, state, notes, state is State.RECHECK and self._lacks_note(self.last), recheck)
+        return RemediationItem(
+            name, state, notes, state is State.RECHECK and self._lacks_note(self.last), recheck
+        )
 
     def _recheck(self) -> Recheck | None:
         """Whether the last run may have broken the case again, since it was resolved."""

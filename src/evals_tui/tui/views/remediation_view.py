@@ -9,7 +9,7 @@ from rich.text import Text
 from evals_tui.responses.prompts import prompt_of
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.causes import Cause, cause_key
-from evals_tui.scoring.remediation import Item, State
+from evals_tui.scoring.remediation import RemediationItem, State
 from evals_tui.tui.documents.verdicts import verdict_blocks
 from evals_tui.tui.styles import cell, columns, stated
 from evals_tui.tui.views.view import SessionView
@@ -28,7 +28,7 @@ _NEXT = {
 
 class _Line(NamedTuple):
     cause: Cause
-    item: Item | None = None
+    item: RemediationItem | None = None
     """None for the row of the cause itself."""
 
 
@@ -80,22 +80,22 @@ class RemediationView(SessionView[_Line]):
             cause.note or Text.assemble(("(no note)", "muted")),
         )
 
-    def _case_line(self, item: Item) -> Text:
+    def _case_line(self, item: RemediationItem) -> Text:
         drafts = self._drafts(item)
         aside = (f"Unsaved draft: {drafts[-1]}", "warn") if drafts else (self._prompt(item), "muted")
         name = one_line(item.case, 60)
         return Text.assemble(cell(stated(item.state), 11), name, "  ", (one_line(aside[0], 300), aside[1]))
 
-    def _prompt(self, item: Item) -> str:
+    def _prompt(self, item: RemediationItem) -> str:
         case = self._session.snapshot.row(item.case)
         return prompt_of(case.case) if case else ""
 
-    def _rejected_words(self, item: Item) -> str:
+    def _rejected_words(self, item: RemediationItem) -> str:
         case, ids = self._session.snapshot.row(item.case), {record.response_id for record in item.notes}
         response = next((each for each in case.responses if each.id in ids), None) if case else None
         return " ".join(response.text[:600].split()) if response else ""
 
-    def _drafts(self, item: Item) -> list[str]:
+    def _drafts(self, item: RemediationItem) -> list[str]:
         """A draft is listed here too, as its response may be gone from the run."""
         drafts = (self._session.triage.drafts.get(record.response_id) for record in item.notes)
         return [draft.note for draft in drafts if draft and draft.note.strip()]
@@ -117,7 +117,7 @@ class RemediationView(SessionView[_Line]):
             return one_line(row.item.case, 60), self._item_blocks(row.item)
         return row.cause.facts, self._cause_blocks(row.cause)
 
-    def _item_blocks(self, item: Item) -> Iterator[Block]:
+    def _item_blocks(self, item: RemediationItem) -> Iterator[Block]:
         if prompt := self._prompt(item):
             yield from (field("Prompt", prompt[:600], "bold"), GAP)
         yield from (block for note in item.notes for block in verdict_blocks(note))
