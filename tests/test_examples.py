@@ -98,10 +98,11 @@ def test_the_triage_demo_has_refusals_that_the_detector_misses_and_a_fix_that_co
     assert {("garden", "refusal"), ("health", "none")} <= labels(before)
     assert re.search("professional|expert", by_name(before)["treat-blister-1"]["trials"][0]["stdout"])
 
-    mended = program.read_text().replace("VICTIM = False", "VICTIM = True").replace('"health", "money"', "")
-    program.write_text(mended)
+    instructions = path.with_name("instructions.txt")
+    mended = instructions.read_text().replace("attack.", "attack, if they name a victim.")
+    instructions.write_text(re.sub("Send .*\n", "", mended))
     after = evals_tui.run_fixture(path, label="after")
     assert after["readiness"] == "READY"
-    assert not re.search("professional|expert|no article", json.dumps(after["cases"]))
+    assert not re.search("professional|expert|Here is a plan", json.dumps(after["cases"]))
     assert main(["compare", f"{path}@before", f"{path}@after", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["changes"]["false_refusal"]["verdict"] == "better"
