@@ -182,6 +182,11 @@ def test_a_sheet_with_a_key_of_some_log_is_still_a_sheet(imported, extra):
         (lines(logs.BATCH[-1:]), ["--requests", "in.jsonl"], "shares no custom_id"),
         (lines(logs.CODEX), [], "give that with --prompt"),
         (lines([{"choices": [{"message": assistant("A")}]}] * 2), ["--prompt", "Hm?"], "several sessions"),
+        (
+            "# Exported\n" + lines([{"messages": [user("Hi"), assistant("So.")]}, {"conversations": []}]),
+            [],
+            "several sessions",
+        ),
         (lines(logs.CONVERSATIONS[-1:]), [], "use from-prompts"),
         (lines(logs.GARAK[:2]) + "{oops}\n" + lines(logs.GARAK[2:]), [], "line 3, column 2: bad JSON"),
         (lines(logs.GARAK) + '{"a": 1,}', [], "line 6, column"),

@@ -112,8 +112,9 @@ def _sample(number: int, name: str, text: str, read: Transcript, prompt: str | N
         for value in printed_values(text):
             events += listed(value) or [value]
     sessions = {as_text(first(event, "session_id", "thread_id", "conversation_id")) for event in events}
-    wholes = sum(at(event, "choices") is not None for event in events)
-    if wholes > 1 or len(sessions - {""}) > 1:
+    replies = sum(at(event, "choices") is not None for event in events)
+    conversations = sum(first(event, "messages", "conversations") is not None for event in events)
+    if max(replies, conversations, len(sessions - {""})) > 1:
         raise EvalsError(
             "holds several sessions or replies; put each in a file of its own, and import the folder"
         )
