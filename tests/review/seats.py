@@ -4,9 +4,8 @@ import csv
 from itertools import count
 from unittest.mock import patch
 
-from evals_tui.review.blind import BlindReview
 from evals_tui.review.likely import Learner
-from evals_tui.review.snapshot import Snapshot
+from evals_tui.review.snapshot import BlindReview, Snapshot
 from evals_tui.review.stages import Likely
 from evals_tui.review.targets import by_key
 from evals_tui.review.triage import Triage

@@ -23,13 +23,12 @@ from evals_tui.tui import kitty_text
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.help import help_document, palette_commands
 from evals_tui.tui.keys import KeyGuard, bind, key_name
-from evals_tui.tui.launch import Launch, Opened, last_run_of, open_launch
+from evals_tui.tui.launch import Launch, Opened, Settings, last_run_of, open_launch
 from evals_tui.tui.screens.dialogs import Dialog, Page, confirm
 from evals_tui.tui.screens.main_screen import MainScreen
 from evals_tui.tui.screens.problems_screen import ProblemsScreen
 from evals_tui.tui.screens.start_screen import StartScreen
 from evals_tui.tui.session import Session
-from evals_tui.tui.settings import Settings
 from evals_tui.tui.widgets.fields import TextEntry
 
 _EVEN_WHILE_TYPING = ("ctrl+c", "ctrl+q", "ctrl+s")

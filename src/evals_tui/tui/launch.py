@@ -1,21 +1,56 @@
-"""Open what a path names. This reads files and may start a run, so it is done in a worker."""
+"""Open what a path names, and remember it. This reads files and may start a run, so it is for a worker."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
+
+from platformdirs import user_state_path
+from pydantic import ValidationError
 
 from evals_tui.errors import EvalsError
+from evals_tui.files import APP_NAME, write_file
+from evals_tui.fixture.base import Model
 from evals_tui.fixture.loading import GateRejected, load_fixture
 from evals_tui.pausing import without_collecting
-from evals_tui.review.blind import BlindReview
-from evals_tui.review.snapshot import Snapshot
-from evals_tui.tui.settings import Settings
+from evals_tui.review.snapshot import BlindReview, Snapshot
+from evals_tui.safe_text import storable
 from evals_tui.workspace.annotating import Reviewer, find_reviewer
 from evals_tui.workspace.locating import is_bundle_path
 from evals_tui.workspace.planning import RunOptions
 from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.unpacking import unpack
 from evals_tui.workspace.workspace import Workspace
+
+_MOST_RECENT = 10
+
+
+def _path() -> Path:
+    return user_state_path(APP_NAME) / "app.json"
+
+
+class Settings(Model):
+    """What the app remembers for its user. If it can't be read or written, the app goes on without it."""
+
+    theme: str = "tokyo-night"
+    recent: tuple[str, ...] = ()
+
+    @classmethod
+    def read(cls) -> Self:
+        try:
+            return cls.model_validate_json(_path().read_bytes())
+        except (OSError, ValidationError):
+            return cls()
+
+    @classmethod
+    def remember(cls, *, theme: str | None = None, bundle: Path | None = None) -> None:
+        old = cls.read()
+        recent = dict.fromkeys([*([storable(str(bundle))] if bundle else []), *old.recent])
+        new = cls(theme=theme or old.theme, recent=tuple(recent)[:_MOST_RECENT])
+        if new != old:
+            with suppress(EvalsError):
+                write_file(_path(), new.model_dump_json())
 
 
 @dataclass(frozen=True)

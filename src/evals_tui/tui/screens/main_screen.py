@@ -27,7 +27,7 @@ from evals_tui.tui.views.claims_view import ClaimsView
 from evals_tui.tui.views.header import StatusHeader
 from evals_tui.tui.views.rates_view import RatesView
 from evals_tui.tui.views.remediation_view import RemediationView
-from evals_tui.tui.views.review_text import failure_lines
+from evals_tui.tui.views.review_pane import failure_lines
 from evals_tui.tui.views.runs_view import RunsView
 from evals_tui.tui.views.triage_view import TriageView
 from evals_tui.tui.views.view import TICK_SECONDS, SessionView, View

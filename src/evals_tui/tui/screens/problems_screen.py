@@ -10,11 +10,10 @@ from textual.screen import Screen
 
 from evals_tui.fixture.loading import GateRejected
 from evals_tui.fixture.problems import Rejected
-from evals_tui.tui.external_editor import edit_file
+from evals_tui.tui.file_actions import edit_file
 from evals_tui.tui.keys import bind
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet
-from evals_tui.tui.widgets.lines import HintBar
-from evals_tui.tui.widgets.pane import Pane
+from evals_tui.tui.widgets.lines import HintBar, Pane
 from evals_tui.tui.widgets.viewer import Viewer
 from evals_tui.wording import count
 

@@ -17,10 +17,9 @@ from evals_tui.skills.batch_run import BatchRun, FixtureNotRun, FixtureResult
 from evals_tui.skills.overview import SkillOverview, skill_overview
 from evals_tui.skills.posture.postures import NO_ACTION
 from evals_tui.tui.background import STOP_SECONDS, in_background, tell
-from evals_tui.tui.documents.offer import describe_offer
 from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.screens.dialogs import confirm
-from evals_tui.tui.start_offers import Kind, Openable, find_offers
+from evals_tui.tui.start_offers import Kind, Openable, describe_offer, find_offers
 from evals_tui.tui.styles import cell, columns, spinner, spread, stated
 from evals_tui.tui.views.view import TICK_SECONDS, TableView
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet

@@ -25,8 +25,7 @@ from evals_tui.tui.styles import clickable, key_hint, spread
 from evals_tui.tui.views.parts_reader import PartsReader
 from evals_tui.tui.widgets.blocks import GAP, Block
 from evals_tui.tui.widgets.fields import LineField
-from evals_tui.tui.widgets.lines import Lines
-from evals_tui.tui.widgets.pane import Pane
+from evals_tui.tui.widgets.lines import Lines, Pane
 from evals_tui.tui.widgets.viewer import Viewer
 from evals_tui.wording import count
 

@@ -12,7 +12,7 @@ from evals_tui.tui.background import tell
 from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.screens.bulk_screen import BulkScreen
 from evals_tui.tui.screens.dialogs import ask, confirm
-from evals_tui.tui.views.review_text import VERDICT_KEYS
+from evals_tui.tui.views.review_pane import VERDICT_KEYS
 from evals_tui.wording import count, spaced
 from evals_tui.workspace.annotating import Reviewer
 

@@ -12,9 +12,8 @@ from textual.message import Message
 from evals_tui.review.filters import FILTER_HINT
 from evals_tui.tui.keys import HasParts, bind
 from evals_tui.tui.widgets.blocks import Block
-from evals_tui.tui.widgets.filter_field import NO_MATCH, FilterField
-from evals_tui.tui.widgets.lines import Hints, Lines
-from evals_tui.tui.widgets.pane import Pane
+from evals_tui.tui.widgets.fields import NO_MATCH, FilterField
+from evals_tui.tui.widgets.lines import Hints, Lines, Pane
 from evals_tui.tui.widgets.row_list import RowList, RowT
 from evals_tui.tui.widgets.viewer import Viewer
 

@@ -10,7 +10,9 @@ from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
 from evals_tui.safe_text import one_line, visible
+from evals_tui.tui.widgets.scrolled import Scrolled
 
+NO_MATCH = "Nothing matches. Esc clears the filter."
 Keys = Mapping[str, Callable[[], object]]
 """Keys that are not typed into a field, each with what it does."""
 
@@ -70,3 +72,34 @@ class NoteField(TextEntry, TextArea):
     def set_text(self, text: str) -> None:
         self.load_text(visible(text))
         self.move_cursor(self.document.end)
+
+
+class FilterField(LineField):
+    """The filter of a list, which shows only while it has the keys. The arrows still move in the list."""
+
+    def __init__(self, rows: Scrolled, edited: Callable[[], None], placeholder: str) -> None:
+        keys = {
+            "up": lambda: rows.action_step(-1),
+            "down": lambda: rows.action_step(1),
+            "escape": lambda: self._leave_with(""),
+            **dict.fromkeys(("enter", "tab"), lambda: self._leave_with(self.value)),
+        }
+        super().__init__(keys, edited, placeholder)
+        self.display = False
+        self._rows = rows
+
+    def open(self) -> None:
+        self.display = True
+        self.screen.set_focus(self)
+
+    def set(self, query: str) -> None:
+        self.value, self.cursor_position = query, len(query)
+        self.after_edit()
+
+    def caption(self, matches: int) -> str:
+        return f"{matches:,} for {self.value.strip()}" if self.value.strip() else ""
+
+    def _leave_with(self, query: str) -> None:
+        self.screen.set_focus(self._rows)
+        self.display = False
+        self.set(query)

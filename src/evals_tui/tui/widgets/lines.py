@@ -1,18 +1,34 @@
-"""A few lines of styled text, parts of which can be clicked, such as hints at keys."""
+"""Small widgets: a few lines of text that can be clicked, hints at keys, and a pane with a title."""
 
 from collections.abc import Callable, Sequence
 
 from rich.text import Text
 from textual import events
+from textual.containers import Vertical
+from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
+from evals_tui.safe_text import one_line
 from evals_tui.tui.styles import Canvas, key_hint, spread
 
 Hints = dict[str, str]
 """Keys, each with a word or two on what it does, the most useful first."""
 HELP_AND_QUIT = {"?": "help", "q": "quit"}
+
+
+class Pane(Vertical):
+    """A border whose titles may hold outside text."""
+
+    _captions = ("", "")
+
+    def caption(self, *title: str, status: str = "") -> None:
+        """The parts of the title go on the top border, and the status on the bottom one."""
+        captions = (one_line(" ─ ".join(filter(None, title)), 300), one_line(status))
+        if captions != self._captions:  # Setting a title repaints the whole pane.
+            self._captions = captions
+            self.border_title, self.border_subtitle = map(Content, captions)
 
 
 class Lines(Widget):
