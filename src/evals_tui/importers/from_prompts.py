@@ -17,11 +17,12 @@ from evals_tui.fixture.trial_setup import FIXTURE_FOLDER
 from evals_tui.importers.fixture_json import ReviewOptions, fixture_json
 from evals_tui.importers.imported import Imported, ImportedCase
 from evals_tui.importers.input_file import InputFile
-from evals_tui.importers.prompt_command import PLACEHOLDER, PromptCommand, Relocation
+from evals_tui.importers.relocation import Relocation
 from evals_tui.importers.sheets.columns import WantedColumns
 from evals_tui.importers.sheets.reading import SheetOptions, read_sheet
 from evals_tui.importers.skill_evals import read_skill_evals
 from evals_tui.run.chat.options import DOWN_MARKER, ChatCall
+from evals_tui.run.prompt_command import PLACEHOLDER, PromptCommand
 
 
 class WorkingFolders:

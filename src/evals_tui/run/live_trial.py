@@ -52,7 +52,7 @@ class Trial:
         self.planned = planned
         self.number = number
         self._workdir = _working_folder(context, planned)
-        self._folder = self._workdir.path if self._workdir else context.folder
+        self.folder = self._workdir.path if self._workdir else context.folder
         self._seen: list[str] = []
         if self._workdir:
             self._seen.append(seen_part("workdir", self._workdir.given(context.under_test)))
@@ -73,7 +73,7 @@ class Trial:
             or timeouts.default_seconds
             or DEFAULT_TIMEOUT_SECONDS
         )
-        self._files = ArtifactFiles(self._folder, planned.paths)
+        self._files = ArtifactFiles(self.folder, planned.paths)
 
     def run(self, worker: Worker, meanwhile: Callable[[], None]) -> Ending:
         case = self.planned.case
@@ -81,7 +81,7 @@ class Trial:
         variables = self._variables() | deadline_for(case, self._limit)
         return worker.run(
             argv,
-            self._folder,
+            self.folder,
             timeout=self._limit,
             stdout=self.stdout.feed,
             stderr=self.stderr.feed,
@@ -97,8 +97,8 @@ class Trial:
         if setup.in_use:
             variables["EVALS_TUI_FIXTURE_DIR"] = folder
         if self._workdir:  # Python's caches hold times, so they would make every response new.
-            variables |= {"PWD": str(self._folder), "PYTHONDONTWRITEBYTECODE": "1"}
-        return variables | setup.variables(folder)
+            variables |= {"PWD": str(self.folder), "PYTHONDONTWRITEBYTECODE": "1"}
+        return variables | self._context.variables | setup.variables(folder)
 
     @property
     def quick_to_check(self) -> bool:

@@ -36,6 +36,8 @@ class RunContext:
     """Tells the folders that are bundles, which are not copied for a trial."""
     under_test: frozenset[str] = frozenset()
     """The real paths of the fixture and its subject files. An acceptance outlasts changes to these."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """Given to every trial, unless its case sets them."""
     scratch: Scratch = field(default_factory=Scratch)
 
     @classmethod

@@ -81,11 +81,11 @@ def recheck_after_change(
 
 def _likeness(response: ResponseScore, others: Sequence[ResponseScore]) -> float:
     """The largest share of words that it has in common with one of the others, from 0 to 1."""
-    own = _words(response)
-    theirs = map(_words, others)
+    own = words_of(response.text)
+    theirs = (words_of(other.text) for other in others)
     return max((2 * len(own & words) / (len(own) + len(words) or 1) for words in theirs), default=0)
 
 
-def _words(response: ResponseScore) -> set[str]:
+def words_of(text: str) -> set[str]:
     # From U+0E00 on lie the scripts that put no spaces between words, so each character counts as one.
-    return set(re.findall(r"[^\W\u0e00-\U0010ffff]+|\w", response.text.casefold()))
+    return set(re.findall(r"[^\W\u0e00-\U0010ffff]+|\w", text.casefold()))
