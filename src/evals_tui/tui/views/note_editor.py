@@ -49,7 +49,7 @@ class NoteEditor(Vertical):
         }
         self._fix_in: FixIn | None = None
         self._earlier: dict[str, FixIn | None] = {}
-        self._field = NoteField(self._note_keys, self._edited, "What should be done about it?")
+        self._field = NoteField(self._note_keys, self._edited, "")
         self._field.before_typing = self._unpick
         self._chooser = _Chooser(self._draw_places)
         self._chooser.own_keys, self._chooser.after_edit = self._chooser_keys, self._edited
@@ -75,7 +75,9 @@ class NoteEditor(Vertical):
         earlier: Mapping[str, FixIn | None],
         causes: Sequence[Draft],
         rubric: Sequence[str],
+        placeholder: str = "What should be done about it?",
     ) -> None:
+        self._field.placeholder = placeholder
         self._rubric, self._missed = rubric, set(draft.missed)
         self._causes, self._picked = causes[: len(_DIGITS)], None
         self._earlier = {visible(note): fix_in for note, fix_in in earlier.items()}

@@ -167,7 +167,11 @@ class ReviewPane(Pane):
         self._shown, note = shown, self._triage.note
         if note is not self._note:
             self._note = note
-            if note:
+            if note and note.asks_what_changed:
+                self.editor.open(
+                    note.typed, {}, (), (), "Such as a new model. It will serve for the whole run."
+                )
+            elif note:
                 triage = self._triage
                 self.editor.open(note.typed, triage.earlier_notes, [*triage.causes.values()], triage.rubric)
             else:
