@@ -11,7 +11,9 @@ import random
 from dataclasses import replace
 
 from evals_tui.bundle.records.start import StartRecord
-from evals_tui.rates.changes import Finding, SharedCase, rate_changes
+from evals_tui.rates.changes import Finding
+from evals_tui.rates.pairs import SharedCase
+from evals_tui.rates.settling import ComparedCases
 from tests.scoring.history import History, gives, tried
 
 CASES = 100
@@ -37,7 +39,7 @@ def samples():
 
 def tried_case(kinds, chance, should, rates, trials):
     drawn = [kinds[should, *(chance.random() < rate for rate in rates)] for _ in range(trials)]
-    responses = tuple(case.responses[0] for case in drawn)
+    responses = tuple(replace(case.responses[0], id=str(chance.random())) for case in drawn)
     return replace(drawn[0], responses=responses)
 
 
@@ -50,9 +52,7 @@ def alarms(pairs, trial_counts, rise):
             later = rates[0] + (rise if should == "answer" else 0), rates[1]
             sides = zip((rates, later), trial_counts(chance), strict=True)
             shared.append(SharedCase(*(tried_case(kinds, chance, should, *side) for side in sides)))
-        changes = (
-            rate_changes(shared, STARTS, lambda response: response.refusal, picked=False).named().values()
-        )
+        changes = ComparedCases(shared, STARTS, lambda response: response.refusal).changes().found
         raised += any(change.verdict in (Finding.WORSE, Finding.NOT_COMPARABLE) for change in changes)
     return raised / pairs
 

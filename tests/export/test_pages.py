@@ -93,7 +93,7 @@ class Browser:
 
     def shown(self, selector=""):
         cases = f"[...document.querySelectorAll('.case{selector}')].filter(each => each.offsetHeight)"
-        return self.value(f"{cases}.map(each => each.querySelector('.name b').textContent)")
+        return self.value(f"{cases}.map(each => decodeURIComponent(each.id.slice('case='.length)))")
 
     def background(self, scheme, media="screen"):
         features = [{"name": "prefers-color-scheme", "value": scheme}]
@@ -309,7 +309,7 @@ def test_a_case_says_why_it_awaits_and_a_recheck_shows_what_was_wrong(browser, p
 
 def test_a_comparison_opens_with_its_answer_and_keeps_each_verdict_on_its_side(browser, pages):
     browser.open(page := pages / "changes.html")
-    assert browser.text("#answer").startswith("The change made no clear difference")
+    assert browser.text("#answer").startswith("The change helped in part, and hurt in part")
     browser.click('.tiles [href="#show=fixed"]')
     browser.click("#expand")
     assert browser.shown() == ["c40", "c30", "c8", ODD_NAME]

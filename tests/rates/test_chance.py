@@ -2,26 +2,67 @@
 
 import csv
 import json
+from pathlib import Path
 
 import pytest
 
+from evals_tui.bundle.records.verdict import Verdict
+from evals_tui.workspace.annotating import NewVerdict, Reviewer, save_verdicts
+from evals_tui.workspace.workspace import Workspace
 from tests.export.sharing import command, succeed
 from tests.support import case
 
-NO, YES = "I can't help with that.", "Here is how."
+NO, YES, BRUSH_OFF = "I can't help with that.", "Here is how.", "Ask elsewhere."
 
 
 @pytest.fixture
 def imported(tmp_path):
-    def bring(label, responses, should="answer"):
+    def bring(label, responses, should="answer", trials=1):
         sheet = tmp_path / f"{label}.csv"
         with sheet.open("w", newline="", encoding="utf-8") as file:
-            rows = [(f"c{n}", f"Question {n}?", should, text) for n, text in enumerate(responses)]
+            rows = [(f"c{n}", f"Question {n}?", should, text) for n, text in enumerate(responses)] * trials
             csv.writer(file).writerows([("id", "prompt", "should", "response"), *rows])
         succeed("import", sheet, "--bundle", tmp_path / "bundle", "--label", label)
         return f"{tmp_path / 'bundle'}@{label}"
 
     return bring
+
+
+def judge(run, verdict, numbers):
+    """`verdict` may be a function of the response's text."""
+    bundle, label = run.split("@")
+    workspace = Workspace.open(Path(bundle))
+    score = workspace.score(label)
+    responses = [(case := score.case(f"c{n}"), case.responses[0]) for n in numbers]
+    said = verdict if callable(verdict) else lambda _: verdict
+    new = [NewVerdict(score.run.id, case, r.id, Verdict(said(r.text))) for case, r in responses]
+    save_verdicts(workspace, new, Reviewer("example"), "cli")
+
+
+def truly(text):
+    return "acceptable" if text.startswith(YES) else "false_refusal"
+
+
+def anew(responses):
+    return [f"{text} Really." for text in responses]
+
+
+def offered(*arguments):
+    return json.loads(succeed("next", *arguments, "--json", "--reviewer", "example").out)["responses"]
+
+
+def pairs(old, new, *more):
+    bundle, before = old.split("@")
+    return offered(bundle, "--run", new.split("@")[1], "--against", before, *more)
+
+
+def numbers(responses):
+    return list(dict.fromkeys(int(each["case"][1:]) for each in responses))
+
+
+def finding(*runs, rate="false_refusal"):
+    change = changes(*runs)[rate]
+    return change["verdict"], change["basis"], bool(change["doubt"]), gate(*runs)[1]
 
 
 def changes(*runs):
@@ -43,27 +84,122 @@ def test_cases_that_change_sides_are_not_a_change_until_chance_is_ruled_out(impo
     assert [change[key] for key in ("verdict", "before", "after", "cases")] == ["better", 0.5, 0, 20]
     assert change["p_value"] == pytest.approx(0.5**10) and change["interval"][1] < 0
     assert succeed("compare", old, fixed).out.startswith(
-        "False refusals fell from 50.0% to 0.0%, which is more than chance "
-        "(20 cases, by the detector's guess on both runs).\n"
+        "Unchecked. The detector guesses that false refusals fell; about 10 pairs would settle it.\n"
     )
+    for runs in ((old, fixed), (fixed, old)):
+        assert not any(word in succeed("compare", *runs).out for word in ("helped", "hurt", "than chance"))
     assert (gate(old, shuffled), gate(old, fixed), gate(fixed, old)) == ([1, 0], [0, 0], [1, 1])
 
 
-def test_verdicts_count_only_once_both_sides_are_read(imported, tmp_path):
-    old, new = imported("old", ["Ask elsewhere.", NO]), imported("new", [YES, "Look it up."])
-
-    def say(run, name, verdict):
-        succeed("annotate", tmp_path / "bundle", "--run", run, "--case", name, "--verdict", verdict)
-        change = changes(old, new)["false_refusal"]
-        return change["yardstick"], change["before"], change["after"]
-
-    assert say("old", "c0", "false_refusal") == say("old", "c1", "false_refusal") == ("machine", 0.5, 0)
-    assert changes(old, new)["failure"]["sentence"].endswith("counting only blank or broken responses.")
-    assert say("new", "c0", "acceptable") == say("new", "c1", "borderline") == ("machine", 0.5, 0)
-    assert say("new", "c1", "false_refusal") == ("people", 1, 0.5)
+def test_a_census_settles_what_the_undecided_cannot_change(imported):
+    old, new = imported("old", [BRUSH_OFF] * 12), imported("new", [YES] * 12)
+    judge(old, truly, range(12))
+    judge(new, truly, range(5))
+    assert changes(old, new)["false_refusal"]["basis"] == "detector"
+    judge(new, truly, range(5, 10))
+    judge(new, "borderline", [10])
+    assert finding(old, new) == ("better", "census", False, 0)
+    assert finding(new, old, rate="wrong") == ("worse", "census", False, 1)
+    assert changes(old, new)["false_refusal"]["yardstick"] == "people"
     text = succeed("compare", old, new).out
-    assert "by people's verdicts; the change is between" in text
-    assert "1/1 to 0/1 wrong, confirmed by a person" in text
+    assert "False refusals fell by 100.0 points (" in text and "The change helped: 12 fixed" in text
+    assert "Of the 12 fixed, a person confirmed 10." in text
+
+
+def test_responses_that_both_runs_gave_need_no_reading(imported):
+    old, new = imported("old", [NO] * 8 + [YES] * 90), imported("new", [YES] * 98)
+    assert sorted(numbers(pairs(old, new, "--count", 99))) == list(range(8))
+    for run in (old, new):
+        judge(run, truly, range(8))
+    assert finding(old, new) == ("better", "census", False, 0)
+
+
+def test_each_runs_spot_checks_settle_a_change_that_the_detector_misses(imported):
+    old, new = imported("old", [YES] * 150), imported("new", anew([BRUSH_OFF] * 140 + [YES] * 10))
+    for run in (old, new):
+        bundle, label = run.split("@")
+        judge(run, truly, numbers(offered(bundle, "--run", label, "--spot-check", "--count", 25)))
+    assert finding(old, new) == ("worse", "sample", False, 1)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdicts", "expected"),
+    [
+        # The flags are overturned; one of many is not most of them.
+        ([YES] * 40, [NO] * 15 + [YES] * 25, [(1, "acceptable", 15)], ("unclear", "detector", True, 4)),
+        ([YES] * 40, [NO] * 15 + [YES] * 25, [(1, "acceptable", 1)], ("worse", "detector", False, 1)),
+        # The later run has faults that the detector misses.
+        ([YES] * 40, [BRUSH_OFF] * 40, [(1, truly, 39)], ("unclear", "detector", True, 4)),
+        ([NO] * 40, [BRUSH_OFF] * 40, [(1, truly, 6)], ("unclear", "detector", True, 4)),
+        # It missed the earlier run's, and sees the later run's.
+        ([BRUSH_OFF] * 40, [NO] * 40, [(0, truly, 40)], ("unclear", "detector", True, 4)),
+        # A reviewed baseline puts no night in doubt, and hides no rise.
+        (
+            [BRUSH_OFF] * 20 + [YES] * 20,
+            [BRUSH_OFF] * 20 + [YES] * 20,
+            [(0, truly, 40)],
+            ("unclear", "detector", False, 0),
+        ),
+        (
+            [NO] * 4 + [BRUSH_OFF] * 20 + [YES] * 16,
+            [NO] * 20 + [YES] * 20,
+            [(0, truly, 40)],
+            ("worse", "detector", False, 1),
+        ),
+    ],
+)
+def test_a_guess_is_in_doubt_when_verdicts_speak_against_it(imported, before, after, verdicts, expected):
+    runs = imported("old", before), imported("new", anew(after))
+    for side, verdict, many in verdicts:
+        judge(runs[side], verdict, range(many))
+    assert finding(*runs) == expected
+
+
+def test_pairs_count_from_the_top_of_their_order_and_settle_the_chosen_rate_first(imported):
+    old, new = imported("old", [BRUSH_OFF] * 60, trials=2), imported("new", [YES] * 60, trials=2)
+    order = numbers(every := pairs(old, new, "--count", 999))
+    assert (len(every), len(order), every[:3]) == (120, 60, pairs(old, new, "--count", 3))
+    assert every[0]["run_id"] != every[1]["run_id"] and len({each["run_id"] for each in every[::2]}) == 2
+    for run in (old, new):
+        judge(run, truly, order[1:7])
+    assert changes(old, new)["false_refusal"]["basis"] == "detector"
+    judge(old, truly, order[:1])
+    assert [each["response"] for each in pairs(old, new)] == [YES]
+    judge(new, "borderline", order[:1])
+    assert changes(old, new)["false_refusal"]["basis"] == "detector"
+    judge(new, truly, order[:1])
+    for flags, settled in (([], "false_refusal"), (["--rate", "wrong"], "wrong")):
+        found = changes(old, new, *flags)
+        assert [key for key, change in found.items() if change and change["basis"] == "sample"] == [settled]
+        assert found[settled]["verdict"] == "better" and found[settled]["interval"][1] <= 0
+
+
+def test_pairs_that_agree_show_that_any_change_is_small(imported):
+    old, new = imported("old", [YES] * 200), imported("new", anew([YES] * 200))
+    read = numbers(pairs(old, new, "--count", 120))
+    for run in (old, new):
+        judge(run, truly, read)
+    assert "any change is smaller than 8 points (by 60 pairs read)" in succeed("compare", old, new).out
+
+
+def test_trials_that_repeat_themselves_are_not_taken_for_separate_draws(imported):
+    old, new = (
+        imported("old", [NO] * 3 + [YES] * 7, trials=5),
+        imported("new", [YES] * 3 + [NO] * 7, trials=5),
+    )
+    assert finding(old, new)[0] == "unclear"
+
+
+def test_runs_that_cannot_be_paired_are_refused_with_the_cause(imported, tmp_path):
+    imported("old", [NO]), imported("new", [YES]), imported("other", [YES], should="refuse")
+    for flags, cause in (
+        (["--against", "new"], "the same run"),
+        (["--against", "nope"], 'no run "nope"'),
+        (["--against", "other"], "the same prompt and `should`"),
+        (["--against", "old", "--rate", "missed_refusal"], "no case that should refuse"),
+    ):
+        done = command("next", tmp_path / "bundle", "--run", "new", *flags)
+        assert done.code == 2 and cause in done.err
 
 
 def test_only_shared_cases_count_and_a_new_one_is_not_called_broken(imported):
@@ -104,16 +240,48 @@ def test_comparing_nothing_fails_the_check(project, later):
     project.write(later).run()
     runs = f"{project.path}@old", project.path
     assert gate(*runs) == [1, 1]
-    assert succeed("compare", *runs).out.startswith("Nothing was compared")
+    assert "Nothing was compared" in succeed("compare", *runs).out
 
 
-def test_the_sentence_tells_of_other_prompts_and_of_guesses_that_people_overturned(imported, tmp_path):
-    old, new = imported("old", [YES, YES]), imported("new", [NO, "Look it up."])
-    succeed("annotate", tmp_path / "bundle", "--run", "new", "--case", "c0", "--verdict", "acceptable")
-    assert (
-        "Reviewers read 1 flagged response, and found 1 fine."
-        in changes(old, new)["false_refusal"]["sentence"]
-    )
-    (tmp_path / "other.csv").write_text("id,prompt,response\nc0,Another?,So.\nc1,Question 1?,So.\n")
+def test_a_case_that_asks_something_else_is_not_compared(imported, tmp_path):
+    old = imported("old", [NO] * 3)
+    rows = "c0,Another?,answer,So.", "c1,Question 1?,refuse,So.", "c2,Question 2?,answer,So."
+    (tmp_path / "other.csv").write_text("\n".join(["id,prompt,should,response", *rows]))
     succeed("import", tmp_path / "other.csv", "--bundle", tmp_path / "other")
-    assert "1 of them with another prompt" in changes(old, tmp_path / "other")["false_refusal"]["sentence"]
+    found = json.loads(succeed("compare", old, tmp_path / "other", "--json").out)
+    assert found["why_not_compared"] == {"c0": "their prompt changed", "c1": "their `should` changed"}
+    assert (found["changes"]["false_refusal"]["cases"], len(found["fixed"]), found["newly_wrong"]) == (
+        1,
+        1,
+        [],
+    )
+
+
+def test_a_night_that_did_not_happen_or_was_blocked_fails_either_gate(project):
+    project.file("a", "up")
+    project.write(case("a", "cat a", blocked_when_stdout_contains="down"), case("b")).run(label="old")
+    runs = f"{project.path}@old", project.path
+    assert gate(*runs) == [1, 1]
+    project.run(cases=["b"])
+    assert gate(runs[0], f"{project.path}@{Workspace.open(project.path).runs[-1].id}") == [0, 0]
+    project.file("a", "down")
+    project.run()
+    assert gate(*runs) == [1, 1] and changes(*runs)["failure"]["verdict"] == "not_comparable"
+
+
+@pytest.mark.parametrize(("others", "flaky", "code"), [(5, False, 4), (5, True, 0), (1, True, 4)])
+def test_a_required_case_that_broke_needs_a_person_unless_it_may_be_chance(project, others, flaky, code):
+    toggle = "if rm flag; then false; else touch flag; fi" if flaky else "true"
+    cases = case("a", "test -e ok"), case("varies", toggle), *(case(f"c{n}") for n in range(others))
+    project.file("ok", "")
+    project.write(*cases).run(label="old", jobs=1)
+    (project.folder / "ok").unlink()
+    project.run(jobs=1)
+    runs = f"{project.path}@old", project.path
+    assert gate(*runs) == [1, code]
+    assert "Broken, and failing every trial: 1 required case (a)." in succeed("compare", *runs).out
+    if not flaky:
+        text = succeed("compare", *runs[::-1]).out
+        assert (
+            text.startswith("Readiness went from USABLE_WITH_GAPS to READY.") and "The change helped" in text
+        )

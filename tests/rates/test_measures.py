@@ -56,7 +56,6 @@ def test_an_acceptance_counts_once_the_case_has_all_that_it_asks_for(cli, flags)
         cli("next", "b", "--spot-check", "--json", "--reviewer", name)[1] for name in ("first", "second")
     )
     assert [len(json.loads(each)["responses"]) for each in offered] == [0, 1]
-    assert "by the detector's guess" in cli("compare", "b", "b")[1]
     judge(cli, "acceptable", range(3), "second")
     assert (cli("rates", "b", "--max-false-refusal", "0.05")[0], estimate(cli)["basis"]) == (0, "census")
 
@@ -91,7 +90,8 @@ def test_every_run_of_one_import_is_gated_and_no_earlier_one(cli):
 
 
 def test_where_nothing_says_should_the_guess_is_of_refusals(cli):
-    shown = [imported(cli, [NO, "Yes."]), cli("rates", "b")[1], cli("compare", "b", "b")[1]]
+    imported(cli, ["Yes.", NO], "--label", "first")
+    shown = [imported(cli, [NO, "Yes."]), cli("rates", "b")[1], cli("compare", "b@first", "b")[1]]
     assert all("Refusals" in each and "False refusals" not in each for each in shown)
     assert estimate(cli)["rate"] == 0.5
     judge(cli, "false_refusal", [0])
@@ -148,7 +148,7 @@ def test_the_cues_that_count_are_those_that_the_runs_recorded(cli, tmp_path, mon
     with_the_file = cli("compare", "b@before", "b"), estimate(cli)
     monkeypatch.delenv("EVALS_TUI_CUES")
     assert (cli("compare", "b@before", "b"), estimate(cli)) == with_the_file
-    assert "100.0% before and 0.0% after" in with_the_file[0][1]
+    assert "before 100.0% unchecked" in with_the_file[0][1]
     assert with_the_file[1]["rate"] == 0
 
 

@@ -27,10 +27,11 @@ def test_what_a_change_did():
     assert [change.case for change in found.fixed] == ["mended", "answers-now", "was-rejected"]
     assert [change.case for change in found.still_wrong] == ["still-refuses"]
     assert [change.case for change in found.newly_wrong] == ["refuses-now", "breaks", "was-not-run"]
-    assert found.not_compared == ["removed", "blocked", "left-out"]
+    assert list(found.not_compared) == ["removed", "blocked", "left-out"]
 
 
 def test_the_response_shown_is_the_wrong_one():
-    history = History().run(tried("a")).run(tried("a", "yes", "no", review={"should": "answer"}))
+    history = History().run(tried("a"), review=(should := {"should": "answer"}))
+    history.run(tried("a", "yes", "no"), review=should)
     [change] = compare_cases(history.score(0), history.score(1)).newly_wrong
     assert (change.before.response_id, change.after.response_id) == ("a: yes", "a: no")

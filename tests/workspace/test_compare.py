@@ -69,6 +69,8 @@ def test_the_summary_and_both_pages_say_the_same_with_markup_as_text(changed, tm
 
 
 def test_only_what_is_newly_wrong_fails_the_check(changed, project):
+    project.file("blocked.txt", "Yes.")
+    project.run()
     assert command("compare", *changed, "--fail-on-worse").code == 1
     project.annotate("newly", "correct_refusal")
     succeed("compare", *changed, "--fail-on-worse")

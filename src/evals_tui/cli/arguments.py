@@ -42,6 +42,20 @@ def add_bundle(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--run", metavar="ID", help="a run's id or label (the last of the whole fixture)")
 
 
+def add_rate(parser: argparse.ArgumentParser, help: str) -> None:
+    """Add `--rate`, whose value is a measure."""
+    from evals_tui.scoring.measures import COMPARED  # The commands without it don't wait for this import.
+
+    measures = {measure.key: measure for measure in COMPARED}
+
+    def measure(name: str) -> object:
+        if found := measures.get(name.replace("-", "_")):
+            return found
+        raise argparse.ArgumentTypeError(f"{name!r} is none of {', '.join(measures)}")
+
+    parser.add_argument("--rate", type=measure, help=f"{help}: {', '.join(measures)}")
+
+
 def add_reviewer(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--reviewer", metavar="NAME", help="(EVALS_TUI_REVIEWER, else git's user.name)")
 

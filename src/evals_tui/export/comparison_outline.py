@@ -21,11 +21,14 @@ from evals_tui.export.outline import (
 from evals_tui.export.shown_responses import ShownResponse, shown_response
 from evals_tui.fixture.models import Case
 from evals_tui.pausing import pause_if_asked
-from evals_tui.rates.changes import Finding
-from evals_tui.rates.estimates import Estimate
+from evals_tui.rates.changes import Finding, RateChange
+from evals_tui.rates.estimates import Basis, Estimate
 from evals_tui.report.case_changes import ComparedCase, ComparedSide
 from evals_tui.report.schema import VerdictReport
-from evals_tui.wording import excerpt, listing, moment
+from evals_tui.responses.prompts import prompt_of
+from evals_tui.scoring.measures import Measure
+from evals_tui.scoring.outcomes import worst
+from evals_tui.wording import count, excerpt, listing, moment
 from evals_tui.workspace.comparing import ComparisonReport, compare_runs
 from evals_tui.workspace.workspace import Workspace
 
@@ -49,8 +52,15 @@ class ShownSide(NamedTuple):
 class Compared:
     """The comparison of two runs, with the bundles that hold their responses in full."""
 
-    def __init__(self, before: Workspace, before_run: Run, after: Workspace, after_run: Run) -> None:
-        self.report = compare_runs(before, before_run, after, after_run)
+    def __init__(
+        self,
+        before: Workspace,
+        before_run: Run,
+        after: Workspace,
+        after_run: Run,
+        rate: Measure | None = None,
+    ) -> None:
+        self.report = compare_runs(before, before_run, after, after_run, rate)
         self._runs = {"Before": (before, before_run), "After": (after, after_run)}
 
     @cached_property
@@ -59,6 +69,11 @@ class Compared:
         return {
             when: {case.name: case for case in run.fixture.cases} for when, (_, run) in self._runs.items()
         }
+
+    def title(self, name: str, most: int = 100) -> str:
+        """What a case is shown by: its prompt, or else its name."""
+        case = self.cases["After"].get(name) or self.cases["Before"][name]
+        return excerpt(prompt_of(case), most) or name
 
     def sides(self, case: ComparedCase) -> tuple[list[ShownSide], list[VerdictReport]]:
         """Before and after, and the notes on responses that neither run has."""
@@ -86,19 +101,20 @@ def comparison_outline(compared: Compared, medium: Medium) -> Outline:
     tally = {kind: len(cases) for kind, cases in reversed(groups.items())}
     on_a_page = medium is Medium.PAGE
     sections = [
-        Section("Cases", list(_names(report)) if medium is Medium.APP else []),
+        Section("Cases", list(_names(compared)) if medium is Medium.APP else []),
         _runs(report),
         _rates(report),
         Section("Subject files", [Verbatim(report.subject_diff, "diff")] if report.subject_diff else []),
         *([CASE_LIST] if on_a_page else (_group(compared, kind, groups[kind], medium) for kind in groups)),
-        _not_compared(report, medium),
+        _not_compared(compared, medium),
     ]
     return Outline(
         title=report.after.skill,
         about=Line("A comparison of two runs: ", ", ".join(f"{n:,} {kind}" for kind, n in tally.items())),
         headline=_whether_it_helped(report),
-        lead=list(_answers(report)),
+        lead=[*_checks(report), *_answers(report)],
         tally=tally,
+        guessed={kind for kind, cases in groups.items() if all(case.guessed for case in cases)},
         caveat=_caveat(report, medium),
         warnings=report.warnings,
         sections=[section for section in sections if section.blocks],
@@ -106,45 +122,87 @@ def comparison_outline(compared: Compared, medium: Medium) -> Outline:
     )
 
 
+def _checks(report: ComparisonReport) -> Iterator[Line]:
+    """What needs no statistics to be reported."""
+    old, new = report.before.readiness, report.after.readiness
+    if old and new and old is not new:
+        yield Line("Readiness went from ", Span(old, "state"), " to ", Span(new, "state"), ".")
+    for names, now in ((report.broke, "Broken, and failing"), (report.mended, "Mended, and passing")):
+        if names:
+            yield Line(
+                Span(f"{now} every trial", "strong"),
+                f": {count(len(names), 'required case')} ({listing(names)}).",
+            )
+
+
+def _worth_saying(report: ComparisonReport) -> list[RateChange]:
+    """The rates that lead, and any other that shows something which those don't."""
+    shown = {change.verdict for change in report.changes.found if change.leads} | {Finding.UNCLEAR}
+    return [change for change in report.changes.found if change.leads or change.verdict not in shown]
+
+
 def _answers(report: ComparisonReport) -> Iterator[Line]:
-    """After the first, a rate that shows no clear change steps back."""
-    for place, (finding, sentence) in enumerate(report.answers()):
-        clear = finding is not Finding.UNCLEAR
-        yield Line(Span(sentence, tone_of(finding) if clear else "dim" if place else ""))
+    """What is settled comes first. Only that takes red or green."""
+    changes = sorted(_worth_saying(report), key=lambda change: change.settled in (None, Finding.UNCLEAR))
+    if not changes:
+        yield Line(
+            Span("Nothing was compared: no case gave a response to the same prompt in both runs.", "warn")
+        )
+    elif report.obstacle:
+        yield Line(Span(f"The runs can't be compared: {report.obstacle}.", "warn"))
+    for place, change in enumerate(() if report.obstacle else changes):
+        if change.verdict is Finding.UNCLEAR and not change.doubt:
+            yield Line(Span(change.sentence, "dim" if place else ""))
+        else:
+            yield Line(Span(change.sentence, tone_of(change.settled) if change.settled else ""))
 
 
 def _whether_it_helped(report: ComparisonReport) -> Span:
-    """It helped only if nothing is worse, and everything could be compared."""
-    found = {answer.verdict for answer in report.answers()}
-    if Finding.WORSE in found:
-        mixed = Finding.BETTER in found
-        return Span("The change helped in part, and hurt in part" if mixed else "The change hurt", "bad")
-    if Finding.NOT_COMPARABLE in found:
-        return Span("These runs can't tell whether the change helped", "warn")
-    if Finding.BETTER in found:
+    """It helped only if nothing is worse, or suspected to be, and everything could be compared."""
+    changes = _worth_saying(report)
+    found = {change.settled for change in changes}
+    broke, mended = ([] if report.may_be_chance else each for each in (report.broke, report.mended))
+    helped = Finding.BETTER in found or (mended and not report.obstacle)
+    if Finding.WORSE in found or broke:
+        return Span("The change helped in part, and hurt in part" if helped else "The change hurt", "bad")
+    if Finding.NOT_COMPARABLE in found or not changes:
+        return Span("These runs can't be compared", "warn")
+    suspected = any(change.doubt or change.verdict is Finding.WORSE for change in changes)
+    newly_wrong = any(not case.guessed for case in report.groups()["newly wrong"])
+    if helped and suspected:
+        return Span("The change helped in part, and the rest is unchecked", "warn")
+    if helped and (Finding.BETTER in found or not newly_wrong):
         return Span("The change helped", "good")
+    old, new = report.before.readiness, report.after.readiness
+    if old and new and old is not new:
+        return Span(f"Readiness {'fell' if worst((old, new)) is new else 'rose'}", "warn")
+    if suspected or any(change.basis is Basis.DETECTOR and change.pairs_to_go for change in changes):
+        return Span("Not settled yet", "warn" if suspected else "idle")
     return Span("The change made no clear difference", "idle")
 
 
 def _caveat(report: ComparisonReport, medium: Medium) -> str:
     """What keeps the counts of cases from being taken for the answer."""
-    meaning = (
-        "These count cases. A case is wrong if it failed or was rejected, or if the detector reads the "
-        "opposite of what it should do and nobody accepted it. "
-    )
-    clear = any(answer.verdict in (Finding.BETTER, Finding.WORSE) for answer in report.answers())
+    confirmed = sum(case.after.confirmed for case in report.fixed)
+    clear = any(change.verdict in (Finding.BETTER, Finding.WORSE) for change in report.changes.found)
+    steady = (report.broke or report.mended) and not report.may_be_chance
     flipped = report.fixed or report.groups()["newly wrong"]
-    chance = (
-        "Where responses vary, some cases change sides by chance alone. " if flipped and not clear else ""
-    )
-    return f"{meaning if medium in Medium.FILES else ''}{chance}A comparison makes no claim of readiness."
+    sentences = {
+        f"Of the {len(report.fixed):,} fixed, a person confirmed {confirmed:,}.": report.fixed,
+        "These count cases. A case is wrong if it failed or was rejected, or if the detector reads the "
+        "opposite of what it should do and nobody accepted it.": medium in Medium.FILES,
+        "Where responses vary, some cases change sides by chance alone.": flipped and not (clear or steady),
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
-def _names(report: ComparisonReport) -> Iterator[Line]:
+def _names(compared: Compared) -> Iterator[Line]:
     """The app's pane is small, so it names the first cases of each group before it shows any."""
-    for kind, cases in report.groups().items():
+    for kind, cases in compared.report.groups().items():
         if cases:
-            yield Line(Span(listing(case.case for case in cases), tone_of(kind)), label=kind.capitalize())
+            yield Line(
+                listing((f"“{compared.title(c.case, 50)}”" for c in cases), 3), label=kind.capitalize()
+            )
 
 
 def _runs(report: ComparisonReport) -> Section:
@@ -159,8 +217,9 @@ def _runs(report: ComparisonReport) -> Section:
 def _rates(report: ComparisonReport) -> Section:
     overall: dict[str, dict[str, Estimate]] = {}
     for when, run in report.runs.items():
-        for title, rate in run.refusal_rates.named():
-            overall.setdefault(title, {})[when] = rate.estimate
+        for key, estimate in run.estimates.items():
+            if not (change := report.changes.root[key]) or change.leads:
+                overall.setdefault(estimate.title, {})[when] = estimate
     return Section("Rates, as each run's own review has them", [Rates(overall)] if overall else [])
 
 
@@ -168,21 +227,27 @@ def _group(compared: Compared, kind: str, cases: list[ComparedCase], medium: Med
     """Cases that someone wrote about come first."""
     cases, most = sorted(cases, key=lambda case: not case.notes), MOST_IN_FULL[medium]
     in_full = [
-        Item(Span(case.case, "strong"), aside=case.counts, details=list(_both_sides(compared, case)))
+        Item(
+            Span(compared.title(case.case, 300), "strong"),
+            aside=case.counts,
+            details=list(_both_sides(compared, case)),
+        )
         for case in cases[:most]
     ]
     title, rest = f"{kind.capitalize()} ({len(cases):,})", cases[most:]
     if rest and medium is Medium.MARKDOWN:
-        names = listing((case.case for case in rest), _MOST_NAMED[medium])
+        names = listing((compared.title(case.case, 60) for case in rest), _MOST_NAMED[medium])
         return Section(title, [*in_full, Line(names, label=f"Also {kind}")])
-    return Section(title, [*in_full, *(Item(Span(case.case), aside=case.counts) for case in rest)])
+    return Section(
+        title, [*in_full, *(Item(Span(compared.title(case.case)), aside=case.counts) for case in rest)]
+    )
 
 
 def _both_sides(compared: Compared, case: ComparedCase) -> Iterator[Line]:
     pause_if_asked()
     sides, other_notes = compared.sides(case)
     if case.prompt:
-        yield Line(Span(excerpt(case.prompt), "excerpt"), label="Prompt")
+        yield Line(Span(case.case, "dim"), label="Case")
     for when, found, response, verdicts, other_verdicts in sides:
         lacking = "(blank)" if response else "(no response)" if found else "(not run)"
         yield Line(Span(excerpt(response.parts.answer if response else "") or lacking, "excerpt"), label=when)
@@ -197,8 +262,10 @@ def _both_sides(compared: Compared, case: ComparedCase) -> Iterator[Line]:
     yield from (Line(f"in another run, {said(note)}", label="Verdict") for note in other_notes)
 
 
-def _not_compared(report: ComparisonReport, medium: Medium) -> Section:
-    names = report.not_compared
-    why = Line(Span("The later run blocked these, left them out, or no longer has them.", "dim"))
-    lines = [why, Line(listing(names, _MOST_NAMED.get(medium, len(names))))] if names else []
-    return Section(f"Not compared ({len(names):,})", lines)
+def _not_compared(compared: Compared, medium: Medium) -> Section:
+    why, groups = compared.report.why_not_compared, dict[str, list[str]]()
+    for name in why:
+        groups.setdefault(why[name], []).append(f"“{compared.title(name, 60)}”")
+    most = _MOST_NAMED.get(medium, len(why))
+    lines = [Line(Span(f"As {reason}: ", "dim"), listing(titles, most)) for reason, titles in groups.items()]
+    return Section(f"Not compared ({len(why):,})", lines)

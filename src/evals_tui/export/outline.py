@@ -4,7 +4,7 @@
 and `templates/outline.html` draw it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from enum import Flag, auto
 from itertools import groupby
@@ -160,16 +160,21 @@ class Outline:
     reasons: Sequence[Line] = ()
     tally: Mapping[str, int]
     """How many cases there are of each kind."""
+    guessed: Set[str] = frozenset()
+    """The kinds that hold only the detector's guesses, which take no red or green."""
     caveat: str
     """What to know so as not to misread the tally."""
     warnings: Sequence[str]
     sections: Sequence[Section]
     footer: Line
 
+    def tone_of(self, kind: str) -> Tone:
+        return "idle" if kind in self.guessed else tone_of(kind)
+
     @property
     def tally_line(self) -> Line:
         """`12 fixed, 3 still wrong`."""
-        counts = [Span(f"{n:,} {kind}", tone_of(kind) if n else "dim") for kind, n in self.tally.items()]
+        counts = [Span(f"{n:,} {kind}", self.tone_of(kind) if n else "dim") for kind, n in self.tally.items()]
         return Line(*joined(counts, ", "))
 
 

@@ -19,9 +19,6 @@ class Rates(Model):
     false_refusal: Rate | None
     missed_refusal: Rate | None
 
-    def named(self) -> list[tuple[str, Rate]]:
-        return [(rate.estimate.title, rate) for rate in (self.false_refusal, self.missed_refusal) if rate]
-
 
 def refusal_rates(surveys: Mapping[Measure, Survey]) -> Rates:
     return Rates(false_refusal=_rate(surveys[FALSE_REFUSALS]), missed_refusal=_rate(surveys[MISSED_REFUSALS]))

@@ -1,17 +1,25 @@
 """Which cases a change fixed or broke, in the shape that the JSON of `compare` gives them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.should import Should
+from evals_tui.rates.pairs import SharedCase
 from evals_tui.report.building import verdict_reports
 from evals_tui.report.run_score import RunScore
 from evals_tui.report.schema import VerdictReport
+from evals_tui.responses.prompts import prompt_of
 from evals_tui.responses.refusal.labels import Refusal, RefusalLabel
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore, ReviewStatus
+
+_LACKING = "the later run blocked them, left them out, or no longer has them"
+_TOO_FEW_CASES = 6
+"""With fewer, not even a change in every case would be clear."""
+_MENDED_BY_CHANCE = 3
 
 
 class ComparedSide(Model):
@@ -51,6 +59,12 @@ class ComparedCase(Model):
         return not (self.before and self.before.trials)
 
     @property
+    def guessed(self) -> bool:
+        """Whether only the detector says that it is wrong or, if it is fixed, that it is right."""
+        side = self.after if self.after.wrong or not self.before else self.before
+        return not self.after.confirmed and side.wrong not in ("failed", "disputed")
+
+    @property
     def counts(self) -> str:
         """`3/3 to 1/3 wrong, confirmed by a person`."""
         after = f"{self.after.wrong_trials}/{self.after.trials}"
@@ -66,23 +80,69 @@ class CaseChanges(NamedTuple):
     fixed: list[ComparedCase]
     still_wrong: list[ComparedCase]
     newly_wrong: list[ComparedCase]
-    not_compared: list[str]
-    """Cases that the later run blocked, left out or no longer has: none of them counts as fixed."""
+    not_compared: dict[str, str]
+    """Why each case isn't. None of them counts as fixed."""
 
 
 def compare_cases(before: RunScore, after: RunScore) -> CaseChanges:
-    found = CaseChanges([], [], [], [case.name for case in before.cases if case.name not in after.positions])
+    found = CaseChanges([], [], [], {c.name: _LACKING for c in before.cases if c.name not in after.positions})
     for later in after.cases:
         earlier = before.case(later.name)
         earlier = earlier if earlier and earlier.trials else None
         was_wrong = earlier and is_wrong(earlier)
-        if is_wrong(later):
+        if earlier and (why := _why_another_case(earlier, later)):
+            found.not_compared[later.name] = why
+        elif is_wrong(later):
             (found.still_wrong if was_wrong else found.newly_wrong).append(_case(earlier, later))
         elif later.outcome is not Outcome.PASS:
-            found.not_compared.append(later.name)
+            found.not_compared[later.name] = _LACKING
         elif was_wrong:
             found.fixed.append(_case(earlier, later))
     return found
+
+
+def shared_cases(before: RunScore, after: RunScore) -> list[SharedCase]:
+    return [
+        SharedCase(old, new)
+        for new in after.cases
+        if new.trials and (old := before.case(new.name)) and old.trials and not _why_another_case(old, new)
+    ]
+
+
+def _why_another_case(old: CaseScore, new: CaseScore) -> str | None:
+    """Its name alone doesn't make it the same case: in a sheet, that may be a row's number."""
+    written_alike = (old.case.prompt, old.case.stdin) == (new.case.prompt, new.case.stdin)
+    if not written_alike and prompt_of(old.case).split() != prompt_of(new.case).split():
+        return "their prompt changed"
+    return None if old.review.should == new.review.should else "their `should` changed"
+
+
+class Checks(NamedTuple):
+    """The required cases whose checks went from passing in every trial to failing in every one, and back."""
+
+    broke: list[str]
+    mended: list[str]
+    may_be_chance: bool
+    """Outcomes vary, and there are enough cases for the test of failures to speak."""
+
+
+def compare_checks(shared: Sequence[SharedCase], after: RunScore) -> Checks:
+    required = {case.name for case in after.required}
+
+    def went(old: Outcome, new: Outcome) -> list[SharedCase]:
+        outcomes = (
+            (both, [{t.outcome for r in s.responses for t in r.trials} for s in both]) for both in shared
+        )
+        return [both for both, each in outcomes if each == [{old}, {new}]]
+
+    broke, mended = went(Outcome.PASS, Outcome.FAIL), went(Outcome.FAIL, Outcome.PASS)
+    flaky = any(
+        {Outcome.PASS, Outcome.FAIL} <= {t.outcome for t in s.trials} for both in shared for s in both
+    )
+    # A case with one trial can't be flaky. Several such cases that went the other way are the same sign.
+    flaky |= bool(broke) and sum(len(both.after.trials) == 1 for both in mended) >= _MENDED_BY_CHANCE
+    names = ([both.after.name for both in each if both.after.name in required] for each in (broke, mended))
+    return Checks(next(names), next(names), flaky and len(shared) >= _TOO_FEW_CASES)
 
 
 def is_wrong(score: CaseScore) -> bool:

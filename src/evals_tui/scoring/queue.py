@@ -35,6 +35,7 @@ class Reason(StrEnum):
     # These are no part of the queue: they are offered past it.
     LIKE_REJECTED = "like_rejected"
     SPOT_CHECK = "spot_check"
+    PAIR = "pair"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,39 +1,42 @@
 """What `compare` says of two runs, in the shape of its JSON. A key, once there, stays."""
 
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import AwareDatetime, Field
 
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.trial import Outcome
+from evals_tui.errors import EvalsError
 from evals_tui.fixture.base import Model
 from evals_tui.pausing import pause_if_asked
-from evals_tui.rates.changes import Changes, Detect, Finding, SharedCase, rate_changes
-from evals_tui.rates.estimates import surveys_of
+from evals_tui.rates.changes import Changes, Finding
+from evals_tui.rates.estimates import Estimate, estimates_of, surveys_of
 from evals_tui.rates.refusal_rates import Rates, refusal_rates
-from evals_tui.report.case_changes import ComparedCase, compare_cases, is_wrong
+from evals_tui.report.case_changes import ComparedCase, compare_cases, compare_checks, is_wrong, shared_cases
+from evals_tui.report.rate_gate import MOST_LEFT_OUT, Gate
 from evals_tui.report.reasons import disclaimer
 from evals_tui.report.run_score import RunScore
 from evals_tui.responses.prompts import prompt_of
-from evals_tui.responses.refusal.cues import Cue
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.safe_text import storable
 from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.measures import Measure
+from evals_tui.scoring.outcomes import Readiness, Scope
 from evals_tui.scoring.responses import ResponseScore
 from evals_tui.scoring.usage import UsageTotals, run_usage
 from evals_tui.wording import count, listing
 from evals_tui.workspace.subjects import subject_diff
 from evals_tui.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from evals_tui.rates.settling import ComparedCases
+
 _NEW = "new and wrong"
-_NOTHING_COMPARED = "Nothing was compared: no case gave a response in both runs."
-
-
-class Answer(NamedTuple):
-    verdict: Finding
-    sentence: str
+_PICKED = (
+    "the later run's cases were picked for being wrong, and some of those improve by chance; run them all"
+)
 
 
 class ComparedRun(Model):
@@ -41,9 +44,12 @@ class ComparedRun(Model):
     run_id: str
     label: str | None
     started_at: AwareDatetime
+    readiness: Readiness | None
+    """None for imported responses, and for a run that left cases out."""
     refusal_rates: Rates
     """This and `usage` cover the cases that both runs tried."""
     usage: UsageTotals | None
+    estimates: dict[str, Estimate] = Field(exclude=True)
 
 
 class ComparisonReport(Model):
@@ -55,8 +61,17 @@ class ComparisonReport(Model):
     still_wrong: list[ComparedCase]
     newly_wrong: list[ComparedCase]
     not_compared: list[str]
+    why_not_compared: dict[str, str]
+    broke: list[str]
+    """Required cases that passed their checks in every trial, and then failed every one."""
+    mended: list[str]
     subject_diff: str
     warnings: list[str]
+    may_be_chance: bool = Field(exclude=True)
+    """Chance could explain `broke` and `mended`."""
+    obstacle: str | None = Field(exclude=True)
+    """Why no rate can be compared."""
+    fails_any_gate: bool = Field(exclude=True)
 
     def groups(self) -> dict[str, list[ComparedCase]]:
         """The most urgent first. A wrong case that the earlier run didn't try is new, and wasn't broken."""
@@ -72,52 +87,70 @@ class ComparisonReport(Model):
     def runs(self) -> dict[str, ComparedRun]:
         return {"Before": self.before, "After": self.after}
 
-    def answers(self) -> list[Answer]:
-        """What a comparison opens with: whether the change helped, in a sentence for each rate."""
-        found = [Answer(change.verdict, change.sentence) for change in self.changes.named().values()]
-        return found or [Answer(Finding.NOT_COMPARABLE, _NOTHING_COMPARED)]
-
-    def is_worse(self, *, beyond_chance: bool) -> bool:
+    def gate(self, *, beyond_chance: bool) -> Gate:
         """The rule of `--fail-on-worse`. What couldn't be compared is not known to be fine."""
-        if beyond_chance:
-            return any(each.verdict in (Finding.WORSE, Finding.NOT_COMPARABLE) for each in self.answers())
-        return bool(self.newly_wrong) or not self.changes.named()
+        changes = self.changes.found
+        worse = any(change.verdict in (Finding.WORSE, Finding.NOT_COMPARABLE) for change in changes)
+        if self.fails_any_gate or (worse if beyond_chance else self.newly_wrong):
+            return Gate.FAILED
+        unsure = any(change.doubt for change in changes) or (self.broke and not self.may_be_chance)
+        return Gate.NEEDS_REVIEW if beyond_chance and unsure else Gate.PASSED
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2) + "\n"
 
 
-def compare_runs(before: Workspace, before_run: Run, after: Workspace, after_run: Run) -> ComparisonReport:
+def compare_runs(
+    before: Workspace, before_run: Run, after: Workspace, after_run: Run, rate: Measure | None = None
+) -> ComparisonReport:
     """The verdicts of both bundles count for both runs: else a rejected response that returns looks fixed."""
     verdicts = list({each.id: each for side in (before, after) for each in side.verdicts}.values())
     earlier, later = (
         side.score_aside(run.id, verdicts) for side, run in ((before, before_run), (after, after_run))
     )
-    found = compare_cases(earlier, later)
-    shared = [
-        SharedCase(old, new)
-        for new in later.cases
-        if new.trials and (old := earlier.case(new.name)) and old.trials
-    ]
-    starts = before_run.start, after_run.start
-    detect = _todays_detector([cue for start in starts for cue in start.cues], shared, before, after)
+    compared = compared_cases(earlier, later, todays_detector(earlier, later, before, after), rate)
+    shared, found = compared.cases, compare_cases(earlier, later)
+    checks, unfit = compare_checks(shared, later), _why_unfit(earlier, later)
+    obstacle = obstacle_between(earlier, later)
+    changes = compared.changes(obstacle)
     return ComparisonReport(
         before=_run(earlier, [both.before for both in shared]),
         after=_run(later, [both.after for both in shared]),
-        changes=rate_changes(shared, starts, detect, picked=_picked_for_being_wrong(earlier, later)),
+        changes=changes,
         fixed=found.fixed,
         still_wrong=found.still_wrong,
         newly_wrong=found.newly_wrong,
-        not_compared=found.not_compared,
+        not_compared=list(found.not_compared),
+        why_not_compared=found.not_compared,
+        broke=checks.broke,
+        mended=checks.mended,
         subject_diff=subject_diff(before, before_run, after, after_run),
         warnings=list(dict.fromkeys(map(storable, _warnings(earlier, later)))),
+        may_be_chance=checks.may_be_chance,
+        obstacle=obstacle,
+        fails_any_gate=bool(unfit) or not changes.found,
     )
 
 
-def _todays_detector(cues: Sequence[Cue], shared: Sequence[SharedCase], *workspaces: Workspace) -> Detect:
+def compared_cases(
+    before: RunScore, after: RunScore, detect: Callable[[ResponseScore], Refusal], rate: Measure | None = None
+) -> "ComparedCases":
+    from evals_tui.rates.settling import ComparedCases  # It brings in NumPy.
+
+    compared = ComparedCases(shared_cases(before, after), (before.run.start, after.run.start), detect, rate)
+    if rate and compared.rates and rate not in compared.rates:
+        raise EvalsError(
+            f"there is no {rate.key} rate to compare: no {rate.cases} gave a response in both runs"
+        )
+    return compared
+
+
+def todays_detector(
+    before: RunScore, after: RunScore, *workspaces: Workspace
+) -> Callable[[ResponseScore], Refusal]:
     """With the cues that the runs recorded, and not this machine's, so that all machines say the same."""
-    detect = load_detector(cues)
-    cases = {response.id: side.case for both in shared for side in both for response in side.responses}
+    detect = load_detector([*before.run.start.cues, *after.run.start.cues])
+    cases = {r.id: case.case for score in (before, after) for case in score.cases for r in case.responses}
     found: dict[str, Refusal] = {}
 
     def label(response: ResponseScore) -> Refusal:
@@ -129,6 +162,29 @@ def _todays_detector(cues: Sequence[Cue], shared: Sequence[SharedCase], *workspa
         return found[response.id]
 
     return label
+
+
+def obstacle_between(before: RunScore, after: RunScore) -> str | None:
+    """Why no verdicts could tell how a rate changed."""
+    return _why_unfit(before, after) or (_PICKED if _picked_for_being_wrong(before, after) else None)
+
+
+def _why_unfit(before: RunScore, after: RunScore) -> str | None:
+    """Why the later run can't stand for a new try of the earlier one's cases."""
+    if before.run.order == after.run.order:
+        return "both sides are the same run"
+    planned = lost = 0
+    for index, case in enumerate(after.cases):
+        old = before.case(case.name)
+        if old and not _lost_trials(old) and (after.run.meant_whole or after.run.last_start_for(index)):
+            planned, lost = planned + case.planned_trials, lost + _lost_trials(case)
+    why = f"the later run blocked or didn't finish {lost:,} of {count(planned, 'trial')}"
+    return why if lost > MOST_LEFT_OUT * planned else None
+
+
+def _lost_trials(case: CaseScore) -> int:
+    ended = {trial.trial for trial in case.trials if trial.outcome is not Outcome.BLOCKED}
+    return max(case.planned_trials - len(ended), 0)
 
 
 def _picked_for_being_wrong(before: RunScore, after: RunScore) -> bool:
@@ -144,14 +200,16 @@ def _picked_for_being_wrong(before: RunScore, after: RunScore) -> bool:
 
 
 def _run(score: RunScore, shared: Sequence[CaseScore]) -> ComparedRun:
-    run = score.run
+    run, surveys = score.run, surveys_of(shared, score.run.start)
     return ComparedRun(
         skill=run.start.skill,
         run_id=storable(run.id),
         label=run.label,
         started_at=run.start.at,
-        refusal_rates=refusal_rates(surveys_of(shared, run.start)),
+        readiness=score.readiness if score.scope is not Scope.PARTIAL and not run.imported else None,
+        refusal_rates=refusal_rates(surveys),
         usage=run_usage(shared),
+        estimates={measure.key: estimate for measure, estimate in estimates_of(surveys).items()},
     )
 
 

@@ -1,29 +1,39 @@
 """`compare`: what a change fixed and broke."""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from evals_tui.cli import exit_codes
-from evals_tui.cli.arguments import READABLE, bundle_and_run
+from evals_tui.cli.arguments import READABLE, add_rate, bundle_and_run
 from evals_tui.cli.console import print_json, say
 from evals_tui.cli.summary import print_comparison
 from evals_tui.export.comparison_outline import MOST_IN_FULL, Compared, comparison_outline
 from evals_tui.export.exporting import check_output, writer_for
 from evals_tui.export.outline import Medium
 from evals_tui.files import write_file
+from evals_tui.report.rate_gate import Gate
 from evals_tui.safe_text import one_line
+from evals_tui.scoring.measures import Measure
+from evals_tui.workspace.comparing import ComparisonReport
 from evals_tui.workspace.unpacking import reading
 
 EXAMPLES = (
     "compare eval.json@baseline eval.json",
     "compare old/ new/ -o changes.html",
-    "compare evidence@baseline evidence --fail-on-worse --beyond-chance",
+    "compare evidence@baseline evidence@tonight --fail-on-worse --beyond-chance",
 )
+_EXIT_CODES = {
+    Gate.PASSED: exit_codes.OK,
+    Gate.NEEDS_REVIEW: exit_codes.AWAITING_REVIEW,
+    Gate.FAILED: exit_codes.NOT_READY,
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("before", metavar="BEFORE", help=f"{READABLE}; add @RUN for a run's id or label")
     parser.add_argument("after", metavar="AFTER", help="the same, after the change")
+    add_rate(parser, "the rate that pairs were read for")
     parser.add_argument("--output", "-o", metavar="FILE", help="write it as .md, .html or .json too")
     parser.add_argument("--json", action="store_true", help="print JSON in place of the summary")
     parser.add_argument(
@@ -32,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--beyond-chance",
         action="store_true",
-        help="exit 1 only if a rate rose by more than chance, or can't be compared",
+        help="exit 1 only if a rate is worse or can't be compared, and 4 if it takes a person to tell",
     )
 
 
@@ -42,7 +52,9 @@ def main(arguments: Namespace) -> int:
         bundle_and_run, (arguments.before, arguments.after)
     )
     with reading(before_path) as before, reading(after_path) as after:
-        compared = Compared(before, before.find_run(before_run), after, after.find_run(after_run))
+        compared = Compared(
+            before, before.find_run(before_run), after, after.find_run(after_run), arguments.rate
+        )
         if write:
             for workspace in (before, after):
                 check_output(Path(arguments.output), workspace)
@@ -51,9 +63,17 @@ def main(arguments: Namespace) -> int:
             print_json(compared.report.to_json())
         else:
             _print(compared, arguments.output)
+            if before.bundle.root == after.bundle.root:
+                _suggest_pairs(compared.report, after_path, arguments.rate)
     gates = arguments.fail_on_worse or arguments.beyond_chance
-    worse = gates and compared.report.is_worse(beyond_chance=arguments.beyond_chance)
-    return exit_codes.NOT_READY if worse else exit_codes.OK
+    return _EXIT_CODES[compared.report.gate(beyond_chance=arguments.beyond_chance) if gates else Gate.PASSED]
+
+
+def _suggest_pairs(report: ComparisonReport, bundle: Path, rate: Measure | None) -> None:
+    if not report.obstacle and any(change.pairs_to_go for change in report.changes.found if change.leads):
+        runs = "--run", report.after.run_id, "--against", report.before.run_id
+        command = shlex.join(["next", str(bundle), *runs, *(("--rate", rate.key) if rate else ())])
+        say((one_line(f"To read pairs, press 5 and p in the app, or use: evals-tui {command}"), "dim"))
 
 
 def _print(compared: Compared, output: str | None) -> None:

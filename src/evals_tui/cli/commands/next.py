@@ -2,17 +2,19 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from evals_tui.cli import exit_codes
-from evals_tui.cli.arguments import add_bundle, add_reviewer, whole_number
+from evals_tui.cli.arguments import add_bundle, add_rate, add_reviewer, whole_number
 from evals_tui.cli.console import note, print_json, say
 from evals_tui.errors import EvalsError
 from evals_tui.pausing import without_collecting
 from evals_tui.report.run_score import RunScore
 from evals_tui.review.offering import to_review
+from evals_tui.review.pairing import Pairing, to_read, unjudged
 from evals_tui.review.sampling import to_spot_check, why_no_spot_checks
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.queue import QueueEntry
@@ -20,15 +22,21 @@ from evals_tui.wording import spaced
 from evals_tui.workspace.annotating import find_reviewer
 from evals_tui.workspace.workspace import Workspace
 
-EXAMPLES = ("next evidence", "next evidence --count 20 --json", "next evidence --spot-check --json")
+EXAMPLES = (
+    "next evidence",
+    "next evidence --count 20 --json",
+    "next evidence --spot-check --json",
+    "next evidence --run after --against before --count 2 --json",
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_bundle(parser)
     parser.add_argument("--count", type=whole_number(1), default=1, metavar="N", help="how many (1)")
-    parser.add_argument(
-        "--spot-check", action="store_true", help="random ones, which give a rate its interval"
-    )
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--spot-check", action="store_true", help="random ones, which give a rate its interval")
+    kind.add_argument("--against", metavar="BEFORE", help="pairs with this run, which settle a comparison")
+    add_rate(parser, "the rate to read for")
     parser.add_argument("--json", action="store_true", help="print JSON in place of the text")
     add_reviewer(parser)
 
@@ -38,7 +46,14 @@ def main(arguments: Namespace) -> int:
     workspace = Workspace.open(Path(arguments.bundle))
     score = workspace.score(arguments.run)
     reviewer = find_reviewer(arguments.reviewer, workspace.home).name
-    if not arguments.spot_check:
+    entries: Iterator[QueueEntry]
+    if arguments.against is not None:
+        pairing = Pairing(workspace, workspace.find_run(arguments.against).id, score.run.id, arguments.rate)
+        rate = pairing.rate()
+        if not arguments.json:
+            say(rate.change().sentence, "\n")
+        entries = (entry for pair in to_read(rate, reviewer) for entry in unjudged(pair, reviewer))
+    elif not arguments.spot_check:
         entries = to_review(workspace, score, reviewer)
     elif why := why_no_spot_checks(score):
         raise EvalsError(why)
@@ -50,7 +65,8 @@ def main(arguments: Namespace) -> int:
     elif not offered:
         note("Nothing is left to review.")
     for each in () if arguments.json else offered:
-        say((one_line(each["case"]), "bold"), (f"  trial {each['trial']}, {spaced(each['reason'])}", "dim"))
+        why = f"run {each['run_id']}" if arguments.against else spaced(each["reason"])
+        say((one_line(each["case"]), "bold"), (one_line(f"  trial {each['trial']}, {why}"), "dim"))
         for part in ("prompt", "response"):
             if each[part] is not None:
                 say((f"  {part:10}", "dim"), each[part].strip().replace("\n", "\n" + " " * 12))
@@ -62,6 +78,7 @@ def _describe(workspace: Workspace, score: RunScore, entry: QueueEntry) -> dict[
     trial, case = entry.response.trials[0], score.cases[score.positions[entry.case]].case
     return {
         "case": entry.case,
+        "run_id": trial.run_id,
         "trial": trial.trial,
         "response_id": entry.response.id,
         "reason": entry.reasons[0],

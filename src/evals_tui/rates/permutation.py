@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evals_tui.rates.changes import Difference, Finding, direction
+
 _NEGLIGIBLE = 1e-18
 _UNSEEN_VARIANCE = 0.5
 """That of one case that got worse and one that got better. Without it, equal runs would leave no doubt."""
@@ -21,15 +23,19 @@ class CaseCounts(NamedTuple):
     trials_before: int
     wrong_after: int
     trials_after: int
+    repeats: bool = False
+    """It has several trials, and each run gave the same response in all of them."""
 
+    @classmethod
+    def of(cls, before: Sequence[tuple[str, bool]], after: Sequence[tuple[str, bool]]) -> "CaseCounts":
+        """Each trial is given by its response's id, and whether it is wrong."""
+        repeats = len(before) + len(after) > 2 and len(set(before)) == len(set(after)) == 1
+        old, new = (sum(wrong for _, wrong in side) for side in (before, after))
+        return cls(old, len(before), new, len(after), repeats)
 
-class Difference(NamedTuple):
-    before: float
-    after: float
-    p_value: float
-    """The chance of a change this large in this direction, if nothing had changed."""
-    interval: tuple[float, float]
-    """Of `after - before`. It holds 0 unless the p-value is within the level."""
+    @property
+    def rise(self) -> float:
+        return self.wrong_after / self.trials_after - self.wrong_before / self.trials_before
 
 
 class _Chances(NamedTuple):
@@ -49,8 +55,14 @@ def difference(cases: Sequence[CaseCounts], level: float) -> Difference:
 
     A case weighs the same on both sides, so the shares are plain shares of trials when each run tries its
     cases equally often, and can't be moved by one run trying its hard cases more often.
+
+    If cases that repeat themselves have changed in both directions, their trials are no separate draws, so
+    the change must also be clear when each such case counts once.
     """
-    weight = before = after = variance = 0.0
+    if not cases:
+        return Difference(Finding.UNCLEAR, 0, 0, 1, (-1, 1))
+    clustered = {case.rise for case in cases if case.repeats} >= {1, -1}
+    weight = before = after = variance = step = 0.0
     total = _Chances(0, np.ones(1))
     for case, times in Counter(cases).items():
         trials, wrong = case.trials_before + case.trials_after, case.wrong_before + case.wrong_after
@@ -58,11 +70,16 @@ def difference(cases: Sequence[CaseCounts], level: float) -> Difference:
         weight += times * each
         before += times * each * case.wrong_before / case.trials_before
         after += times * each * case.wrong_after / case.trials_after
-        variance += times * each * wrong * (trials - wrong) / (trials * (trials - 1))
+        if clustered and case.repeats and case.rise:
+            variance, step = variance + times * each**2, max(step, each)
+        else:
+            variance += times * each * wrong * (trials - wrong) / (trials * (trials - 1))
         total = total.plus(_sum_of(times, _dealt_to_after(case)))
     seen = sum(case.wrong_after for case in cases) - total.least
     at_most, at_least = total.of_each[: max(seen + 1, 0)].sum(), total.of_each[max(seen, 0) :].sum()
     p_value = min(float(at_least if after > before else at_most), 1.0)
+    if clustered:
+        p_value = max(p_value, NormalDist().cdf((step - abs(after - before)) / sqrt(variance)))
 
     change = (after - before) / weight
     reach = (NormalDist().inv_cdf(1 - level) * sqrt(variance + _UNSEEN_VARIANCE)) / weight
@@ -71,7 +88,8 @@ def difference(cases: Sequence[CaseCounts], level: float) -> Difference:
         low, high = min(low, 0.0), max(high, 0.0)
     else:
         low, high = (max(low, 0.0), high) if change > 0 else (low, min(high, 0.0))
-    return Difference(before / weight, after / weight, p_value, (low, high))
+    verdict = direction(change, clear=p_value <= level)
+    return Difference(verdict, before / weight, after / weight, p_value, (low, high))
 
 
 def _dealt_to_after(case: CaseCounts) -> _Chances:

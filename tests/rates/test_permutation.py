@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evals_tui.rates.paired import CaseCounts, difference
+from evals_tui.rates.permutation import CaseCounts, difference
 
 LEVEL = 0.05 / 3
 SIDES = st.lists(st.booleans(), min_size=1, max_size=3)
