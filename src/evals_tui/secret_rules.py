@@ -80,7 +80,7 @@ _ASSIGNMENT = (
     rb"""(?x) (?P<rest>[\w-]{0,30}+) (?:\\{0,3}["'`]\]?|\*\*)?
     (?: (?P<link> (?::\ str)?[ \t]{0,40}+(?::=|=>|={1,3}|:(?!:))(?:\*\*)?(?:[ \t]|\\t){0,40}+ )
       | ,?(?:\s|\\n){0,40}+\\?["']?value\\?["']?[:=]\ ?
-      | > | ,\ ?(?=\\{0,3}["']) | \ (?:is|provided):?\ (?:\*\*)? | (?P<space>\ ) )
+      | > | (?P<comma>,\ ?)(?=\\{0,3}["']) | \ (?:is|provided):?\ (?:\*\*)? | (?P<space>\ ) )
     (?: (?P<quote>\\{0,3}["'`]) (?P<quoted>(?![\s,;:.+)\]}\x80-\xff])(?:(?!(?P=quote))(?:\\.|[^\n])){4,4096}+)
         (?P=quote)
       | (?P<bare>%b{4,200}+) )"""
@@ -221,9 +221,9 @@ def _gives_a_secret(name: bytes, value: bytes, match: re.Match[bytes]) -> bool:
         return False
     if setting:
         hint = _Hint(min(hint + 1, _Hint.STRONG))
-    elif match["space"] and not quoted and hint is _Hint.STRONG:
-        return looks_random(value)
-    if hint is _Hint.WEAK or (match["space"] and not flag and hint is _Hint.FAIR):
+    elif match["comma"] or (match["space"] and not (quoted and hint is _Hint.STRONG)):
+        return b" " not in value and looks_random(value, 8 if hint is _Hint.STRONG else 16)
+    if hint is _Hint.WEAK:
         return b" " not in value and looks_random(value, 16)
     password = hint is _Hint.STRONG and bool(_pattern(rb"(?i)pass|pw").search(name))
     if len(value) < (6 if password else 8):

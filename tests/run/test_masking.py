@@ -294,6 +294,7 @@ def test_awkward_secrets_are_masked_whole(form, secret):
         '{"max_tokens": 100000000, "token": "international", "key": "created_at"}',
         '{"password": "Password is required", "credentials": "same-origin"}',
         "Password: required",
+        '["my password", "not publicly known", "pass", "3_partial"]',
         "The secret: patience. The key is understanding. Your password is incorrect.",
         "Use the --password argument, or --api-key-env OPENAI_API_KEY.",
         "TOKEN_URL=https://example.com/oauth2 KEY_FILE=/etc/ssl/key1.pem PWD=/home/me2",
