@@ -3,7 +3,7 @@
 The names in `__all__` are the whole Python interface. They load on first use, so that `--help` is quick.
 """
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 __all__ = ["EvalsError", "annotate", "load_fixture", "read_report", "run_fixture"]
 
 TYPE_CHECKING = False  # Importing `typing` would add a third to the time of `--help`.
