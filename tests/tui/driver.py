@@ -20,12 +20,21 @@ class Driver:
     def text(self):
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
-    async def until(self, condition, what="the condition"):
+    async def until(self, condition, what="the condition", every=0.02):
         deadline = time.monotonic() + 12
         while not condition():
             assert self.app._exception is None, self.app._exception
             assert time.monotonic() < deadline, f"waited in vain for {what}:\n{self.text}"
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(every)
+
+    async def drawn(self):
+        """Until the keys so far have been handled and drawn. `Pilot.pause` would ask every widget."""
+        handled = asyncio.Event()
+        if self.app.call_later(handled.set):
+            await self.until(lambda: handled.is_set() or self.app.return_code is not None, "the keys", 0.001)
+        await asyncio.sleep(0.01)
+        if self.app.return_code is None:
+            self.app.screen._on_timer_update()
 
     async def see(self, *phrases):
         await self.until(lambda: all(map(self.text.__contains__, phrases)), phrases)
@@ -38,7 +47,7 @@ class Driver:
         for key in keys:
             self.app.guard.press(None, 0)  # The key before it was let go.
             self.burst(key)
-            await self.pilot.pause(0.01)
+            await self.drawn()
 
     def burst(self, *keys):
         """All at once, as from a fast typist or a slow link."""
@@ -48,7 +57,7 @@ class Driver:
 
     async def type(self, text):
         self.burst(*text)
-        await self.pilot.pause(0.01)
+        await self.drawn()
 
     async def settled(self):
         """Until the run has ended, and the screen shows all that was saved."""
@@ -61,7 +70,7 @@ class Driver:
 
         for _ in range(2):
             await self.until(quiet, "the app to settle")
-            await self.pilot.pause(0.01)
+            await self.drawn()
 
     def find(self, phrase):
         lines = self.text.split("\n")

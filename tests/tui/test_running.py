@@ -125,7 +125,7 @@ async def test_a_changed_source_is_flagged_on_reopening(project):
         await ui.not_see("The source has changed")
         await ui.settled()
         await ui.press("5")
-        await ui.see("What was changed", "-before", "+after")
+        await ui.see("Subject files", "-before", "+after")
 
 
 async def test_export_asks_before_it_replaces_a_file(project, monkeypatch):

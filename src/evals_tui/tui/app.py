@@ -50,6 +50,8 @@ class EvalsApp(App[None]):
     def __init__(self, launch: Launch) -> None:
         super().__init__()
         kitty_text.install()
+        if (theme := Settings.read().theme) in self.available_themes:
+            self.theme = theme  # Set any later, it would have every style worked out twice.
         self.sessions: list[Session] = []
         """Closed ones are kept too, so that what they could not save is printed at the end."""
         self.error: EvalsError | None = None
@@ -66,8 +68,6 @@ class EvalsApp(App[None]):
         return self.sessions[-1] if self.sessions else None
 
     def on_mount(self) -> None:
-        if (theme := Settings.read().theme) in self.available_themes:
-            self.theme = theme
         self.theme_changed_signal.subscribe(self, lambda theme: Settings.remember(theme=theme.name))
         if not self.is_headless:
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

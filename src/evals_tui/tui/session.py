@@ -73,8 +73,14 @@ class Session:
 
     def catch_up(self) -> None:
         """Start whichever chores are due. Call it often, and whenever something else is to be shown."""
-        if self.triage.drafts.due:
-            in_background(self.host, self.triage.drafts.write, lambda _: self.changed(False))
+        drafts, failure = self.triage.drafts, self.triage.drafts.failure
+
+        def written(_: None) -> None:
+            if drafts.failure != failure:
+                self.changed(False)
+
+        if drafts.due:
+            in_background(self.host, drafts.write, written)
         if self._source_check.is_due() and not self.live:
             self.check_source()
         self._scoring.catch_up()

@@ -1,4 +1,4 @@
-"""The difference between two responses, and a unified diff in colour."""
+"""The difference between two responses."""
 
 import difflib
 import re
@@ -11,22 +11,14 @@ from evals_tui.tui.widgets.blocks import GAP, Block, bullet
 _WORD = re.compile(r"\S+\s*|\s+")
 _MOST_WORDS = 1500  # Comparing is quadratic at worst; longer texts are compared by line.
 _ALIKE = 0.4
-_DIFF_MARKS = (
-    (re.compile(r"^\+.*"), "good"),
-    (re.compile(r"^-.*"), "bad"),
-    (re.compile(r"^@@.*"), "muted"),
-)
 
 
 def difference(before: str, after: str, *, after_is_shown: bool = False) -> list[Block]:
     """Word by word where the two are alike; else one after the other, which reads better."""
     old, new = visible(before).strip(), visible(after).strip()
     if old == new:
-        return [
-            Block(
-                "The words are the same. The exit code, an artifact or what the case asks differs.", "muted"
-            )
-        ]
+        same = "The words are the same. The exit code, an artifact or what the case asks differs."
+        return [Block(same, "muted")]
     parts = [_WORD.findall(text) for text in (old, new)]
     if max(map(len, parts)) > _MOST_WORDS:
         parts = [text.splitlines(keepends=True) for text in (old, new)]
@@ -42,7 +34,3 @@ def difference(before: str, after: str, *, after_is_shown: bool = False) -> list
             text.append("".join(parts[0][old_start:old_end]), "removed")
         text.append("".join(parts[1][new_start:new_end]), "" if change == "equal" else "added")
     return [Block(text)]
-
-
-def unified(diff: str) -> Block:
-    return Block(diff.rstrip("\n"), marks=_DIFF_MARKS)

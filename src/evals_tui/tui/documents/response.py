@@ -1,5 +1,6 @@
 """A response as it reads: the answer, the steps that led to it, and what it changed."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -11,7 +12,6 @@ from evals_tui.review.reading.markup import cue_pattern, diff_lines
 from evals_tui.review.reading.parts import Parts
 from evals_tui.review.reading.steps import StepLine, middle_of, step_line
 from evals_tui.safe_text import one_line
-from evals_tui.tui.documents.diff import unified
 from evals_tui.tui.documents.markup import markup_blocks
 from evals_tui.tui.styles import cell
 from evals_tui.tui.widgets.blocks import GAP, Block, Marks, bullet, heading
@@ -19,6 +19,7 @@ from evals_tui.wording import count
 
 _LONGEST_SORTED_DIFF = 100_000
 _DIFF_STYLES = {"file": "bold", "hunk": "muted", "added": "good", "removed": "bad", "plain": ""}
+_DIFF_MARKS = [(re.compile(r"^\+.*"), "good"), (re.compile(r"^-.*"), "bad"), (re.compile(r"^@@.*"), "muted")]
 _INSET = Text.assemble(("  │ ", "faint"))
 
 
@@ -97,7 +98,7 @@ def _step(line: StepLine, number: int, width: int, *, is_open: bool) -> Iterator
 
 def _diff(diff: str) -> Iterator[Block]:
     if len(diff) > _LONGEST_SORTED_DIFF:
-        yield unified(diff)
+        yield Block(diff.rstrip("\n"), marks=_DIFF_MARKS)
     elif diff:
         for kind, lines in groupby(diff_lines(diff), attrgetter("kind")):
             yield Block("\n".join(line.text for line in lines), _DIFF_STYLES[kind])
