@@ -80,7 +80,7 @@ class Masker:
     def with_aliases(self, aliases: Mapping[str, str]) -> Self:
         """One that also replaces each of these texts, with a word of its own."""
         masker = copy.copy(self)
-        masker._aliases = {
+        masker._aliases = self._aliases | {
             form: alias.encode()
             for text, alias in aliases.items()
             for form in (*_forms(text), os.fsencode(text.replace("/", "\\/")))

@@ -38,7 +38,7 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
         argv = ["open", *argv]
     name = argv[0]
     module = import_module(
-        "evals_tui.cli.commands." + ("import_" if name == "import" else name.replace("-", "_"))
+        "evals_tui.cli.commands." + (f"{name}_" if name in ("import", "try") else name.replace("-", "_"))
     )
     parser = argparse.ArgumentParser(prog=f"evals-tui {name}", allow_abbrev=False)
     describe(parser, SUMMARIES[name], module.EXAMPLES)

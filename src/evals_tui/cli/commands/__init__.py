@@ -16,6 +16,8 @@ BY_JOB = {
         "annotate": "give a verdict on a response",
         "suggest": "ask a model for verdicts, which order the work",
         "rates": "show refusal rates by run or tag, and gate on them",
+        "explain": "find the words or the line that set a refusal off",
+        "try": "try another prompt, or drafts of a subject file",
         "compare": "show what a change fixed and broke",
     },
     "Evaluate an agent or a skill, and gate CI": {
