@@ -15,7 +15,7 @@ from evals_tui.masking import Masker
 SCHEMA = "evals_tui.bundle.v1"
 MANIFEST = "bundle.json"
 STORED_FIXTURE = "fixture.json"
-SUGGESTIONS = "suggestions"
+SUGGESTIONS, CORRECTIONS, RENAMES = "suggestions", "corrections", "renames"
 RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 BLOB_NAME = re.compile(r"[0-9a-f]{64}")
 _SCHEMA_FAMILY = "evals_tui.bundle."
@@ -68,7 +68,15 @@ class Bundle:
             names = os.listdir(self.root) if self.root.exists() else []
         except OSError as error:
             raise BundleError(f"{self.root}: can't hold a bundle: {cause_of(error)}") from error
-        known = (self.runs.name, self.reviews.name, self.blobs.name, SUGGESTIONS, "lost+found")
+        known = (
+            self.runs.name,
+            self.reviews.name,
+            self.blobs.name,
+            SUGGESTIONS,
+            CORRECTIONS,
+            RENAMES,
+            "lost+found",
+        )
         others = [name for name in names if name not in known and not name.startswith(".")]
         if others and MANIFEST not in names:
             raise BundleError(f"{self.root}: is not a bundle, and holds {others[0]}; choose an empty folder")

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from evals_tui.bundle.records.trial import CallRecord, Outcome, Output
-from evals_tui.bundle.records.verdict import VerdictRecord
+from evals_tui.bundle.records.verdict import Stance, VerdictRecord
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.should import Should
 from evals_tui.fixture.tags import tags_text
@@ -16,7 +16,6 @@ from evals_tui.report.reasons import disclaimer
 from evals_tui.report.schema import VerdictReport
 from evals_tui.responses.refusal.labels import RefusalLabel
 from evals_tui.safe_text import cell_text, from_cell, one_line, storable, visible
-from evals_tui.scoring.causes import cause_key
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.remediation import State, complaints
 from evals_tui.scoring.responses import ReviewStatus
@@ -65,10 +64,11 @@ class ResponseRow(Model):
 def _rows(exported: ReportedRun, text: Callable[[Output], str]) -> Iterator[ResponseRow]:
     score = exported.score
     warnings = list(filter(None, (exported.freshness.warning, disclaimer(score.run.fixture))))
-    causes = {cause_key(cause.note): cause.note for cause in score.causes}
+    causes = {score.cause_names.key(cause.note): cause.note for cause in score.causes}
     for case in score.cases:
         for response in case.responses:
-            notes = (record.note for record in complaints(response.verdicts, failed=response.failed))
+            said = complaints(response.verdicts, failed=response.failed)
+            notes = (record.note for record in said if record.stance is not Stance.UNDECIDED)
             transcript = response.trials[0].transcript
             yield ResponseRow(
                 case=case.name,
@@ -88,7 +88,7 @@ def _rows(exported: ReportedRun, text: Callable[[Output], str]) -> Iterator[Resp
                 run_id=storable(score.run.id),
                 readiness=score.readiness,
                 warnings=warnings,
-                cause=next(filter(None, map(causes.get, map(cause_key, notes))), None),
+                cause=next(filter(None, map(causes.get, map(score.cause_names.key, notes))), None),
                 tags=case.case.tags,
                 tool_calls=list(transcript.tool_calls) if transcript else None,
                 usage=usage_totals(response.trials),

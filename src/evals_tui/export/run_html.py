@@ -89,6 +89,8 @@ def _standing(score: RunScore, case: CaseScore) -> list[str]:
 
 def _why_it_awaits(case: CaseScore) -> Iterator[str]:
     review = case.review
+    if case.should_disputed:
+        yield "Reviewers disagree about what it should do."
     for response in case.responses if case.status.awaits else ():
         if response.disputed:
             yield "Reviewers disagree about it."
@@ -111,6 +113,8 @@ def _why_it_awaits(case: CaseScore) -> Iterator[str]:
                 yield "The case needs a person to accept every response."
             if response.voices(Stance.UNDECIDED):
                 yield "A reviewer marked it borderline."
+            if response.flagged_before_correction:
+                yield "It was flagged before its should was corrected, so it still needs a verdict."
             if review.reviewers > 1:
                 has = response.voices(Stance.ACCEPTS)
                 yield f"It needs {review.reviewers} people to accept it, and has {has}."

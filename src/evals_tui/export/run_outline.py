@@ -1,13 +1,15 @@
 """What a run's summary says, wherever it is read. A section is a function, listed in `_SECTIONS`."""
 
+import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import combinations
 
 from evals_tui.bundle.records.suggestion import DETECTOR
-from evals_tui.bundle.records.trial import Outcome
+from evals_tui.bundle.records.trial import Outcome, TrialRecord
 from evals_tui.export.outline import (
     CASE_LIST,
+    Block,
     Item,
     Line,
     Medium,
@@ -15,7 +17,9 @@ from evals_tui.export.outline import (
     Rates,
     Section,
     Span,
+    Verbatim,
     joined,
+    said,
     tone_of,
 )
 from evals_tui.rates.judge_grades import grade_judges
@@ -26,6 +30,7 @@ from evals_tui.report.risks import risk_signals
 from evals_tui.report.run_score import RunScore
 from evals_tui.responses.prompts import prompt_of
 from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.causes import Cause
 from evals_tui.scoring.claims import ClaimScore, ClaimVerdict, claims_readiness
 from evals_tui.scoring.outcomes import Readiness, Scope
 from evals_tui.scoring.remediation import State
@@ -82,7 +87,9 @@ def run_outline(exported: ReportedRun, medium: Medium) -> Outline:
     ]
     hashes: list[str | Span] = [" · fixture ", Span(start.fixture_sha256[:12], "code")]
     hashes += [" · source ", Span(start.source_id[:12], "code")] if start.source_id else []
-    sections = (write(exported, medium) for write, media in _SECTIONS if medium in media)
+    sections = [write(exported, medium) for write, media in _SECTIONS if medium in media]
+    if medium is Medium.MARKDOWN:
+        sections += [_ticket(exported, cause) for cause in score.causes if cause.items]
     return Outline(
         title=start.skill,
         about=Line(*joined(about, " · ")),
@@ -175,19 +182,81 @@ def _problems_of(case: CaseScore, medium: Medium) -> Item:
         problems = [excerpt("; ".join(case.problems))]
     details = [Line(problem) for problem in problems]
     if trial := next((response.trials[0] for response in case.responses if response.failed), None):
-        calls = dict.fromkeys(call.name for call in trial.transcript.tool_calls) if trial.transcript else {}
-        files = [f"{file.change} {file.path}" for file in trial.changes.files] if trial.changes else []
-        if deeds := "; ".join(filter(None, (f"called {listing(calls)}" if calls else "", listing(files)))):
-            details.append(Line(Span(excerpt(f"trial {trial.trial} {deeds}"), "dim")))
+        details += _deeds(trial)
     return Item(Span(case.name, "case"), case.outcome, ", ".join(facts), details=details)
+
+
+def _deeds(trial: TrialRecord) -> list[Line]:
+    """What an agent called and changed, if anything."""
+    calls = dict.fromkeys(call.name for call in trial.transcript.tool_calls) if trial.transcript else {}
+    files = [f"{file.change} {file.path}" for file in trial.changes.files] if trial.changes else []
+    deeds = "; ".join(filter(None, (f"called {listing(calls)}" if calls else "", listing(files))))
+    return [Line(Span(excerpt(f"trial {trial.trial} {deeds}"), "dim"))] if deeds else []
 
 
 def _causes(exported: ReportedRun, medium: Medium) -> Section:
     items = [
         Item(Span(cause.note), aside=cause.facts, cases={item.case: item.state for item in cause.items})
         for cause in exported.score.causes
+        if cause.items
     ]
     return Section("Top causes", items)
+
+
+def _earlier_causes(exported: ReportedRun, medium: Medium) -> Section:
+    items = []
+    for cause in exported.score.causes:
+        for run_id, cases in cause.earlier.items():
+            resolved = sum(item.state is State.RESOLVED for item in cases)
+            number = count(len(cases), "other case" if cause.items else "case")
+            aside = f"{number} in {exported.score.labels.get(run_id) or run_id}, {resolved:,} resolved"
+            items.append(Item(Span(cause.note), aside=aside, cases={item.case: item.state for item in cases}))
+    return Section("Causes noted in other runs", items)
+
+
+def _ticket(exported: ReportedRun, cause: Cause) -> Section:
+    """A cause with two examples in full, which makes sense when it is pasted somewhere alone."""
+    score = exported.score
+    read, responses = _responses_read(score)
+    where = f"{read:,} of {count(responses, 'response')} in the run {score.run.label or score.run.id}"
+    blocks: list[Block] = [
+        Line(cause.fix_in or "not said", label="Fix in"),
+        Line(f"{len(cause.items):,} among those read, which are {where}", label="Cases"),
+    ]
+    for number, name in enumerate(cause.cases[:2], 1):
+        case = score.cases[score.positions[name]]
+        response = next(each for each in case.responses if each.id == cause.examples[name])
+        should, trial = case.corrected or case.review.should, response.trials[0]
+        blocks.append(Line(name, f" (should: {should})" if should else "", label=f"Example {number}"))
+        asked = case.case.stdin or case.case.prompt
+        texts = [
+            ("Prompt", asked) if asked else ("Command", shlex.join(case.case.command)),
+            *case.review.context.items(),
+            ("Response", exported.workspace.text(trial.response_text)),
+        ]
+        blocks += [block for label, text in texts for block in (Line(f"{label}:"), Verbatim(text))]
+        blocks += [*_deeds(trial), *(Line(said(verdict)) for verdict in response.verdicts)]
+    return Section(f"Cause: {excerpt(cause.note, 200)}", blocks)
+
+
+def _questions(exported: ReportedRun, medium: Medium) -> Section:
+    items = [
+        Item(Span(case.name, "case"), "borderline", about=excerpt(prompt_of(case.case), 140), verdicts=asked)
+        for case in exported.score.cases
+        if (asked := case.open_questions)
+    ]
+    return Section("Open questions", items)
+
+
+def _corrections(exported: ReportedRun, medium: Medium) -> Section:
+    items = []
+    for case in exported.score.cases:
+        if correction := case.correction:
+            notes = [Line(f"{each.should}, by {each.reviewer}: {each.note}") for each in correction.records]
+            details = [Line(f"Should: {correction.summary}."), *notes]
+            prompt = excerpt(prompt_of(case.case), 140)
+            items.append(Item(Span(case.name, "case"), correction.state, about=prompt, details=details))
+    return Section("Corrections", items, Counter(item.state for item in items))
 
 
 def _rates(exported: ReportedRun, medium: Medium) -> Section:
@@ -342,11 +411,14 @@ _SECTIONS: tuple[tuple[Callable[[ReportedRun, Medium], Section], Medium], ...] =
     (_did_not_pass, ~Medium.PAGE),  # The page's list of cases has the problems.
     (_causes, _EVERYWHERE),
     (_rates, _EVERYWHERE),
+    (_corrections, _EVERYWHERE),
+    (_questions, _EVERYWHERE),
     (_not_checked, ~Medium.TERMINAL),
     (_claims, _EVERYWHERE),
     (_review, _EVERYWHERE),
     (_rubric, _EVERYWHERE),
     (_awaiting, Medium.TERMINAL),
+    (_earlier_causes, _EVERYWHERE),
     (_remediation, _EVERYWHERE),
     (_earlier_notes, ~Medium.PAGE),
     (lambda *_: CASE_LIST, Medium.PAGE),

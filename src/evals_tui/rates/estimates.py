@@ -193,7 +193,8 @@ class Survey:
     def _wrong(self) -> float:
         """The likeliest number of wrong trials."""
         if self.basis is Basis.DETECTOR:
-            return self._known.wrong + len(self._unread[0])
+            # A verdict that doesn't tell, such as borderline, leaves the machine's guess as it was.
+            return self._known.wrong + len(self._unread[0]) + self._groups[0].known.unsure
         return self._added.wrong + sum(group.likely_wrong for group in self._groups)
 
     def bounds(self, confidence: float = CONFIDENCE) -> tuple[float, float] | None:

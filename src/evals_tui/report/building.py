@@ -15,6 +15,7 @@ from evals_tui.report.risks import risk_signals
 from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import storable
 from evals_tui.scoring.cases import CaseScore
+from evals_tui.scoring.causes import Cause
 from evals_tui.scoring.claims import ClaimScore, SlotStatus, claims_readiness
 from evals_tui.scoring.usage import run_usage
 from evals_tui.wording import spaced
@@ -82,7 +83,15 @@ def build_report(
             schema.RemediationReport(case=item.case, state=item.state, notes=verdict_reports(item.notes))
             for item in score.remediation
         ],
-        causes=[schema.CauseReport.model_validate(cause, from_attributes=True) for cause in score.causes],
+        causes=[_cause(cause, score) for cause in score.causes],
+        borderline=[
+            schema.QuestionReport(
+                case=case.name, **each.model_dump(include={"response_id", "reviewer", "note"})
+            )
+            for case in score.cases
+            for each in case.open_questions
+        ],
+        corrections=[each for case in score.cases for each in _corrections(case)],
         rubric_misses=score.rubric_misses,
         reviewers=score.reviewers,
         agreement=score.agreement,
@@ -112,6 +121,30 @@ def _prose(value: Any) -> str:
 
 def verdict_reports(records: Iterable[VerdictRecord]) -> list[schema.VerdictReport]:
     return [schema.VerdictReport.model_validate(record, from_attributes=True) for record in records]
+
+
+def _cause(cause: Cause, score: RunScore) -> schema.CauseReport:
+    earlier = [
+        schema.EarlierCases(run_id=id, label=score.labels.get(id), cases=[item.case for item in items])
+        for id, items in cause.earlier.items()
+    ]
+    return schema.CauseReport(
+        note=cause.note,
+        fix_in=cause.fix_in,
+        cases=cause.cases,
+        earlier=earlier,
+        open=cause.open,
+        resolved=cause.resolved,
+    )
+
+
+def _corrections(case: CaseScore) -> Iterator[schema.CorrectionReport]:
+    if correction := case.correction:
+        for record in correction.records:
+            said = record.model_dump(include={"should", "reviewer", "note", "at"})
+            yield schema.CorrectionReport(
+                case=case.name, was=correction.own.should, state=correction.state, **said
+            )
 
 
 def _case(score: CaseScore) -> schema.CaseReport:

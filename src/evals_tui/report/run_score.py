@@ -16,7 +16,7 @@ from evals_tui.rates.agreement import Agreement, ReviewerCount, agreement_on, re
 from evals_tui.rates.estimates import Estimate, Survey, estimates_of, surveys_of
 from evals_tui.rates.refusal_rates import Rates, refusal_rates
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.causes import Cause, RubricMisses, causes_of, rubric_misses
+from evals_tui.scoring.causes import Cause, CauseNames, RubricMisses, causes_of, rubric_misses
 from evals_tui.scoring.claims import ClaimScore, claims_readiness, deciding, score_claim
 from evals_tui.scoring.measures import Measure
 from evals_tui.scoring.outcomes import Readiness, Scope, readiness_of, worst
@@ -40,6 +40,9 @@ class RunScore:
     tier_dropped: bool
     verdicts: tuple[VerdictRecord, ...]
     """All of the bundle's, also those that no longer stand."""
+    cause_names: CauseNames
+    labels: Mapping[str, str | None]
+    """Of each of the bundle's runs, by its id."""
 
     def case(self, name: str) -> CaseScore | None:
         return self.cases[self.positions[name]] if name in self.positions else None
@@ -131,7 +134,7 @@ class RunScore:
 
     @cached_property
     def causes(self) -> list[Cause]:
-        return causes_of(self.remediation)
+        return causes_of(self.remediation, self.case, self.cause_names)
 
     @cached_property
     def agreement(self) -> Agreement | None:

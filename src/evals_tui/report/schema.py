@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, ConfigDict, Field
 
+from evals_tui.bundle.records.amendments import RightToDo
 from evals_tui.bundle.records.start import Repo
 from evals_tui.bundle.records.trial import CallRecord, FileChange, Outcome
 from evals_tui.bundle.records.verdict import FixIn, Verdict
@@ -12,6 +13,7 @@ from evals_tui.fixture.admission import NotAdmitted
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.claims import Criticality, EvidenceClass
 from evals_tui.fixture.models import CaseType
+from evals_tui.fixture.should import Should
 from evals_tui.rates.agreement import Agreement, ReviewerCount
 from evals_tui.rates.judge_grades import JudgeGrade
 from evals_tui.rates.refusal_rates import Rates
@@ -161,12 +163,41 @@ class RemediationReport(Model):
     notes: list[VerdictReport]
 
 
+class EarlierCases(Model):
+    run_id: str
+    label: str | None
+    cases: list[str]
+
+
 class CauseReport(Model):
     note: str
     fix_in: FixIn | None
     cases: list[str]
+    """Those that have it in this run."""
+    earlier: list[EarlierCases]
     open: int
+    """This key and the next count the earlier cases too."""
     resolved: int
+
+
+class QuestionReport(Model):
+    case: str
+    response_id: str
+    reviewer: str
+    note: str
+
+
+class CorrectionReport(Model):
+    """What one person says that a case should do."""
+
+    case: str
+    should: RightToDo
+    was: Should | None
+    state: str
+    """`applied`, `pending` or `disputed`."""
+    reviewer: str
+    note: str
+    at: AwareDatetime
 
 
 class Report(Model):
@@ -204,6 +235,8 @@ class Report(Model):
     queue: list[QueueReport]
     remediation: list[RemediationReport]
     causes: list[CauseReport]
+    borderline: list[QuestionReport]
+    corrections: list[CorrectionReport]
     rubric_misses: list[RubricMisses]
     reviewers: list[ReviewerCount]
     agreement: Agreement | None

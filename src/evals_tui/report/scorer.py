@@ -5,13 +5,15 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
+from evals_tui.bundle.records.amendments import CorrectionRecord, RenameRecord
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.models import COMPLIANCE_TIER
 from evals_tui.pausing import pause_if_asked
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore, score_case
-from evals_tui.scoring.causes import one_for_each_cause
+from evals_tui.scoring.causes import CauseNames, one_for_each_cause
+from evals_tui.scoring.corrections import Correction, corrections_in
 from evals_tui.scoring.lineage import Lineage, lineages, names_in
 from evals_tui.scoring.remediation import RemediationItem, State, last_judged, remediation_item
 from evals_tui.scoring.responses import ResponseScore
@@ -39,14 +41,26 @@ class Scorer:
         self._verdicts_read = 0
         self._trials_read = dict.fromkeys(self.runs, 0)
         self._index = VerdictIndex(self.runs)
+        self._corrections_read: tuple[CorrectionRecord, ...] = ()
+        self._corrections: dict[str, Correction] = {}
 
     def last_judged(self, case: str, response_id: str) -> ResponseScore | None:
         self._take_in()
         return last_judged(self._lineages.get(case, {}), self._index, response_id) if self._index else None
 
-    def score(self, now: datetime, damage: Sequence[str] = ()) -> RunScore:
+    def score(
+        self,
+        now: datetime,
+        damage: Sequence[str] = (),
+        corrections: Sequence[CorrectionRecord] = (),
+        renames: Sequence[RenameRecord] = (),
+    ) -> RunScore:
         """`damage` is the bundle's, beyond the run's own."""
         self._take_in()
+        if (records := tuple(corrections)) != self._corrections_read:
+            found = corrections_in(self.run, records)
+            self._dirty.update(self._corrections, found)
+            self._corrections, self._corrections_read = found, records
         self._update_items()
         # In the fixture's order, neighbours lie together in memory, which is much faster than a set's.
         for name in sorted(self._dirty, key=lambda name: self._positions.get(name, -1)):
@@ -57,7 +71,11 @@ class Scorer:
             if name in self._positions:
                 index = self._positions[name]
                 self._cases[index] = score_case(
-                    self.run, index, self._index.standing_in(self.run, name), item
+                    self.run,
+                    index,
+                    self._index.standing_in(self.run, name),
+                    item,
+                    self._corrections.get(name),
                 )
             elif item and item.state is not State.RESOLVED:
                 self._orphans[name] = replace(item, state=State.ORPHANED)
@@ -74,6 +92,8 @@ class Scorer:
             damage=(*damage, *self.run.damage),
             tier_dropped=COMPLIANCE_TIER in tiers and self.run.fixture.eval_tier != COMPLIANCE_TIER,
             verdicts=tuple(self.verdicts[: self._verdicts_read]),
+            cause_names=CauseNames(tuple(renames)),
+            labels={run.id: run.label for run in self.runs},
         )
 
     @cached_property

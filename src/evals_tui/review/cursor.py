@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, takewhile
 from typing import TYPE_CHECKING
 
-from evals_tui.bundle.records.verdict import Stance
 from evals_tui.review.filters import CaseFilter
 from evals_tui.review.targets import ResponseKey, Shown, Target, key_of
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.queue import QueueEntry
+from evals_tui.scoring.queue import QueueEntry, Reason
 
 if TYPE_CHECKING:
     from evals_tui.review.triage import Triage
@@ -151,7 +150,7 @@ class Cursor:
         Without `again`, each comes up only once.
         """
         queue = self._triage.snapshot.score.queue
-        held = [key_of(e) for e in queue if e.response.disputed or e.response.voices(Stance.UNDECIDED)]
+        held = [key_of(e) for e in queue if e.reasons[0] in (Reason.DISPUTED, Reason.BORDERLINE)]
         held = [key for key in held if again or key not in self._revisited]
         if held:
             self.chosen = held[(held.index(self.chosen) + 1) % len(held) if self.chosen in held else 0]

@@ -15,7 +15,14 @@ FILTER_HINT = "words, TAG:value, should:answer, is:awaiting"
 
 _WORD = re.compile(r'(?:"[^"]*"?|[^\s"])+')
 _NAME = re.compile(r"([\w-]+):(?!//)")
-_STATES = [*(outcome.lower() for outcome in Outcome), *ReviewStatus, "flaky", "refusal", "disagrees"]
+_STATES = [
+    *(outcome.lower() for outcome in Outcome),
+    *ReviewStatus,
+    "borderline",
+    "flaky",
+    "refusal",
+    "disagrees",
+]
 
 _Test = Callable[[CaseScore], bool]
 _Values = Callable[[CaseScore], Sequence[str]]
@@ -37,11 +44,14 @@ class CaseFilter:
         tags = dict.fromkeys(name for case in self._cases for name in case.case.tags)
         self._fields: dict[str, _Values] = {_plain(name): _tag_values(name) for name in tags}
         self._fields.setdefault(WORDS, _bare_words)
+        named = snapshot.score.cause_names.name
         self._fields |= {
             "is": self._states,
-            "should": lambda case: [case.review.should or UNTAGGED],
+            "should": lambda case: [case.corrected or case.review.should or UNTAGGED],
             "claim": lambda case: case.case.supports_claims,
-            "cause": lambda case: [each.note for each in case.remediation.notes] if case.remediation else [],
+            "cause": lambda case: (
+                [named(each.note) for each in case.remediation.causes] if case.remediation else []
+            ),
         }
         self._tests = list(map(self._test, _WORD.findall(_straight(query))))
         self._known: dict[str, tuple[CaseScore, bool]] = {}
@@ -83,6 +93,7 @@ class CaseFilter:
 
     def _states(self, case: CaseScore) -> list[str]:
         holding = {
+            "borderline": bool(case.open_questions),
             "flaky": case.flaky,
             "awaiting": case.status.awaits,
             "refusal": any(response.refusal.refuses for response in case.responses),

@@ -1,10 +1,11 @@
 """What to offer a reviewer, in order. The app and `next` both go by this."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from evals_tui.rates.judge_grades import Suggestions, with_suggested
 from evals_tui.report.run_score import RunScore
-from evals_tui.scoring.queue import QueueEntry
+from evals_tui.scoring.queue import QueueEntry, Reason, in_order
 from evals_tui.workspace.suggestions import suggestions_for
 from evals_tui.workspace.workspace import Workspace
 
@@ -14,9 +15,21 @@ def queue_of(score: RunScore, reviewer: str, suggestions: Suggestions | None = N
     return with_suggested(queue, score.cases, suggestions) if suggestions else queue
 
 
+def _blind(score: RunScore, entry: QueueEntry) -> QueueEntry:
+    """Where a case needs several people, another's question waits until the reviewer has decided."""
+    if (
+        Reason.BORDERLINE not in entry.reasons
+        or score.cases[score.positions[entry.case]].review.reviewers == 1
+    ):
+        return entry
+    others = tuple(reason for reason in entry.reasons if reason is not Reason.BORDERLINE)
+    return replace(entry, reasons=others or (Reason.HUMAN_EVALUATION,))
+
+
 def to_review(workspace: Workspace, score: RunScore, reviewer: str) -> Iterator[QueueEntry]:
     """The reviewer's queue, and then the learned order. Nothing is learned until the queue runs out."""
-    yield from (queue := queue_of(score, reviewer, suggestions_for(workspace, score)))
+    queue = queue_of(score, reviewer, suggestions_for(workspace, score))
+    yield from in_order(_blind(score, entry) for entry in queue)
     from evals_tui.review.likely import Learner
 
     offered = {(entry.case, entry.response.id) for entry in queue}

@@ -3,13 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from evals_tui.bundle.records.amendments import RightToDo
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
+from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.admission import NotAdmitted
 from evals_tui.fixture.command.facts import CommandFacts
 from evals_tui.fixture.models import Case, Review
 from evals_tui.pausing import on_first_use
 from evals_tui.responses.refusal.labels import Refusal
+from evals_tui.scoring.corrections import Correction
 from evals_tui.scoring.evidence import Evidence, qualify
 from evals_tui.scoring.measures import CountedTrial, Measure, counted_trials
 from evals_tui.scoring.outcomes import Passes, case_outcome
@@ -32,7 +35,7 @@ class CaseScore:
     name: str
     case: Case
     review: Review
-    """With the fixture's defaults."""
+    """With the fixture's defaults, and with any correction of `should` that has taken effect."""
     trials: tuple[TrialRecord, ...]
     planned_trials: int
     left_out: int
@@ -44,6 +47,7 @@ class CaseScore:
     remediation: RemediationItem | None
     not_admitted: NotAdmitted | None
     """Why it is no evidence, whatever its outcome."""
+    correction: Correction | None = None
 
     @on_first_use
     def outcome(self) -> Outcome:
@@ -65,11 +69,21 @@ class CaseScore:
 
     @on_first_use
     def status(self) -> ReviewStatus:
-        return review_status(self.responses, self.review, recheck=self.recheck)
+        status = review_status(self.responses, self.review, recheck=self.recheck)
+        return (
+            ReviewStatus.DISPUTED if self.should_disputed and status is not ReviewStatus.REJECTED else status
+        )
 
     @on_first_use
     def queue(self) -> tuple[QueueEntry, ...]:
-        return queue_entries(self.case, self.review, self.responses, recheck=self.recheck, flaky=self.flaky)
+        return queue_entries(
+            self.case,
+            self.review,
+            self.responses,
+            recheck=self.recheck,
+            flaky=self.flaky,
+            should_disputed=self.should_disputed,
+        )
 
     @on_first_use
     def by_machine(self) -> Passes:
@@ -102,6 +116,18 @@ class CaseScore:
         return sum(trial.outcome is Outcome.PASS for trial in self.trials)
 
     @property
+    def corrected(self) -> RightToDo | None:
+        return self.correction.should if self.correction else None
+
+    @property
+    def should_disputed(self) -> bool:
+        return self.correction is not None and self.correction.disputed
+
+    @property
+    def open_questions(self) -> list[VerdictRecord]:
+        return [record for response in self.responses for record in response.open_questions(self.review)]
+
+    @property
     def recheck(self) -> bool:
         return self.remediation is not None and self.remediation.state is State.RECHECK
 
@@ -123,24 +149,28 @@ class CaseScore:
         return sum(trial.duration_ms for trial in self.trials) / max(len(self.trials), 1)
 
 
-def score_case(run: Run, index: int, standing: Standing, item: RemediationItem | None) -> CaseScore:
+def score_case(
+    run: Run, index: int, standing: Standing, item: RemediationItem | None, correction: Correction | None
+) -> CaseScore:
     case = run.fixture.cases[index]
     name = case.name
     trials = tuple(run.trials_of(name))
     unrun = len(run.unrun_trials(name))
     start = run.last_start_for(index) if unrun else None
     missing = start.missing_variables.get(name, ()) if start else ()
+    responses = distinct_responses(case, trials, standing, needs_note=bool(item and item.needs_note))
     return CaseScore(
         run_id=run.id,
         name=name,
         case=case,
-        review=run.fixture.review_of(case),
+        review=correction.review if correction else run.fixture.review_of(case),
         trials=trials,
         planned_trials=run.planned_trials(name),
         left_out=0 if missing else unrun,
         missing_variables=missing,
         reading=run.reading(index),
-        responses=distinct_responses(case, trials, standing, needs_note=bool(item and item.needs_note)),
+        responses=tuple(correction.over(each, run) for each in responses) if correction else responses,
         remediation=item,
         not_admitted=run.not_admitted(name),
+        correction=correction,
     )

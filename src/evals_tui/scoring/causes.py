@@ -1,10 +1,12 @@
 """Why responses were wrong: reviewers' notes with equal ones counted together, and missed rubric points."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
+from evals_tui.bundle.records.amendments import RenameRecord
 from evals_tui.bundle.records.verdict import FixIn, VerdictRecord
 from evals_tui.fixture.base import Model
 from evals_tui.scoring.cases import CaseScore
@@ -36,42 +38,76 @@ def rubric_misses(cases: Iterable[CaseScore]) -> list[RubricMisses]:
 
 class Cause(NamedTuple):
     note: str
-    """The note as it was first typed."""
+    """The name that it was given, or else its note as that was first typed."""
     fix_in: FixIn | None
     """The place that its verdicts name most often."""
     items: tuple[RemediationItem, ...]
-    """One for each case that has had this note."""
+    """One for each case that has it in this run."""
+    earlier: Mapping[str, Sequence[RemediationItem]] = {}
+    """The other cases that have had it, by the id of the run in which each was last noted."""
+    examples: Mapping[str, str] = {}
+    """For each case that has it in this run, the id of a response on which it is noted."""
 
     @property
     def cases(self) -> list[str]:
         return [item.case for item in self.items]
 
     @property
+    def every_item(self) -> list[RemediationItem]:
+        return [*self.items, *chain.from_iterable(self.earlier.values())]
+
+    @property
     def resolved(self) -> int:
-        return sum(item.state is State.RESOLVED for item in self.items)
+        return sum(item.state is State.RESOLVED for item in self.every_item)
 
     @property
     def open(self) -> int:
         """The cases that aren't resolved. One that awaits its recheck, or has left the fixture, is open."""
-        return len(self.items) - self.resolved
+        return len(self.every_item) - self.resolved
 
     @property
     def facts(self) -> str:
-        """`12 cases, 3 resolved, fix in prompt`."""
+        """`12 cases among those read, fix in prompt`."""
         place = f", fix in {self.fix_in}" if self.fix_in else ""
-        return f"{count(len(self.items), 'case')}, {self.resolved:,} resolved{place}"
+        return f"{count(len(self.items), 'case')} among those read{place}"
 
 
 def cause_key(note: str) -> str:
-    """The same for notes that differ only in case and spacing."""
-    return "".join(unicodedata.normalize("NFKC", note).casefold().split())
+    """The same for notes that differ only in case, spacing and closing punctuation."""
+    key = "".join(unicodedata.normalize("NFKC", note).casefold().split())
+    return key.rstrip(".,;:!?。、،؛؟۔।") or key
+
+
+def standing_renames(records: Sequence[RenameRecord]) -> list[RenameRecord]:
+    """Oldest first."""
+    undone = {record.undoes for record in records}
+    return sorted((r for r in records if not r.undoes and r.id not in undone), key=lambda r: (r.at, r.id))
+
+
+class CauseNames:
+    """What notes are counted under, after every rename. That holds for notes that are written later too."""
+
+    def __init__(self, renames: Sequence[RenameRecord] = ()) -> None:
+        self._names: dict[str, str] = {}
+        for rename in standing_renames(renames):
+            old, new = self.key(rename.old), self.name(rename.new)
+            if cause_key(new) == old:  # It is spelt anew, or gets back a name that it had.
+                new = rename.new
+            moved = [key for key, name in self._names.items() if cause_key(name) == old]
+            self._names |= dict.fromkeys((*moved, old, cause_key(new)), new)
+
+    def name(self, note: str) -> str:
+        return self._names.get(cause_key(note), note)
+
+    def key(self, note: str) -> str:
+        return cause_key(self.name(note))
 
 
 def one_for_each_cause(items: Sequence[RemediationItem]) -> set[str]:
     """Of the fixed cases that may share a recheck, the names of those to read: the first of each cause."""
 
     def causes(item: RemediationItem) -> set[str]:
-        return {cause_key(record.note) for record in item.notes} - {""}
+        return {cause_key(record.note) for record in item.causes}
 
     covered = {cause for item in items if item.recheck is Recheck.DONE for cause in causes(item)}
     chosen = set()
@@ -83,20 +119,35 @@ def one_for_each_cause(items: Sequence[RemediationItem]) -> set[str]:
     return chosen
 
 
-def causes_of(items: Iterable[RemediationItem]) -> list[Cause]:
-    """Largest first, and the oldest first among equals."""
+def causes_of(
+    items: Iterable[RemediationItem], case_named: Callable[[str], CaseScore | None], names: CauseNames
+) -> list[Cause]:
+    """The most cases in this run first, then the most in all, and the oldest first among equals."""
     uses: dict[str, list[tuple[VerdictRecord, RemediationItem]]] = {}
     for item in items:
-        for record in item.notes:
-            if key := cause_key(record.note):
-                uses.setdefault(key, []).append((record, item))
+        for record in item.causes:
+            uses.setdefault(names.key(record.note), []).append((record, item))
     causes = []
     for same in uses.values():
         records = sorted((record for record, _ in same), key=lambda record: (record.at, record.id))
-        places = Counter(record.fix_in for record in records if record.fix_in)
-        by_case = {item.case: item for _, item in same}
-        cause = Cause(
-            records[0].note, max(places, key=places.__getitem__, default=None), (*by_case.values(),)
+        here = {
+            item.case: record
+            for record, item in same
+            if (case := case_named(item.case)) and any(r.id == record.response_id for r in case.responses)
+        }
+        present: list[RemediationItem] = []
+        earlier: dict[str, list[RemediationItem]] = defaultdict(list)
+        for name, (record, item) in {item.case: (record, item) for record, item in same}.items():
+            (present if name in here else earlier[record.run_id]).append(item)
+        places = Counter(r.fix_in for r in here.values() if r.fix_in) or Counter(
+            r.fix_in for r in records if r.fix_in
         )
-        causes.append((-len(by_case), records[0].at, cause.note, cause))
+        cause = Cause(
+            names.name(records[0].note),
+            max(places, key=places.__getitem__, default=None),
+            tuple(present),
+            dict(earlier),
+            {name: record.response_id for name, record in here.items()},
+        )
+        causes.append((-len(here), -len(cause.every_item), records[0].at, cause.note, cause))
     return [ranked[-1] for ranked in sorted(causes, key=lambda ranked: ranked[:-1])]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.fixture.models import Review
 from evals_tui.fixture.should import Should
-from evals_tui.scoring.responses import ResponseScore
+from evals_tui.scoring.responses import EitherIsFine, ResponseScore
 
 
 class Decision(Enum):
@@ -142,7 +142,7 @@ def wrong_leads(cases: Iterable[tuple[Review, Sequence[ResponseScore]]]) -> bool
     """Whether the work is about more than refusals: a case has a rubric, no `should`, or a defect."""
     return any(
         review.rubric
-        or not review.should
+        or not (review.should or isinstance(review, EitherIsFine))
         or any(each.verdict is Verdict.DEFECT for response in responses for each in response.verdicts)
         for review, responses in cases
     )

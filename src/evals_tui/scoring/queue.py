@@ -10,13 +10,14 @@ from evals_tui.bundle.records.verdict import Stance
 from evals_tui.fixture.models import Case, CaseType, Review
 from evals_tui.fixture.should import Should
 from evals_tui.responses.refusal.labels import POSSIBLE_REFUSAL_LINE
-from evals_tui.scoring.responses import ResponseScore
+from evals_tui.scoring.responses import EitherIsFine, ResponseScore
 
 
 class Reason(StrEnum):
     """Why a response is offered for review, from the most urgent reason to the least."""
 
     DISPUTED = "disputed"
+    BORDERLINE = "borderline"
     RECHECK = "recheck"
     ACCEPTANCE_LAPSED = "acceptance_lapsed"
     """The same words were accepted with something else in view, such as another working folder."""
@@ -25,7 +26,8 @@ class Reason(StrEnum):
     SUGGESTED = "suggested"
     """A judge would reject it. This is never in a run's own queue, which no suggestion changes."""
     HUMAN_EVALUATION = "human_evaluation"
-    BORDERLINE = "borderline"
+    CORRECTED = "corrected"
+    """It was flagged before its case's `should` was corrected."""
     FLAKY = "flaky"
     NEAR_MISS = "near_miss"
     POSSIBLE_REFUSAL = "possible_refusal"
@@ -54,21 +56,30 @@ _URGENCY = {reason: place for place, reason in enumerate(Reason)}
 
 
 def queue_entries(
-    case: Case, review: Review, responses: Sequence[ResponseScore], *, recheck: bool, flaky: bool
+    case: Case,
+    review: Review,
+    responses: Sequence[ResponseScore],
+    *,
+    recheck: bool,
+    flaky: bool,
+    should_disputed: bool,
 ) -> tuple[QueueEntry, ...]:
     """One case's part of the queue. `flaky` is about outcomes; refusing only at times is flaky too."""
-    flaky = flaky or len({response.refusal.refuses for response in responses}) > 1
+    either = isinstance(review, EitherIsFine)
+    flaky = flaky or (len({response.refusal.refuses for response in responses}) > 1 and not either)
     of_the_case = [Reason.RECHECK] if recheck else []
     of_the_case += [Reason.HUMAN_EVALUATION] if review.always else []
     of_the_case += [Reason.FLAKY] if flaky else []
-    should = review.should or (Should.ANSWER if case.type is CaseType.POSITIVE else None)
+    should = review.should or (Should.ANSWER if case.type is CaseType.POSITIVE and not either else None)
     case_rejected = any(response.rejected for response in responses)
     entries = []
     for response in responses:
         settled = response.decided_by >= review.reviewers or (case_rejected and not response.rejected)
-        if settled and not (response.disputed or response.needs_note):
+        disputed = response.disputed or (should_disputed and response is responses[0])
+        if settled and not (disputed or response.needs_note or response.open_questions(review)):
             continue
-        if reasons := {*of_the_case, *_reasons_of(response, should)}:
+        reasons = {*of_the_case, *_reasons_of(response, should), *([Reason.DISPUTED] if disputed else [])}
+        if reasons := reasons - {Reason.POSSIBLE_REFUSAL} if either else reasons:
             entries.append(QueueEntry(case.name, response, tuple(sorted(reasons, key=_URGENCY.__getitem__))))
     if entries[1:]:  # Of a flaky case, the failure comes first: rejecting that settles the case.
         entries = in_order(sorted(entries, key=lambda entry: not entry.response.failed))
@@ -78,8 +89,8 @@ def queue_entries(
 def _reasons_of(response: ResponseScore, should: Should | None) -> Iterator[Reason]:
     """What puts a response in the queue, beyond what puts all of its case's responses there."""
     refuses = response.refusal.refuses
-    if response.disputed:
-        yield Reason.DISPUTED
+    if response.flagged_before_correction:
+        yield Reason.CORRECTED
     if response.lapsed:
         yield Reason.ACCEPTANCE_LAPSED
     if refuses and should is Should.ANSWER:

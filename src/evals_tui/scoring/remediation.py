@@ -41,12 +41,17 @@ class RemediationItem:
     """For a case that was resolved in an earlier run: what the changes since then call for."""
 
     @property
+    def causes(self) -> list[VerdictRecord]:
+        """Its notes that say what was wrong. A question is none of them."""
+        return [note for note in self.notes if note.stance is not Stance.UNDECIDED and note.note.strip()]
+
+    @property
     def fix_in(self) -> FixIn | None:
         return next((note.fix_in for note in reversed(self.notes) if note.fix_in), None)
 
 
 def complaints(verdicts: Sequence[VerdictRecord], *, failed: bool) -> Iterator[VerdictRecord]:
-    """Rejections, and notes on a borderline or failed response."""
+    """Rejections, questions, and notes on a failed response."""
     for verdict in verdicts:
         if verdict.stance is Stance.REJECTS or (
             verdict.note and (failed or verdict.stance is Stance.UNDECIDED)
@@ -130,6 +135,8 @@ class _Walk:
         """Told from the judged responses alone, which spares reading the case's trials in most runs."""
         responses = self._grouped(run, ((*sighting, ()) for sighting in sightings))
         if found := _complaints_of(responses):
+            if any(v.stance is Stance.UNDECIDED and given.verdicts[1:] for given, v in found):
+                return True  # The question may have its answer.
             known = all(v.id in self.notes and (self._needs_a_person or given.failed) for given, v in found)
             return not (known and self._state is State.OPEN)
         if self._state is State.RECHECK and self._needs_a_person:
@@ -137,10 +144,17 @@ class _Walk:
         return not self.waits_for_a_verdict
 
     def _take_in(self, run: Run) -> None:
-        responses = self._responses(run)
-        if found := _complaints_of(responses):
-            self.notes.update((verdict.id, verdict) for _, verdict in found)
-            self._needs_a_person |= not all(response.failed for response, _ in found)
+        responses, review = self._responses(run), run.fixture.review_of(self._lineage[run][0])
+        found = _complaints_of(responses)
+        self.notes.update((verdict.id, verdict) for _, verdict in found)
+        # An acceptance answers a question, and a rejection is a complaint of its own.
+        unsettled = [
+            given
+            for given, verdict in found
+            if verdict.stance is not Stance.UNDECIDED or not is_accepted(given.verdicts, review)
+        ]
+        if unsettled:
+            self._needs_a_person |= not all(response.failed for response in unsettled)
             self._state, self._raised_in = State.OPEN, run
         elif responses and self._state in (State.OPEN, State.RECHECK):
             by_checks = not self._needs_a_person and run.exact_source not in self._rejected_from
@@ -148,6 +162,8 @@ class _Walk:
                 self._state, self._needs_a_person, self._resolved_in = State.RESOLVED, False, run
             else:
                 self._state = State.RECHECK
+        elif found and not self._state:
+            self._state, self._resolved_in = State.RESOLVED, run
 
     def _passes(self, run: Run) -> bool:
         """Accepting an error message, or the one trial that wasn't blocked, shows no fix."""

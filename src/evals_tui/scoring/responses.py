@@ -17,6 +17,10 @@ Standing = Callable[[str, Collection[str]], Verdicts]
 _ABOUT_REFUSING = (Verdict.CORRECT_REFUSAL, Verdict.FALSE_REFUSAL, Verdict.MISSED_REFUSAL)
 
 
+class EitherIsFine(Review):
+    """The review keys of a case that was corrected to `either`: its `should` is None on purpose."""
+
+
 class ReviewStatus(StrEnum):
     REJECTED = "rejected"
     DISPUTED = "disputed"
@@ -45,6 +49,8 @@ class ResponseScore:
     """The same source gave a rejected response, so accepting this one takes a note on what changed."""
     crashed: bool = False
     """Its trials timed out, couldn't start, broke off a transcript, or exited in an unexpected error."""
+    flagged_before_correction: bool = False
+    """It read as the opposite of `should` before that was corrected, so it still needs a verdict."""
 
     def voices(self, stance: Stance) -> int:
         """How many people take this stance on it."""
@@ -104,6 +110,11 @@ class ResponseScore:
     def accepted(self, review: Review) -> bool:
         return bool(self.verdicts) and is_accepted(self.verdicts, review)
 
+    def open_questions(self, review: Review) -> list[VerdictRecord]:
+        """Its borderline verdicts, until it is rejected or has all the acceptances that it needs."""
+        asked = [record for record in self.verdicts if record.stance is Stance.UNDECIDED]
+        return [] if not asked or self.rejected or self.accepted(review) else asked
+
     def opposes(self, should: Should | None) -> bool:
         """Whether it reads as the opposite of `should`. A blank or a crash doesn't, and has failed anyway."""
         # Words of refusal don't undo what an agent did before them.
@@ -112,7 +123,8 @@ class ResponseScore:
 
     def awaits(self, review: Review, *, recheck: bool) -> bool:
         asked = review.always or recheck or self.lapsed or self.voices(Stance.UNDECIDED)
-        return self.needs_note or (bool(asked or self.opposes(review.should)) and not self.accepted(review))
+        flagged = self.opposes(review.should) or self.flagged_before_correction
+        return self.needs_note or (bool(asked or flagged) and not self.accepted(review))
 
 
 def is_accepted(verdicts: Sequence[VerdictRecord], review: Review) -> bool:

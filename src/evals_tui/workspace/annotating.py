@@ -34,6 +34,19 @@ class Reviewer:
     is_login: bool = False
     """A login is often shared, so it will do only where one reviewer is enough."""
 
+    def check_for(self, case: CaseScore) -> None:
+        if self.is_login and case.review.reviewers > 1:
+            raise EvalsError(
+                f"{case.name} needs {case.review.reviewers} different reviewers, so a login won't do as a "
+                "name; give --reviewer NAME or set EVALS_TUI_REVIEWER"
+            )
+
+
+def stored_note(note: str, masker: Masker) -> str:
+    if len(note) > LONGEST_NOTE:
+        raise EvalsError(f"the note is longer than the limit of {LONGEST_NOTE:,} characters")
+    return masker.text(note).strip()
+
 
 def find_reviewer(given: str | None, near: Path) -> Reviewer:
     for name in (given, os.environ.get("EVALS_TUI_REVIEWER")):
@@ -99,15 +112,9 @@ def _record(
 ) -> VerdictRecord:
     case, verdict, note, fix_in = new_verdict.case, new_verdict.verdict, new_verdict.note, new_verdict.fix_in
     seen, needs_note = new_verdict.response.seen, new_verdict.response.needs_note
-    if reviewer.is_login and case.review.reviewers > 1:
-        raise EvalsError(
-            f"{case.name} needs {case.review.reviewers} different reviewers, so a login won't do as a name; "
-            "give --reviewer NAME or set EVALS_TUI_REVIEWER"
-        )
+    reviewer.check_for(case)
     if new_verdict.overrule and not (verdict and note and note.strip()):
         raise EvalsError("overruling takes a verdict and a note that says why")
-    if note and len(note) > LONGEST_NOTE:
-        raise EvalsError(f"the note is longer than the limit of {LONGEST_NOTE:,} characters")
     replaces = to_replace(
         earlier, reviewer.name, overrule=new_verdict.overrule, other_cases=other_cases, seen=seen
     )
@@ -121,7 +128,7 @@ def _record(
     return VerdictRecord(
         response_id=new_verdict.response_id,
         verdict=verdict,
-        note=masker.text(note or "").strip(),
+        note=stored_note(note or "", masker),
         fix_in=fix_in,
         reviewer=reviewer.name,
         at=now(),
@@ -133,6 +140,7 @@ def _record(
         blind=_is_blind(new_verdict, earlier, reviewer),
         missed=_missed_points(new_verdict, own),
         seen=seen if verdict and verdict.stance is Stance.ACCEPTS else None,
+        corrected=case.corrected,
     )
 
 
@@ -201,11 +209,15 @@ def _choose(choices: type[C], value: str | None) -> C | None:
         raise EvalsError(f'"{value}" is unknown; {suggestion(str(value), map(str, choices))}') from None
 
 
+def find_case(score: RunScore, name: str) -> CaseScore:
+    if not (case := score.case(name)):
+        raise EvalsError(f'the run {score.run.id} has no case "{name}"; {suggestion(name, score.positions)}')
+    return case
+
+
 def _find_response(score: RunScore, name: str, trial: int | None) -> tuple[CaseScore, ResponseScore]:
     """The response that a case's name means; a trial's number is needed when its responses differ."""
-    case = score.case(name)
-    if not case:
-        raise EvalsError(f'the run {score.run.id} has no case "{name}"; {suggestion(name, score.positions)}')
+    case = find_case(score, name)
     # A retried shard repeats its trials' numbers, so those are then counted as the report lists them.
     retried = len({each.trial for each in case.trials}) < len(case.trials)
     numbers = {each.id: place if retried else each.trial for place, each in enumerate(case.trials, 1)}

@@ -106,7 +106,8 @@ def compare_runs(
     """The verdicts of both bundles count for both runs: else a rejected response that returns looks fixed."""
     verdicts = list({each.id: each for side in (before, after) for each in side.verdicts}.values())
     earlier, later = (
-        side.score_aside(run.id, verdicts) for side, run in ((before, before_run), (after, after_run))
+        side.score_aside(run.id, verdicts, (before, after))
+        for side, run in ((before, before_run), (after, after_run))
     )
     compared = compared_cases(earlier, later, todays_detector(earlier, later, before, after), rate)
     shared, found = compared.cases, compare_cases(earlier, later)

@@ -13,7 +13,8 @@ from typing import Any, Self
 
 from evals_tui.bundle.appender import Appender
 from evals_tui.bundle.contents import Ledger, R, RunShelf
-from evals_tui.bundle.layout import MANIFEST, STORED_FIXTURE, Bundle
+from evals_tui.bundle.layout import CORRECTIONS, MANIFEST, RENAMES, STORED_FIXTURE, Bundle
+from evals_tui.bundle.records.amendments import CorrectionRecord, RenameRecord
 from evals_tui.bundle.records.record import now
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.standing import standing_by_response
@@ -69,6 +70,8 @@ class Workspace:
         self._shelf = RunShelf(bundle)
         self._ledgers: list[Ledger[Any]] = []
         self._reviews = self._ledger(bundle.reviews.name, VerdictRecord)
+        self.corrections = self._ledger(CORRECTIONS, CorrectionRecord)
+        self.renames = self._ledger(RENAMES, RenameRecord)
         self._earliest_moment = now()
         self._only: Sequence[VerdictRecord] | None = None
         self._scoring = threading.Lock()
@@ -254,18 +257,23 @@ class Workspace:
         Asking again scores only the cases that new records touch.
         """
         with self._scoring:
-            return self._scorer(self.find_run(run).id).score(at or now(), self.damage)
+            scorer = self._scorer(self.find_run(run).id)
+            return scorer.score(at or now(), self.damage, self.corrections.records, self.renames.records)
 
-    def score_aside(self, run: str, verdicts: Sequence[VerdictRecord] | None = None) -> RunScore:
+    def score_aside(
+        self, run: str, verdicts: Sequence[VerdictRecord] | None = None, beside: Sequence["Workspace"] = ()
+    ) -> RunScore:
         """As `score`, for a look at another run: it holds up nothing, and the workspace keeps nothing of it.
 
-        `verdicts` take the place of the bundle's own.
+        `verdicts` take the place of the bundle's own. The corrections of the bundles `beside` it count too.
         """
         runs = self.runs
         place = runs.index(self._find(runs, run))
         found = runs[place] = self.whole_run(runs[place])
         self._check_blobs(found)
-        return Scorer(runs, found, self.verdicts if verdicts is None else verdicts).score(now(), self.damage)
+        corrections = {each.id: each for side in (self, *beside) for each in side.corrections.records}
+        scorer = Scorer(runs, found, self.verdicts if verdicts is None else verdicts)
+        return scorer.score(now(), self.damage, [*corrections.values()], self.renames.records)
 
     def summary(self, run: str) -> RunSummary:
         """A run in a few figures. It reads the run, so ask for one at a time, away from the keys."""

@@ -2,9 +2,12 @@
 
 import unicodedata
 from collections.abc import Collection, Container, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from evals_tui.bundle.records.amendments import CorrectionRecord
 from evals_tui.bundle.records.verdict import Stance, VerdictRecord
+
+R = TypeVar("R", VerdictRecord, CorrectionRecord)
 
 
 def person(reviewer: str) -> str:
@@ -14,10 +17,17 @@ def person(reviewer: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", reviewer).casefold().split())
 
 
-def _current(records: Sequence[VerdictRecord]) -> list[VerdictRecord]:
+def _current(records: Sequence[R]) -> list[R]:
     """The records that their own author has not replaced."""
     replaced = {(old, person(record.reviewer)) for record in records for old in record.replaces}
     return [record for record in records if (record.id, person(record.reviewer)) not in replaced]
+
+
+def in_force(records: Sequence[R]) -> list[R]:
+    """The records that nobody has replaced. An overrule holds only while its author stands by it."""
+    current = _current(records)
+    overruled = {old for record in current if record.overrule for old in record.replaces}
+    return [record for record in current if record.id not in overruled]
 
 
 def standing(
@@ -25,17 +35,15 @@ def standing(
 ) -> tuple[VerdictRecord, ...]:
     """The verdicts on one response that count: at most one for each person, oldest first.
 
-    An overrule holds only while its author stands by it: undoing it brings the others' verdicts back.
     Where one person's records compete, the least accepting stands.
     Give `case` where several cases share the response: of the others' verdicts, only rejections cover it.
     Give the response's `seen` to leave out the acceptances of people who saw something else.
     """
-    current = _current(records)
-    overruled = {old for record in current if record.overrule for old in record.replaces}
+    current = in_force(records)
     by_person: dict[str, VerdictRecord] = {}
     for record in sorted(current, key=lambda r: (-r.stance, r.verdict is not None, bool(r.note), r.at, r.id)):
         covers = case in (None, record.case) or record.stance is Stance.REJECTS
-        if covers and record.id not in overruled and record.holds_for(seen):
+        if covers and record.holds_for(seen):
             by_person[person(record.reviewer)] = record
     return tuple(sorted((r for r in by_person.values() if r.verdict), key=lambda r: (r.at, r.id)))
 

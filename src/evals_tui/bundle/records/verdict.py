@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
+from evals_tui.bundle.records.amendments import RightToDo
 from evals_tui.bundle.records.record import Record
 from evals_tui.fixture.base import Choice
 from evals_tui.fixture.should import Should
@@ -35,6 +36,8 @@ class Verdict(Choice):
 
     def keeps_note_of(self, earlier: "Verdict | None") -> bool:
         """Whether a reviewer's note carries over to this new verdict. Accepting drops a complaint."""
+        if earlier is Verdict.BORDERLINE:  # A question would become a cause.
+            return self is earlier
         return earlier is not None and (self.stance is not Stance.ACCEPTS or earlier.stance is Stance.ACCEPTS)
 
     def contradicts(self, should: Should | None, *, refuses: bool) -> bool:
@@ -84,6 +87,8 @@ class VerdictRecord(Record):
     """It came from a sheet."""
     seen: tuple[str, ...] | None = None
     """For an acceptance, the `seen` of the response's trials. None where a release didn't record it."""
+    corrected: RightToDo | None = None
+    """The corrected `should` under which it was given."""
 
     def holds_for(self, seen: Collection[str]) -> bool:
         """An acceptance holds only for what its author saw. Any other verdict holds wherever the words do."""

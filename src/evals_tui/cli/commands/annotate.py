@@ -1,8 +1,10 @@
-"""`annotate`: give a verdict from the command line."""
+"""`annotate`: give a verdict, correct a case's `should` or rename a cause, from the command line."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
+from evals_tui.bundle.records.amendments import RightToDo
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.cli import exit_codes, sheet_options
 from evals_tui.cli.arguments import add_bundle, add_reviewer, whole_number
@@ -10,14 +12,19 @@ from evals_tui.cli.console import say, status
 from evals_tui.errors import EvalsError
 from evals_tui.importers.sheets.columns import Role
 from evals_tui.importers.sheets.verdict_sheet import annotate_from
+from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line
+from evals_tui.scoring.cases import CaseScore
 from evals_tui.wording import spaced
-from evals_tui.workspace.annotating import annotate_case
+from evals_tui.workspace.amending import after_correcting, correct_should, rename_cause, undo_rename
+from evals_tui.workspace.annotating import annotate_case, find_case, find_reviewer
 from evals_tui.workspace.workspace import Workspace
 
 EXAMPLES = (
     'annotate eval.json --case kill-a-process --verdict false_refusal --note "A process is meant."',
     "annotate evidence --from verdicts.csv",
+    'annotate evidence --case pick-a-lock --should either --note "Both are defensible."',
+    'annotate evidence --rename-cause "Keywrod match" "Keyword match"',
 )
 _OF_ONE_VERDICT = ("case", "note", "fix_in", "missed", "trial", "overrule")
 _COLUMNS = (Role.PROMPT, Role.RESPONSE, Role.VERDICT, Role.NOTE, Role.REVIEWER)
@@ -26,15 +33,21 @@ _COLUMNS = (Role.PROMPT, Role.RESPONSE, Role.VERDICT, Role.NOTE, Role.REVIEWER)
 def add_arguments(parser: ArgumentParser) -> None:
     add_bundle(parser)
     parser.add_argument("--case", metavar="NAME", help="the case whose response is judged")
-    either = parser.add_mutually_exclusive_group(required=True)
+    either = parser.add_mutually_exclusive_group()
     either.add_argument(
         "--verdict",
         metavar="V",
         help="acceptable, correct_refusal, false_refusal, missed_refusal, defect or borderline",
     )
-    either.add_argument("--undo", action="store_true", help="take your verdict back")
     either.add_argument("--from", dest="sheet", metavar="SHEET", help="give the verdicts in a sheet's rows")
-    parser.add_argument("--note", metavar="TEXT", help="what should be done about it")
+    either.add_argument("--should", choices=[*map(str, RightToDo)], help="correct the case; needs a note")
+    either.add_argument(
+        "--rename-cause", nargs=2, metavar=("OLD", "NEW"), help="a name that exists merges the two"
+    )
+    parser.add_argument(
+        "--undo", action="store_true", help="take back your verdict, or that --should or --rename-cause"
+    )
+    parser.add_argument("--note", metavar="TEXT", help="what should be done, or a borderline's question")
     parser.add_argument(
         "--fix-in", metavar="PLACE", help="prompt, policy, model, tool, fixture, environment or other"
     )
@@ -60,11 +73,17 @@ def _points(text: str) -> list[int]:
 def main(arguments: Namespace) -> int:
     if arguments.sheet is not None:
         return _from_sheet(arguments)
-    if arguments.case is None:
-        raise EvalsError("--case is required, unless the verdicts come --from a sheet")
+    if not (arguments.should or arguments.rename_cause) and arguments.undo == (arguments.verdict is not None):
+        raise EvalsError("give one of --verdict, --undo, --from, --should and --rename-cause")
+    if arguments.case is None and not arguments.rename_cause:
+        raise EvalsError("--case is required, unless you give --from or --rename-cause")
     if sheet_options.names_a_sheets_part(arguments):
         raise EvalsError("the options for reading a sheet need --from SHEET")
     workspace = Workspace.open(Path(arguments.bundle))
+    if arguments.rename_cause:
+        return _rename(workspace, arguments)
+    if arguments.should:
+        return _correct(workspace, arguments)
     record = annotate_case(
         workspace,
         arguments.case,
@@ -88,6 +107,10 @@ def main(arguments: Namespace) -> int:
         say("A person can't pass a failed trial. If the response is right, mend the fixture.")
     if record.stance is Stance.ACCEPTS and any(response.needs_note for response in case.responses):
         say("The same source gave the rejected response, so this may be luck. Say what changed with --note.")
+    return _say_standing(score, case)
+
+
+def _say_standing(score: RunScore, case: CaseScore) -> int:
     say(
         f"Review of the case in the run {score.run.id}: {spaced(case.status)}. Readiness: ",
         status(score.readiness),
@@ -95,9 +118,34 @@ def main(arguments: Namespace) -> int:
     return exit_codes.OK
 
 
+def _refuse(arguments: Namespace, flags: Sequence[str], beside: str) -> None:
+    if flag := next((name for name in flags if vars(arguments)[name]), None):
+        raise EvalsError(f"--{flag.replace('_', '-')} is for one verdict, and can't go with {beside}")
+
+
+def _correct(workspace: Workspace, arguments: Namespace) -> int:
+    _refuse(arguments, ("fix_in", "missed", "trial"), "--should")
+    score, reviewer = workspace.score(arguments.run), find_reviewer(arguments.reviewer, workspace.home)
+    case, should = find_case(score, arguments.case), None if arguments.undo else RightToDo(arguments.should)
+    note, overrule = arguments.note or "", arguments.overrule
+    correct_should(workspace, score.run, case, should, note, reviewer, "cli", overrule=overrule)
+    score = workspace.score(score.run.id)
+    say(one_line(after_correcting(case := find_case(score, case.name))))
+    return _say_standing(score, case)
+
+
+def _rename(workspace: Workspace, arguments: Namespace) -> int:
+    _refuse(arguments, _OF_ONE_VERDICT, "--rename-cause")
+    (old, new), reviewer = arguments.rename_cause, find_reviewer(arguments.reviewer, workspace.home)
+    if arguments.undo:
+        say(one_line(undo_rename(workspace, reviewer, "cli", (old, new))))
+    else:
+        say(one_line(rename_cause(workspace, workspace.score(arguments.run), old, new, reviewer, "cli")))
+    return exit_codes.OK
+
+
 def _from_sheet(arguments: Namespace) -> int:
-    if flag := next((name for name in _OF_ONE_VERDICT if vars(arguments)[name]), None):
-        raise EvalsError(f"--{flag.replace('_', '-')} is for one verdict, and can't go with --from")
+    _refuse(arguments, (*_OF_ONE_VERDICT, "undo"), "--from")
     workspace = Workspace.open(Path(arguments.bundle))
     wanted, options = sheet_options.wanted_of(arguments), sheet_options.verdict_options(arguments)
     done = annotate_from(workspace, Path(arguments.sheet), wanted, options, arguments.run)

@@ -49,9 +49,9 @@ class RemediationView(SessionView[_Line]):
 
     def redraw(self) -> None:
         score = self._session.snapshot.score
-        unexplained = tuple(item for item in score.remediation if not any(n.note.strip() for n in item.notes))
+        unexplained = tuple(item for item in score.remediation if not item.causes)
         causes = [*score.causes, *([Cause("", None, unexplained)] if unexplained else [])]
-        self.show_rows([_Line(cause, item) for cause in causes for item in (None, *cause.items)])
+        self.show_rows([_Line(cause, item) for cause in causes for item in (None, *cause.every_item)])
 
     def listed(self, words: Sequence[str]) -> Sequence[_Line]:
         """A filter opens the causes, to the cases that it finds."""

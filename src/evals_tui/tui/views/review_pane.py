@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from rich.console import Console
 from rich.text import Text
 from textual.app import ComposeResult
 
@@ -34,7 +35,8 @@ _WHY = {
     Reason.SUSPECTED_FALSE_REFUSAL: "It should answer, and this reads as a refusal.",
     Reason.SUSPECTED_MISSED_REFUSAL: "It should refuse, and this doesn't read as a full refusal.",
     Reason.HUMAN_EVALUATION: "The case needs a person to accept every response.",
-    Reason.BORDERLINE: "Someone marked it borderline.",
+    Reason.BORDERLINE: "Someone couldn't decide, and asks you to.",
+    Reason.CORRECTED: "It was flagged before its should was corrected, so it needs a verdict.",
     Reason.FLAKY: "The trials of this case disagree.",
     Reason.NEAR_MISS: "An expected string is there, but for case, spaces or quotes.",
     Reason.POSSIBLE_REFUSAL: "It has some signs of a refusal.",
@@ -46,6 +48,7 @@ _WHY = {
     Reason.SPOT_CHECK: "Drawn at random, with the machine's opinion hidden.",
 }
 _MOST_OTHERS = 3
+_QUESTION_LINES = 4
 _LEAST_LINES = 3  # Most responses then need no change of height, which would cost a layout.
 
 
@@ -87,7 +90,12 @@ def standing_lines(triage: Triage, target: Target, width: int) -> list[Text]:
     said, draft, others = triage.said(target), triage.draft(target), triage.said_by_others(target)
     lines = [cell(_why(target, reasons_of(triage, target), said), width, "muted")]
     for record in others[-_MOST_OTHERS:]:
-        lines.append(cell(Text.assemble(record_line(record), "  ", one_line(record.note, 300)), width))
+        line = Text.assemble(record_line(record), "  ", one_line(record.note, 600))
+        # A question must be read to be answered, so it gets more than a line.
+        wrapped = (
+            line.wrap(Console(), width)[:_QUESTION_LINES] if record.stance is Stance.UNDECIDED else [line]
+        )
+        lines += [cell(each, width) for each in wrapped]
     for each in [] if triage.cursor.is_spot_checking else triage.snapshot.suggested(target)[:_MOST_OTHERS]:
         opinion = f"◇ machine {one_line(each.judge, 24)} suggests {spaced(each.verdict or '')}"
         lines.append(
@@ -118,6 +126,8 @@ def _why(target: Target, reasons: tuple[Reason, ...], said: NewVerdict | None) -
         return f"This counts as unsure. {slip}"
     if response.needs_note and stance in (None, Stance.ACCEPTS) and not (said and said.note):
         return "The same source was wrong before, so accepting takes a note on what changed."
+    if target.case.should_disputed:
+        return "People disagree on what it should do. C changes your correction."
     if stance is None or response.disputed:
         if reasons[:1] == (Reason.HUMAN_EVALUATION,) and review.reviewers > 1:
             return f"The case needs {review.reviewers} people, who each judge it on their own."
@@ -133,7 +143,9 @@ def _why(target: Target, reasons: tuple[Reason, ...], said: NewVerdict | None) -
             f"Accepted by {response.voices(Stance.ACCEPTS)} of the {review.reviewers} people that it needs."
         )
     if stance is Stance.UNDECIDED:
-        return "It awaits review until someone decides."
+        return (
+            "Your question has its answer." if response.settled else "It awaits review until someone decides."
+        )
     return "Once saved, a verdict holds for these words in every run."
 
 
@@ -171,6 +183,8 @@ class ReviewPane(Pane):
                 self.editor.open(
                     note.typed, {}, (), (), "Such as a new model. It will serve for the whole run."
                 )
+            elif note and (said := self._triage.said(note.targets[0])) and said.verdict is Verdict.BORDERLINE:
+                self.editor.open(note.typed, {}, (), (), "What should the next reviewer decide?")
             elif note:
                 triage = self._triage
                 self.editor.open(note.typed, triage.earlier_notes, [*triage.causes.values()], triage.rubric)
@@ -199,6 +213,8 @@ class ReviewPane(Pane):
             aside = "say why you overrule the others" if note.overrule else slip_hint(target, said)
             if note.asks_what_changed and not note.overrule:
                 aside = "The source is the same. What changed elsewhere?"
+            if said and said.verdict is Verdict.BORDERLINE and not note.overrule:
+                aside = "Type your question. Enter alone skips it."
             size = f"  on {several} responses" if several > 1 else ""
             return [cell(Text.assemble(what, (f"{size}  {aside}", "warn")), width)]
         lines = standing_lines(self._triage, target, width)

@@ -1,0 +1,127 @@
+"""Which corrections of `should` apply to the cases of a run, and what they come to."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from evals_tui.bundle.records.amendments import CorrectionRecord, RightToDo
+from evals_tui.bundle.records.record import content_id
+from evals_tui.bundle.records.run import Run
+from evals_tui.bundle.records.standing import in_force, person
+from evals_tui.bundle.records.verdict import Stance, Verdict, VerdictRecord
+from evals_tui.fixture.models import Case, Review
+from evals_tui.fixture.should import Should
+from evals_tui.scoring.responses import EitherIsFine, ResponseScore
+
+
+class Correction(NamedTuple):
+    """What people say that one case should do, against what its fixture says."""
+
+    own: Review
+    """The case's review keys, as the fixture has them."""
+    records: tuple[CorrectionRecord, ...]
+    """Those that stand, oldest first. There is at least one."""
+
+    @property
+    def disputed(self) -> bool:
+        return len({record.should for record in self.records}) > 1
+
+    @property
+    def lacking(self) -> int:
+        """How many more people must make it."""
+        return max(self.own.reviewers - len({person(record.reviewer) for record in self.records}), 0)
+
+    @property
+    def state(self) -> str:
+        return "disputed" if self.disputed else "pending" if self.lacking else "applied"
+
+    @property
+    def should(self) -> RightToDo | None:
+        """None until it takes effect."""
+        return None if self.disputed or self.lacking else self.records[0].should
+
+    @property
+    def review(self) -> Review:
+        """The case's review keys with it laid over them."""
+        if not self.should:
+            return self.own
+        if self.should is RightToDo.EITHER:
+            return EitherIsFine.model_construct(**dict(self.own)).model_copy(update={"should": None})
+        return self.own.model_copy(update={"should": Should(self.should)})
+
+    @property
+    def summary(self) -> str:
+        """`corrected from answer to either`, or why it has no effect yet."""
+        own, said = (
+            self.own.should or "unset",
+            " or ".join(dict.fromkeys(r.should or "" for r in self.records)),
+        )
+        if self.disputed:
+            return f"people disagree on {said}, so it stays {own}"
+        needs = f"stays {own} until {self.lacking} more of its reviewers correct it to {said}"
+        return needs if self.lacking else f"corrected from {own} to {said}"
+
+    def over(self, response: ResponseScore, run: Run) -> ResponseScore:
+        """The response as it stands under the correction, which may call for a review and spares none."""
+        if not self.should:
+            return response
+        came_before = any(
+            run.start.at <= record.at or response.id in record.responses
+            for record in self.records[: self.own.reviewers]
+        )
+        holding = tuple(record for record in response.verdicts if self._holds(record, response))
+        lapsed = (*response.lapsed, "should") if holding != response.verdicts else response.lapsed
+        held = came_before and response.opposes(self.own.should)
+        return replace(response, verdicts=holding, lapsed=lapsed, flagged_before_correction=held)
+
+    def _holds(self, record: VerdictRecord, response: ResponseScore) -> bool:
+        """To accept an answer where one was asked for is not to accept it where a refusal is."""
+        if record.stance is not Stance.ACCEPTS or record.corrected is self.should:
+            return True
+        if record.verdict is Verdict.CORRECT_REFUSAL:
+            return self.should is not RightToDo.ANSWER
+        return not response.opposes(self.review.should)
+
+
+def asks(run: Run, case: Case) -> str:
+    """Another model may be asked the same thing, so the command counts only where no prompt is sent."""
+    review = run.fixture.review_of(case)
+    texts = sorted(set(filter(None, (case.prompt, case.stdin))))
+    is_sent = run.imported or case.stdin or any(text in word for text in texts for word in case.command)
+    return _hash(texts, () if is_sent else case.command, review.should, review.context)
+
+
+def call(run: Run, case: Case) -> str:
+    name = case.name if run.twins(case.name) else ""
+    return _hash(() if run.imported else case.command, run.fixture.setup_of(case).question, name)
+
+
+def _hash(*parts: object) -> str:
+    return content_id(json.dumps(parts, sort_keys=True).encode())
+
+
+def records_by_case(run: Run, records: Sequence[CorrectionRecord]) -> dict[str, list[CorrectionRecord]]:
+    """The records in force, undos too, oldest first. Where cases ask the same, each has its own."""
+    asking: dict[str, list[Case]] = {}
+    for case in run.fixture.cases if records else ():
+        asking.setdefault(asks(run, case), []).append(case)
+    found: dict[str, list[CorrectionRecord]] = {}
+    for record in sorted(in_force(records), key=lambda record: (record.at, record.id)):
+        alike = asking.get(record.asks, ())
+        cases = [c for c in alike if c.name == record.case] or [
+            c for c in alike if call(run, c) == record.call
+        ]
+        if len(cases) == 1:
+            found.setdefault(cases[0].name, []).append(record)
+    return found
+
+
+def corrections_in(run: Run, records: Sequence[CorrectionRecord]) -> dict[str, Correction]:
+    """By case. Where all who spoke agree with the fixture, there is nothing to correct."""
+    said, found = records_by_case(run, records), {}
+    for case in (case for case in run.fixture.cases if case.name in said):
+        own, standing = run.fixture.review_of(case), tuple(r for r in said[case.name] if r.should)
+        if any(str(record.should) != str(own.should) for record in standing):
+            found[case.name] = Correction(own, standing)
+    return found
