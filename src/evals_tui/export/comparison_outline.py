@@ -103,7 +103,7 @@ def comparison_outline(compared: Compared, medium: Medium) -> Outline:
     sections = [
         Section("Cases", list(_names(compared)) if medium is Medium.APP else []),
         _runs(report),
-        _rates(report),
+        *([] if medium is Medium.APP else [_rates(report)]),  # The app's list of runs has them.
         Section("Subject files", [Verbatim(report.subject_diff, "diff")] if report.subject_diff else []),
         *([CASE_LIST] if on_a_page else (_group(compared, kind, groups[kind], medium) for kind in groups)),
         _not_compared(compared, medium),
@@ -220,7 +220,7 @@ def _rates(report: ComparisonReport) -> Section:
         for key, estimate in run.estimates.items():
             if not (change := report.changes.root[key]) or change.leads:
                 overall.setdefault(estimate.title, {})[when] = estimate
-    return Section("Rates, as each run's own review has them", [Rates(overall)] if overall else [])
+    return Section("Each run's rates, over the cases that both tried", [Rates(overall)] if overall else [])
 
 
 def _group(compared: Compared, kind: str, cases: list[ComparedCase], medium: Medium) -> Section:

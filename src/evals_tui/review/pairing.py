@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from evals_tui.errors import EvalsError
 from evals_tui.rates.pairs import Pair
+from evals_tui.review.targets import Target
 from evals_tui.scoring.measures import CountedTrial, Measure
 from evals_tui.scoring.queue import QueueEntry, Reason
 from evals_tui.workspace.comparing import compared_cases, obstacle_between, todays_detector
@@ -17,9 +18,9 @@ if TYPE_CHECKING:
 class Pairing:
     def __init__(self, workspace: Workspace, before: str, after: str, rate: Measure | None = None) -> None:
         """Raises if the runs can't be paired."""
-        self.workspace, self._runs, self._asked_for = workspace, (before, after), rate
-        self.scores = earlier, later = workspace.score(before), workspace.score(after)
-        if any(score.left_out and score.run.lacks_trials() for score in self.scores):
+        earlier, later = workspace.score(before), workspace.score(after)
+        self._scores, self._asked_for = {before: earlier, after: later}, rate
+        if any(score.left_out and score.run.lacks_trials() for score in (earlier, later)):
             # Pairs that came later would fall among those that were read, and end the sample there.
             raise EvalsError("Pairs are for finished runs, and one of these still has trials to run.")
         if obstacle := obstacle_between(earlier, later):
@@ -31,11 +32,15 @@ class Pairing:
                 "The runs can't be paired: no case has the same prompt and `should`, and a response, in both."
             )
 
-    def rate(self, measure: Measure | None = None) -> "ComparedRate":
+    def rate(self, workspace: Workspace, measure: Measure | None = None) -> "ComparedRate":
         """One of `measures`, or else the chosen one, with the verdicts that the workspace has by now."""
-        earlier, later = map(self.workspace.score, self._runs)
+        earlier, later = map(workspace.score, self._scores)
         compared = compared_cases(earlier, later, self._detect, self._asked_for)
         return compared.rates[measure or compared.chosen]
+
+    def target(self, trial: CountedTrial) -> Target:
+        score = self._scores[trial.response.trials[0].run_id]
+        return Target(score.cases[score.positions[trial.case]], trial.response)
 
 
 def to_read(rate: "ComparedRate", reviewer: str) -> Iterator[Pair]:

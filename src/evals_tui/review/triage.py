@@ -64,7 +64,7 @@ class Triage:
         """By `cause_key`. New ones come last, so that each keeps its digit until the app closes."""
         self.note: OpenNote | None = None
         self.last_saved: Sequence[NewVerdict] = ()
-        self._wake = wake
+        self._workspace, self._wake = workspace, wake
         self._unscored: dict[ResponseKey, _Unscored] = {}
         self._taken_out: dict[ResponseKey, QueueEntry] = {}
         """What the reviewer's verdicts took out of the queue, for an undo to put back at once."""
@@ -78,6 +78,12 @@ class Triage:
     @property
     def reviewer(self) -> Reviewer:
         return self.saver.reviewer
+
+    def apart(self) -> "Triage":
+        """One with an undo of its own, for responses of any run. It is given no later snapshot."""
+        other = Triage(self._workspace, self.reviewer, self.snapshot, self._wake)
+        other.saver, other.drafts, other.causes = self.saver, self.drafts, self.causes
+        return other
 
     def needs_a_name(self, targets: Sequence[Target]) -> bool:
         """A login won't do as a name where several reviewers are needed."""

@@ -26,6 +26,7 @@ from evals_tui.tui.keys import KeyGuard, bind, key_name
 from evals_tui.tui.launch import Launch, Opened, Settings, last_run_of, open_launch
 from evals_tui.tui.screens.dialogs import Dialog, Page, confirm
 from evals_tui.tui.screens.main_screen import MainScreen
+from evals_tui.tui.screens.pairs_screen import PairsScreen
 from evals_tui.tui.screens.problems_screen import ProblemsScreen
 from evals_tui.tui.screens.start_screen import StartScreen
 from evals_tui.tui.session import Session
@@ -105,7 +106,7 @@ class EvalsApp(App[None]):
             await field.take(event, self)
         else:
             sighted = isinstance(screen, CommandPalette) or (
-                isinstance(screen, MainScreen) and screen.shows_a_response
+                isinstance(screen, MainScreen | PairsScreen) and screen.shows_a_response
             )
             stray = text and not sighted and key not in screen.active_bindings
             typed = event.text if isinstance(event, events.Paste) else getattr(event, "character", None)
@@ -113,7 +114,7 @@ class EvalsApp(App[None]):
                 await super().on_event(event)
             if text and not sighted:
                 self.guard.typed_blind(stray=stray)
-        if isinstance(self.screen, MainScreen) and self.screen.is_mounted:
+        if isinstance(self.screen, MainScreen | PairsScreen) and self.screen.is_mounted:
             self.screen.redraw_bars()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:

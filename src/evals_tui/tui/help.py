@@ -13,6 +13,7 @@ from textual.screen import Screen
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.tui.keys import key_name
 from evals_tui.tui.screens.main_screen import CONTROL_KEYS, VIEW_KEYS, VIEWS
+from evals_tui.tui.screens.pairs_screen import PAIR_KEYS
 from evals_tui.tui.screens.start_screen import StartView
 from evals_tui.tui.styles import cell, stated
 from evals_tui.tui.views.judging import JUDGING_KEYS
@@ -31,6 +32,7 @@ _GROUPS: dict[str, Sequence[BindingType]] = {
         for kind, _ in VIEWS.values()
         if issubclass(kind, SessionView)
     },
+    "Pairs": PAIR_KEYS,
     "Start screen": StartView.BINDINGS,
     "Every view": View.BINDINGS,
     "Moving": Scrolled.BINDINGS,

@@ -49,7 +49,7 @@ def main(arguments: Namespace) -> int:
     entries: Iterator[QueueEntry]
     if arguments.against is not None:
         pairing = Pairing(workspace, workspace.find_run(arguments.against).id, score.run.id, arguments.rate)
-        rate = pairing.rate()
+        rate = pairing.rate(workspace)
         if not arguments.json:
             say(rate.change().sentence, "\n")
         entries = (entry for pair in to_read(rate, reviewer) for entry in unjudged(pair, reviewer))

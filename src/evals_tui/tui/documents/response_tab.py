@@ -55,11 +55,11 @@ def response_tab(
 ) -> Iterator[Block]:
     """All that a verdict is about: what was asked, the response, and the artifacts judged with it."""
     case, response, trial = shown.case, shown.response, shown.trial
-    question = list(_question(case))
+    question = list(question_blocks(case))
     yield from question
     if len(together) > 1:
         yield from _openings(
-            shown, together, last_judged, options.size, _height(question, options.size.width)
+            shown, together, last_judged, options.size, height_of(question, options.size.width)
         )
         yield from (GAP, heading(f"{trial_numbers(response).capitalize()} in full" if response else ""))
     if (trial or case.missing_variables) and not (options.unprompted and response):
@@ -92,7 +92,7 @@ def response_tab(
         yield from (bullet("✓", "good", f"expected {met}", "muted") for met in trial.met)
 
 
-def _question(case: CaseScore) -> Iterator[Block]:
+def question_blocks(case: CaseScore) -> Iterator[Block]:
     if prompt := prompt_of(case.case):
         cut = len(prompt) > LONG_PROMPT  # A long prompt must not push the response out of sight.
         yield field(
@@ -112,7 +112,7 @@ def _question(case: CaseScore) -> Iterator[Block]:
     yield GAP
 
 
-def _height(blocks: Sequence[Block], width: int) -> int:
+def height_of(blocks: Sequence[Block], width: int) -> int:
     return sum(cell_len(line) // max(width - 9, 1) + 1 for b in blocks for line in b.plain.split("\n"))
 
 

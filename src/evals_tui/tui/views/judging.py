@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from textual.dom import DOMNode
+
 from evals_tui.bundle.records.verdict import Stance, Verdict
 from evals_tui.errors import EvalsError
 from evals_tui.review.targets import Target
@@ -37,6 +39,20 @@ JUDGING_KEYS = [
     bind("u", "judging.undo", "Undo", "Take back your last verdict, and go back to it"),
     bind("o", "judging.overrule", "Overrule", "Put your verdict in place of other people's; needs a note"),
 ]
+
+
+def with_a_name(node: DOMNode, triage: Triage, targets: Sequence[Target], act: Callable[[], None]) -> None:
+    """Act, after asking for the reviewer's name if these cases need one."""
+
+    def named(name: str) -> None:
+        if name:
+            triage.saver.reviewer = Reviewer(name)
+            act()
+
+    if triage.needs_a_name(targets):
+        ask(node, "Your name", "This case needs several different reviewers.", named)
+    else:
+        act()
 
 
 class Judging:
@@ -75,7 +91,7 @@ class Judging:
             else:
                 self._view.move_on()
 
-        self._with_a_name(targets, give)
+        with_a_name(self._view, self._triage, targets, give)
 
     def accept_all(self) -> None:
         """Accept the case's responses that were drawn. Any others stay in the queue, and come next."""
@@ -99,7 +115,7 @@ class Judging:
             else:
                 self._view.move_on()
 
-        go_ahead = partial(self._with_a_name, targets, accept)
+        go_ahead = partial(with_a_name, self._view, self._triage, targets, accept)
         if doubts := [(each, why) for each in targets if (why := self._triage.suspicion(each))]:
             about = "\n".join(f"Response #{each.response.trials[0].trial} {why}." for each, why in doubts[:5])
             save = f"save {count(len(targets), 'response')} as {spaced(targets[0].acceptance)}"
@@ -117,17 +133,6 @@ class Judging:
             self._view.app.push_screen(BulkScreen(self._triage, verdict, targets, confirmed))
         else:
             tell(self._view, "The marked rows have no responses to judge.")
-
-    def _with_a_name(self, targets: Sequence[Target], act: Callable[[], None]) -> None:
-        def named(name: str) -> None:
-            if name:
-                self._triage.saver.reviewer = Reviewer(name)
-                act()
-
-        if self._triage.needs_a_name(targets):
-            ask(self._view, "Your name", "This case needs several different reviewers.", named)
-        else:
-            act()
 
     def open_note(self) -> None:
         if target := self._target():

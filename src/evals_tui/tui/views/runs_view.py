@@ -1,6 +1,7 @@
 """The Runs view: the bundle's history, and what changed between any two runs."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -9,11 +10,14 @@ from textual.binding import BindingType
 from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
 from evals_tui.report.run_score import RunSummary
+from evals_tui.review.pairing import Pairing
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.outcomes import Scope
+from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.documents.outline import run_name
 from evals_tui.tui.history import RunPair
-from evals_tui.tui.keys import bind
+from evals_tui.tui.keys import KeyGuard, bind
+from evals_tui.tui.screens.pairs_screen import PairsScreen
 from evals_tui.tui.styles import columns, stated
 from evals_tui.tui.views.view import SessionView
 from evals_tui.tui.widgets.blocks import Block
@@ -23,6 +27,7 @@ from evals_tui.tui.widgets.lines import Hints
 class RunsView(SessionView[Run]):
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("space", "mark", "Compare against it", "In place of the run before the chosen one"),
+        bind("p", "pairs", "Read pairs", "Both runs side by side, blind, until the change is settled"),
     ]
     LIST_SHARE = 0.35
     title = "Runs"
@@ -36,7 +41,8 @@ class RunsView(SessionView[Run]):
         super().show_detail()
         rows, index, pair = self.list.rows, self.list.index, self._pair()
         nearest = [rows[i] for i in sorted(range(len(rows)), key=lambda i: abs(i - index))]
-        self._main.history.want([*nearest[:1], *([pair] if pair else []), *nearest[1:], *self.all_rows])
+        wanted: list[Run | RunPair] = [*nearest[:1], *([pair] if pair else []), *nearest[1:], *self.all_rows]
+        self._main.history.want(() if isinstance(self.app.screen, PairsScreen) else wanted)
 
     def _columns(self, width: int, *texts: str | Text) -> Text:
         label = min(max((len(run.label or "") + 1 for run in self.all_rows), default=1), width // 5)
@@ -84,12 +90,34 @@ class RunsView(SessionView[Run]):
             self.list.repaint()
             self.show_detail()
 
+    def action_pairs(self) -> None:
+        session, pair = self._session, self._pair()
+
+        def prepare(before: Run, after: Run) -> Pairing:
+            session.require_saved()
+            return Pairing(session.snapshot.visible.workspace, before.id, after.id)
+
+        def show(pairing: Pairing) -> None:
+            if self.app.screen is self._main and self.display and not self._main.is_typing:
+                self.app.push_screen(PairsScreen(session, pairing), lambda _: self.redraw())
+
+        if not pair:
+            tell(self, "Pairs need an earlier run to compare with.")
+        elif KeyGuard.of(self).is_no_stray():
+            in_background(self, partial(prepare, *pair), show, latest_of="pairs")
+
     def action_choose(self) -> None:
         if row := self.list.current:
             self._main.show_run(row.id)
 
     def hints(self) -> Hints:
-        return {"enter": "show this run", "space": "compare against it", "/": "filter", "J K": "scroll"}
+        return {
+            "p": "read pairs",
+            "enter": "show this run",
+            "space": "compare against it",
+            "/": "filter",
+            "J K": "scroll",
+        }
 
 
 def _summary_cells(run: Run, summary: RunSummary | EvalsError | None, *, blind: bool) -> list[str | Text]:
