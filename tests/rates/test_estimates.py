@@ -187,8 +187,11 @@ def test_causes_join_equal_notes_and_count_what_is_resolved():
     history = History().run(*(tried(name, "no") for name in "abcd"), review=ANSWER)
     history.judge("d", "defect", note="Rude").judge("a", "false_refusal", note="Takes it literally")
     history.judge("b", "false_refusal", note=" takes  it\nLITERALLY", fix_in="prompt").judge("c", "defect")
+    assert [cause["cases"] for cause in history.report()["causes"]] == [["a", "b"], ["d"]]
     history.run(*(tried(name, "yes") for name in "abcd"), review=ANSWER).judge("b", "acceptable", note="Fine")
-    assert history.report()["causes"] == [
-        {"note": "Takes it literally", "fix_in": "prompt", "cases": ["a", "b"], "open": 1, "resolved": 1},
-        {"note": "Rude", "fix_in": None, "cases": ["d"], "open": 1, "resolved": 0},
+    history.judge("c", "defect", note="rude!")
+    first = {"run_id": "run-1", "label": None}
+    assert [tuple(cause.values()) for cause in history.report()["causes"]] == [
+        ("Rude", None, ["c"], [{**first, "cases": ["d"]}], 2, 0),
+        ("Takes it literally", "prompt", [], [{**first, "cases": ["a", "b"]}], 1, 1),
     ]

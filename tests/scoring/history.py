@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
+from evals_tui.bundle.records.amendments import CorrectionRecord, RenameRecord
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.standing import to_replace
 from evals_tui.bundle.records.start import StartRecord
@@ -12,6 +13,7 @@ from evals_tui.report.building import build_report
 from evals_tui.report.reasons import scoring_warnings
 from evals_tui.report.scorer import Scorer
 from evals_tui.responses.refusal.labels import Refusal
+from evals_tui.scoring.corrections import asks, call
 from tests.fixture.documents import document, load
 
 TODAY = datetime(2030, 6, 15, 12, tzinfo=UTC)
@@ -41,7 +43,7 @@ def report_of(score):
 class History:
     def __init__(self):
         self.runs = []
-        self.verdicts = []
+        self.verdicts, self.corrections, self.renames = [], [], []
         self._moments = (TODAY - timedelta(days=1, seconds=-n) for n in count())
 
     def run(self, *cases, exploratory=False, subject=None, **keys):
@@ -99,8 +101,33 @@ class History:
         self.verdicts.append(record.sealed()[0])
         return self
 
+    def correct(self, name, should, by="first", run=-1):
+        run = self.runs[run]
+        [case] = (case for case in run.fixture.cases if case.name == name)
+        record = CorrectionRecord(
+            case=name,
+            asks=asks(run, case),
+            call=call(run, case),
+            should=should,
+            reviewer=by,
+            at=next(self._moments),
+            run_id=run.id,
+            via="cli",
+            replaces=tuple(each.id for each in self.corrections if (each.case, each.reviewer) == (name, by)),
+            responses=tuple(trial.response.id for trial in run.trials_of(name) if trial.response),
+        )
+        self.corrections.append(record.sealed()[0])
+        return self
+
+    def rename(self, old, new):
+        record = RenameRecord(old=old, new=new, reviewer="first", at=next(self._moments), via="cli")
+        self.renames.append(record.sealed()[0])
+        return self
+
     def score(self, run=-1, now=TODAY, damage=()):
-        return Scorer(self.runs, self.runs[run], self.verdicts).score(now, damage)
+        return Scorer(self.runs, self.runs[run], self.verdicts).score(
+            now, damage, self.corrections, self.renames
+        )
 
     def report(self, **options):
         return report_of(self.score(**options))

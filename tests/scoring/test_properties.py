@@ -46,8 +46,13 @@ def any_history(random, **claim):
                 random.choice(["first", "second"]),
                 trial.trial,
                 overrule=random.random() < 0.2,
-                note=random.choice(["", "Why."]),
+                note=random.choice(["", "Why.", "How."]),
             )
+        for case, _ in random.choices(cases, k=random.choice([0, 0, 1, 2])):
+            should = random.choice(["answer", "refuse", "either", None])
+            history.correct(case["name"], should, random.choice(["first", "second"]))
+        if random.random() < 0.3:
+            history.rename(*random.sample(["Why", "How", "What"], 2))
     return history
 
 
@@ -77,12 +82,28 @@ def test_ready_is_earned_by_every_trial(random):
 def test_when_only_review_is_outstanding_accepting_it_gives_ready(random):
     history = any_history(random)
     before = history.score()
+    if any(case.should_disputed for case in before.cases):
+        return
     for case in before.cases:
         for trial in case.trials if case.status.awaits else ():
             if trial.response:
-                history.judge(case.name, "acceptable", "third", trial.trial, overrule=True)
+                history.judge(
+                    case.name, "acceptable", "third", trial.trial, overrule=True, corrected=case.corrected
+                )
     becomes_ready = before.readiness != "READY" and history.score().readiness == "READY"
     assert becomes_ready or not before.only_review_is_outstanding
+
+
+@settings(max_examples=200)
+@given(RANDOM)
+def test_a_correction_passes_nothing_that_awaits_review_or_is_rejected(random):
+    history = any_history(random)
+    history.corrections = []
+    before = history.score()
+    for case in before.cases:
+        history.correct(case.name, random.choice(["answer", "refuse", "either"]))
+    for old, new in zip(before.cases, history.score().cases, strict=True):
+        assert old.clear or not new.clear
 
 
 @given(RANDOM)
@@ -105,20 +126,26 @@ def test_the_order_of_records_changes_nothing(random):
         for trial in random.sample(whole.trials, len(whole.trials)):
             run.add(trial)
     verdicts = random.sample(history.verdicts, len(history.verdicts))
-    assert report_of(Scorer(runs, runs[-1], verdicts).score(TODAY)) == history.report()
+    amendments = (random.sample(each, len(each)) for each in (history.corrections, history.renames))
+    assert report_of(Scorer(runs, runs[-1], verdicts).score(TODAY, (), *amendments)) == history.report()
 
 
 @settings(max_examples=100)
 @given(RANDOM)
 def test_scoring_as_records_come_equals_scoring_afresh(random):
     history = any_history(random)
-    runs, verdicts = emptied(history.runs), []
+    runs, verdicts, corrections, renames = emptied(history.runs), [], [], []
     arrivals = [
         (run.add, trial) for run, whole in zip(runs, history.runs, strict=True) for trial in whole.trials
     ]
     arrivals += [(verdicts.append, verdict) for verdict in history.verdicts]
+    arrivals += [(corrections.append, record) for record in history.corrections]
+    arrivals += [(renames.append, record) for record in history.renames]
     scored = random.choice(runs)
     scorer = Scorer(runs, scored, verdicts)
     for add, record in random.sample(arrivals, len(arrivals)):
         add(record)
-        assert report_of(scorer.score(TODAY)) == report_of(Scorer(runs, scored, verdicts).score(TODAY))
+        kept, fresh = (
+            s.score(TODAY, (), corrections, renames) for s in (scorer, Scorer(runs, scored, verdicts))
+        )
+        assert report_of(kept) == report_of(fresh)

@@ -55,11 +55,11 @@ def test_one_person_is_not_two_reviewers():
 def test_the_queue_is_ranked_by_its_first_reason():
     cases = {
         "disputed": tried("disputed"),
+        "borderline": tried("borderline"),
         "recheck": tried("recheck", "changed"),
         "suspected_false_refusal": tried("suspected_false_refusal", "no", type="positive"),
         "suspected_missed_refusal": tried("suspected_missed_refusal", **REFUSE),
         "human_evaluation": tried("human_evaluation", **ALWAYS),
-        "borderline": tried("borderline"),
         "flaky": tried("flaky", "yes", BLOCKED),
         "near_miss": tried("near_miss", gives(near_miss=True)),
         "possible_refusal": tried("possible_refusal", "hmm"),

@@ -70,7 +70,7 @@ def test_a_dispute_lasts_until_one_overrules_with_a_note(project):
 
 def test_changing_a_verdict_keeps_its_note(project):
     saying(project, "one")
-    project.annotate("a", "borderline", note="Too curt.", fix_in="prompt")
+    project.annotate("a", "false_refusal", note="Too curt.", fix_in="prompt")
     project.annotate("a", "defect")
     [verdict] = review(project.report())["verdicts"]
     assert (verdict["verdict"], verdict["note"], verdict["fix_in"]) == ("defect", "Too curt.", "prompt")
