@@ -84,6 +84,20 @@ class Subject:
     def text(self) -> MaskedText:
         return MaskedText(self._decoded[0], self.masker)
 
+    @property
+    def editable(self) -> str:
+        """Masked, and with Unix line endings."""
+        return self.text.shown.replace("\r\n", "\n")
+
+    def edited(self, text: str, name: str) -> "Candidate":
+        """A draft from an edit of `editable`, with the file's own secrets and line endings."""
+        try:
+            return self.holding(
+                self.text.unmasked(text.replace("\n", "\r\n") if "\r\n" in self.text.shown else text), name
+            )
+        except EvalsError as error:
+            raise EvalsError(f"{name}: {error}") from error
+
     def holding(self, text: str, name: str = "") -> "Candidate":
         """A draft with this text, in the file's own encoding."""
         try:
@@ -95,7 +109,7 @@ class Subject:
 
     def diff(self, edited: str) -> str:
         """From the file to an edit of it, masked."""
-        old, new = self.text.shown.splitlines(), self.masker.text(edited).splitlines()
+        old, new = self.editable.split("\n"), self.masker.text(edited).split("\n")
         return "\n".join(list(difflib.unified_diff(old, new, n=2, lineterm=""))[2:])
 
     def apply(self, data: bytes) -> None:

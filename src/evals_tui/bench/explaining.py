@@ -57,6 +57,8 @@ class Explanation:
         self.search = Search([*map(frozenset, groups)], self._ask, most_calls, may_be_empty=bool(subject))
         self.caller = Caller(target, [case], jobs)
         self.ending: Ending | None = None
+        self.shared_with: list[tuple[str, str]] = []
+        """The other cases whose prompts hold the same trigger, each with its prompt."""
         self._made: list[Call] = []
 
     def run(self) -> None:
@@ -114,19 +116,21 @@ class Explanation:
     def trigger(self) -> list[str]:
         return self._suspected if self.found else []
 
-    def shared_with(self, names: Sequence[str]) -> list[str]:
-        """Of these cases, the others whose prompts hold the same trigger."""
+    def find_sharers(self) -> None:
+        """Fill `shared_with`, if the trigger is in the prompt."""
         wanted = [{self._core(self._shown[n]).casefold() for n in each} for each in self.search.triggers]
-
-        def holds(name: str) -> bool:
-            words = {self._core(word).casefold() for word, _ in self._target.prompt(name).pieces(_WORD)}
-            return any(trigger <= words for trigger in wanted)
-
-        others = [name for name in names if name != self.name and self._target.has(name)]
-        return list(filter(holds, others)) if self.found and not self.subject else []
+        for name, prompt in self._target.prompts() if self.found and not self.subject else ():
+            words = {self._core(word).casefold() for word in re.findall(_WORD, prompt)}
+            if name != self.name and any(trigger <= words for trigger in wanted):
+                self.shared_with.append((name, self._target.masker.text(prompt)))
 
     @property
     def sentence(self) -> str:
+        cost = "" if self.subject and self.found else f" That took {count(self.search.calls, 'call')}."
+        return self.finding + cost
+
+    @property
+    def finding(self) -> str:
         """What was shown, and no more."""
         search = self.search
         whole, empty = search.tally(search.whole), search.tally(frozenset())
@@ -152,7 +156,7 @@ class Explanation:
         faults = [call for call in self._made if self._looks.refused(call) is None]
         if faults and not self.found:
             said += f" {count(len(faults), 'call')} gave no answer: {_fault_of(faults[-1])}."
-        return said if self.subject and self.found else f"{said} That took {count(search.calls, 'call')}."
+        return said
 
     @property
     def _counts(self) -> str:

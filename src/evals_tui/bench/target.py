@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -88,6 +88,10 @@ class Target:
             case = case.model_copy(update={"stdin": case.prompt})
         case = case if prompt is None else with_prompt(case, prompt)
         return self._with_command(case, self.given) if self.given else case
+
+    def prompts(self) -> Iterator[tuple[str, str]]:
+        """Each case's name with what it asks, unmasked."""
+        return ((name, asked_by(case)) for name, case in self._by_stored_name.items())
 
     def prompt(self, name: str) -> MaskedText:
         return MaskedText(asked_by(self.case(name)), self.masker)

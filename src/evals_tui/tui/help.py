@@ -12,6 +12,7 @@ from textual.screen import Screen
 
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.tui.keys import key_name
+from evals_tui.tui.screens.bench_screen import BenchScreen
 from evals_tui.tui.screens.main_screen import CONTROL_KEYS, VIEW_KEYS, VIEWS
 from evals_tui.tui.screens.pairs_screen import PAIR_KEYS
 from evals_tui.tui.screens.start_screen import StartView
@@ -33,6 +34,7 @@ _GROUPS: dict[str, Sequence[BindingType]] = {
         if issubclass(kind, SessionView)
     },
     "Pairs": PAIR_KEYS,
+    "On the bench": BenchScreen.BINDINGS,
     "Start screen": StartView.BINDINGS,
     "Every view": View.BINDINGS,
     "Moving": Scrolled.BINDINGS,

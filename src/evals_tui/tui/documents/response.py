@@ -19,7 +19,7 @@ from evals_tui.wording import count
 
 _LONGEST_SORTED_DIFF = 100_000
 _DIFF_STYLES = {"file": "bold", "hunk": "muted", "added": "good", "removed": "bad", "plain": ""}
-_DIFF_MARKS = [(re.compile(r"^\+.*"), "good"), (re.compile(r"^-.*"), "bad"), (re.compile(r"^@@.*"), "muted")]
+DIFF_MARKS = [(re.compile(r"^\+.*"), "good"), (re.compile(r"^-.*"), "bad"), (re.compile(r"^@@.*"), "muted")]
 _INSET = Text.assemble(("  │ ", "faint"))
 
 
@@ -98,7 +98,7 @@ def _step(line: StepLine, number: int, width: int, *, is_open: bool) -> Iterator
 
 def _diff(diff: str) -> Iterator[Block]:
     if len(diff) > _LONGEST_SORTED_DIFF:
-        yield Block(diff.rstrip("\n"), marks=_DIFF_MARKS)
+        yield Block(diff.rstrip("\n"), marks=DIFF_MARKS)
     elif diff:
         for kind, lines in groupby(diff_lines(diff), attrgetter("kind")):
             yield Block("\n".join(line.text for line in lines), _DIFF_STYLES[kind])

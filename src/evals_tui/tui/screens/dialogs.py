@@ -94,3 +94,17 @@ class Page(Dialog):
         super().__init__(title, viewer := Viewer(), classes="page")
         self.box.border_subtitle = "j k scroll ─ esc closes"
         viewer.show(list(blocks))
+
+
+class PageToConfirm(Page):
+    """A page that shows what `y` would do."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [bind("y", "confirm", "Go ahead"), bind("n", "close", "Cancel")]
+
+    def __init__(self, title: str, blocks: Iterable[Block], yes: str, then: Callable[[], object]) -> None:
+        super().__init__(title, blocks)
+        self.box.border_subtitle, self._then = f"y {yes} ─ esc cancels", then
+
+    def action_confirm(self) -> None:
+        if KeyGuard.of(self).is_no_stray():
+            self.action_close(self._then)

@@ -15,6 +15,7 @@ from evals_tui.review.sampling import why_no_spot_checks
 from evals_tui.review.stages import Queue, SpotChecks
 from evals_tui.review.targets import ResponseKey
 from evals_tui.tui.background import in_background, tell
+from evals_tui.tui.bench_controls import BENCH_KEYS, BenchControls
 from evals_tui.tui.documents.outline import outline_document
 from evals_tui.tui.file_actions import FILE_KEYS, FileActions
 from evals_tui.tui.history import History
@@ -54,6 +55,7 @@ VIEW_KEYS = [
     bind("ctrl+s", "save_again", "Save again", "After a save has failed"),
 ]
 CONTROL_KEYS = [
+    *BENCH_KEYS,
     *RUN_KEYS,
     *FILE_KEYS,
     bind("O", "app.start_screen", "Open another", "Back to the start screen"),
@@ -70,7 +72,7 @@ class MainScreen(HasParts, Screen[None]):
         self.opened = opened
         session = self.session = Session(self, opened, self._show_changes)
         self.history = History(self, session, lambda: self.view.redraw())
-        self.runs, self.files = RunControls(self), FileActions(self)
+        self.runs, self.files, self.bench = RunControls(self), FileActions(self), BenchControls(self)
         self.triage_view = TriageView(session)
         self.view: View = self.triage_view
         self._views: dict[str, View] = {
@@ -131,7 +133,8 @@ class MainScreen(HasParts, Screen[None]):
         why = {"B": "end blind review"} if session.snapshot.visible.hidden else {"w": "why"}
         unusable = _NEED_A_FIXTURE if session.snapshot.score.run.imported else frozenset()
         first = dict([hint for hint in hints.items() if hint[0] not in unusable][:4])
-        every = first | (running if self.view is self.triage_view else {}) | why | hints | {"x": "export"}
+        every = first | (running if self.view is self.triage_view else {}) | why | self.bench.hints() | hints
+        every |= {"x": "export"}
         return {key: label for key, label in every.items() if key not in unusable}
 
     def _show_changes(self, new_rows: bool) -> None:

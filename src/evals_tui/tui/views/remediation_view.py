@@ -19,7 +19,7 @@ from evals_tui.wording import spaced
 
 _MOST_EXAMPLES = 20
 _NEXT = {
-    State.OPEN: "The response is still there. Make the fix (E edits a file), then run again (R).",
+    State.OPEN: "The response is still there. Try a fix on the bench (i), then run again (R).",
     State.RECHECK: "That response is gone. Accept every new one to resolve this.",
     State.RESOLVED: "It stays resolved unless that response returns, or a new one is rejected.",
     State.ORPHANED: "The case has left the fixture, so nothing guards against this now.",
@@ -43,9 +43,12 @@ class RemediationView(SessionView[_Line]):
 
     @property
     def chosen_case(self) -> str | None:
+        return self.chosen_cases[0] if len(self.chosen_cases) == 1 else None
+
+    @property
+    def chosen_cases(self) -> Sequence[str]:
         row = self.list.current
-        items = [row.item] if row and row.item else row.cause.items if row else ()
-        return items[0].case if len(items) == 1 else None
+        return [row.item.case] if row and row.item else row.cause.cases if row else []
 
     def redraw(self) -> None:
         score = self._session.snapshot.score
@@ -148,4 +151,4 @@ class RemediationView(SessionView[_Line]):
 
     def hints(self) -> Hints:
         enter = "the case" if (row := self.list.current) and row.item else "its cases"
-        return {"enter": enter, "/": "filter", "E": "edit a file", "R": "run all"}
+        return {"enter": enter, "i": "bench", "/": "filter", "E": "edit a file", "R": "run all"}

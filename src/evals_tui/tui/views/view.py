@@ -49,6 +49,11 @@ class View(HasParts, Container):
         """The name of the case that the chosen row is about, if it is about one."""
         return None
 
+    @property
+    def chosen_cases(self) -> Sequence[str]:
+        """The names of all the cases that the chosen row is about."""
+        return [self.chosen_case] if self.chosen_case else []
+
     def tally(self, tab: str) -> int | str:
         """What the view's tab shows after its name."""
         return ""

@@ -1,0 +1,170 @@
+"""What a person has on the bench: drafts and prompts that they edit, and the steps that they have taken."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from evals_tui.bench.calls import Call, Caller
+from evals_tui.bench.choosing import Choice
+from evals_tui.bench.drafts import AS_IT_IS, Candidate, Subject
+from evals_tui.bench.explaining import Explanation
+from evals_tui.bench.looks import Looks
+from evals_tui.bench.memory import FileDraft, Memory
+from evals_tui.bench.target import Target
+from evals_tui.errors import EvalsError
+from evals_tui.files import decode_any
+from evals_tui.run.supervisor import Stopped
+from evals_tui.workspace.workspace import Workspace
+
+
+@dataclass(eq=False)
+class Step:
+    """A try, a choice or an explanation. `run` blocks; another thread may follow it or stop `caller`."""
+
+    case: str
+    caller: Caller
+    calls: Sequence[Call] = ()
+    choice: Choice | None = None
+    explanation: Explanation | None = None
+    running: bool = True
+    stopped: bool = False
+    error: str = ""
+
+    def run(self) -> None:
+        try:
+            if self.explanation:
+                self.explanation.run()
+                self.explanation.find_sharers()
+            else:
+                with self.caller:
+                    self.caller.make_all(self.calls)
+        except Stopped:
+            self.stopped = True
+        except (EvalsError, OSError) as error:
+            self.error = str(error)
+        finally:
+            self.running = False
+
+    @property
+    def made(self) -> int:
+        return self.explanation.search.calls if self.explanation else sum(bool(c.ended) for c in self.calls)
+
+
+class Desk:
+    """Texts here are masked, and have Unix line endings. `draft` is None while a file is shown as it is."""
+
+    def __init__(
+        self, target: Target, workspace: Workspace, run: str, memory: Memory, jobs: int | None
+    ) -> None:
+        self.target, self.looks, self.memory = target, Looks(target, workspace, run), memory
+        self._workspace, self._jobs, self._kept = workspace, jobs, ""
+        self.file = next(iter(target.fixture.subject_files), None)
+        self.draft: FileDraft | None = None
+        self.steps: list[Step] = []
+        self.show(self.drafts[-1] if self.drafts else None)
+
+    @property
+    def drafts(self) -> list[FileDraft]:
+        return [draft for draft in self.memory.drafts if draft.file in self.target.fixture.subject_files]
+
+    def show(self, draft: FileDraft | None) -> None:
+        self.draft, self.file = draft, draft.file if draft else self.file
+
+    @property
+    def subject(self) -> Subject:
+        """The file that is shown, as it is on the disk now."""
+        if not self.file:
+            raise EvalsError(
+                'There is no file to draft. List the system prompt in the fixture\'s "subject_files".'
+            )
+        return self.target.subject(self.file)
+
+    @property
+    def text(self) -> str:
+        return self.draft.text if self.draft else self.subject.editable
+
+    def edit(self, text: str) -> None:
+        """The first edit of a file as it is makes a draft of it."""
+        if self.draft:
+            self.draft.text = text
+        elif text != self.text:
+            self.add_draft(text)
+
+    def add_draft(self, text: str, name: str = "") -> None:
+        subject, taken = self.subject, {draft.name for draft in self.memory.drafts}
+        if not name or name in taken:
+            name = next(each for n in count(1) if (each := f"{name or 'draft'} {n}") not in taken)
+        self.draft = FileDraft(file=subject.name, name=name, text=text, base=subject.version)
+        self.memory.drafts.append(self.draft)
+
+    def drop_draft(self) -> None:
+        self.memory.drafts = [draft for draft in self.memory.drafts if draft is not self.draft]
+        self.draft = None
+
+    def earlier_versions(self) -> dict[str, str]:
+        """The blob of each other version of the file that a run has kept, with that run's name."""
+        runs, present = reversed(self._workspace.own_runs), self.subject
+        found: dict[str, str] = {}
+        for run in runs:
+            if blob := run.start.subject_files.get(present.name):
+                found.setdefault(blob, run.label or f"{run.start.at:%b %d %H:%M}")
+        found.pop(hashlib.sha256(present.masker.data(present.data)).hexdigest(), None)
+        return found
+
+    def take_version(self, blob: str, name: str) -> None:
+        self.add_draft(decode_any(self._workspace.bundle.read_blob(blob))[0].replace("\r\n", "\n"), name)
+
+    def prompt(self, case: str) -> str:
+        return self.memory.prompts.get(case) or self.target.prompt(case).shown
+
+    def edit_prompt(self, case: str, text: str) -> None:
+        self.memory.prompts.pop(case, None)
+        if text.strip() and text.strip() != self.prompt(case):
+            self.memory.prompts[case] = text
+
+    def keep(self) -> None:
+        """Write the drafts and prompts to the user's state, if they have changed."""
+        if (now := repr(self.memory)) != self._kept:
+            self._kept = now
+            self.memory.keep(self._workspace.bundle.root, self.target.masker)
+
+    def _candidate(self, draft: FileDraft | None) -> Candidate:
+        return self.target.subject(draft.file).edited(draft.text, draft.name) if draft else AS_IT_IS
+
+    def trying(self, case: str) -> Step:
+        edited = self.memory.prompts.get(case)
+        prompt = edited and self.target.prompt(case).unmasked(edited)
+        calls = Call.several(self.target, case, self._candidate(self.draft), prompt=prompt)
+        return Step(case, Caller(self.target, [calls[0].case], self._jobs), calls)
+
+    def choosing(self, case: str, only: Sequence[str]) -> Step:
+        choice = Choice(self.target, self.looks, [*map(self._candidate, self.drafts)], only=only)
+        return Step(
+            case, Caller(self.target, [c.case for c in choice.calls], self._jobs), choice.calls, choice
+        )
+
+    def explaining(self, case: str, *, in_file: bool) -> Step:
+        explanation = Explanation(
+            self.target, self.looks, case, self.subject if in_file else None, jobs=self._jobs
+        )
+        return Step(case, explanation.caller, explanation=explanation)
+
+    def applying(self) -> tuple[str, Callable[[], None]]:
+        """The diff that applying the shown draft would make, and the function that then applies it."""
+        draft, subject = self.draft, self.subject
+        if not draft or not (diff := subject.diff(draft.text)):
+            raise EvalsError(f"This is {subject.name} as it is. Edit it, or go to a draft that differs.")
+        if draft.base != subject.version:
+            draft.base = subject.version
+            raise EvalsError(
+                f"{subject.name} has changed since this draft was made, so nothing was written. "
+                "To undo that change too, apply again, and read the diff."
+            )
+        data = self._candidate(draft).data
+
+        def apply() -> None:
+            subject.apply(data)
+            self.drop_draft()
+
+        return diff, apply
