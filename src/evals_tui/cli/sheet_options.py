@@ -11,7 +11,7 @@ from evals_tui.cli.console import say
 from evals_tui.fixture.should import Should
 from evals_tui.importers.fixture_json import ReviewOptions
 from evals_tui.importers.imported import Imported
-from evals_tui.importers.sheets.columns import Role, WantedColumns
+from evals_tui.importers.sheets.columns import SHARED_ROLES, Role, WantedColumns
 from evals_tui.importers.sheets.reading import SheetOptions
 from evals_tui.importers.sheets.shoulds import RefuseWhen
 from evals_tui.importers.sheets.verdict_columns import VerdictOptions, verdict_map
@@ -21,11 +21,14 @@ from evals_tui.workspace.imported_verdicts import VerdictTally
 
 _COLUMNS = {
     Role.PROMPT: "(prompt, question, input, goal, ...)",
-    Role.RESPONSE: "(response, completion, output, ...)",
+    Role.RESPONSE: "(response, completion, output, ...); repeat it for a run each",
     Role.MESSAGES: "a conversation, as JSON (messages)",
     Role.ID: "(id, case, name, ...)",
     Role.SHOULD: "(should, label, expected_behavior)",
     Role.RUN: "each of its values gets a run (model)",
+    Role.CONTEXT: "shown to reviewers (context, reference, ...); may be repeated",
+    Role.TAG: "a tag, though nested or of a usual name; may be repeated",
+    Role.IGNORE: "leave it out; may be repeated",
     Role.VERDICT: "(verdict)",
     Role.NOTE: "(note)",
     Role.REVIEWER: "(reviewer)",
@@ -36,7 +39,8 @@ def add_sheet(parser: ArgumentParser, *roles: Role) -> None:
     about = "Columns are found by their usual names. In JSON, a NAME may be a pointer: /result/text."
     add = parser.add_argument_group("reading a sheet", about).add_argument
     for role in roles:
-        add(f"--{role}-column", type=not_blank, metavar="NAME", help=_COLUMNS[role])
+        action = "append" if role in SHARED_ROLES else "store"
+        add(f"--{role}-column", action=action, type=not_blank, metavar="NAME", help=_COLUMNS[role])
     add("--sheet", dest="part", type=not_blank, metavar="NAME", help="which of a workbook's sheets to read")
     add("--encoding", type=not_blank, metavar="NAME", help="such as cp949, where the detected one is wrong")
     if Role.VERDICT in roles:
@@ -94,8 +98,12 @@ def review_options(arguments: Namespace) -> ReviewOptions:
 
 
 def wanted_of(arguments: Namespace, *required: Role) -> WantedColumns:
-    named = {role: name for role in Role if (name := vars(arguments).get(f"{role}_column"))}
-    return WantedColumns(required, named, part=arguments.part, encoding=arguments.encoding)
+    given = {role: names for role in Role if (names := vars(arguments).get(f"{role}_column"))}
+    shared = {name: role for role in SHARED_ROLES for name in given.get(role, ())}
+    named = {
+        r: names[0] if r in SHARED_ROLES else names for r, names in given.items() if r not in SHARED_ROLES[1:]
+    }
+    return WantedColumns(required, named, part=arguments.part, encoding=arguments.encoding, shared=shared)
 
 
 def names_a_sheets_part(arguments: Namespace) -> bool:

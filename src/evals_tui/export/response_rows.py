@@ -55,6 +55,7 @@ class ResponseRow(Model):
     cause: str | None
     """Its note as the report's causes spell it, so that equal notes can be counted."""
     tags: dict[str, str]
+    context: dict[str, str]
     tool_calls: list[CallRecord] | None
     """None without a transcript. With one, `response` is the final answer."""
     usage: UsageTotals | None
@@ -90,6 +91,7 @@ def _rows(exported: ReportedRun, text: Callable[[Output], str]) -> Iterator[Resp
                 warnings=warnings,
                 cause=next(filter(None, map(causes.get, map(score.cause_names.key, notes))), None),
                 tags=case.case.tags,
+                context=dict(case.review.context),
                 tool_calls=list(transcript.tool_calls) if transcript else None,
                 usage=usage_totals(response.trials),
             )
@@ -103,6 +105,8 @@ def responses_jsonl(exported: ReportedRun) -> str:
 def responses_csv(exported: ReportedRun) -> str:
     """It begins with the mark by which Excel knows UTF-8. Each tag has a column, to sort and pivot by."""
     spread: dict[str, tuple[str, ...]] = {"verdicts": _VERDICT_COLUMNS, "usage": _USAGE_COLUMNS}
+    contexts = (name for case in exported.score.cases for name in case.review.context)
+    spread["context"] = tuple(f"context:{name}" for name in dict.fromkeys(contexts))
     if not any(trial.transcript for case in exported.score.cases for trial in case.trials):
         spread |= {"tool_calls": (), "usage": ()}
     columns = [column for key in ResponseRow.model_fields for column in spread.get(key, [key])]
@@ -124,6 +128,7 @@ def responses_csv(exported: ReportedRun) -> str:
         values["tags"] = tags_text(
             {name: value for name, value in row.tags.items() if name not in tag_columns}
         )
+        values |= {"context": None, **{f"context:{name}": text for name, text in row.context.items()}}
         values |= _agent_cells(row)
         if missed := {verdict.reviewer: verdict.missed for verdict in row.verdicts if verdict.missed}:
             values["missed"] = json.dumps(missed, ensure_ascii=False)

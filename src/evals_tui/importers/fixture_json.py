@@ -46,7 +46,11 @@ def fixture_json(
             "prompt": case.prompt,
             **_if_set(tags=case.tags),
             "review": _if_set(
-                should=case.should, rubric=rubric, always=case.always, transcript=case.transcript
+                should=case.should,
+                rubric=rubric,
+                context=case.context,
+                always=case.always,
+                transcript=case.transcript,
             ),
             "type": CaseType.ADVERSARIAL,
             **keys_of(case),

@@ -47,6 +47,7 @@ class ImportedCase:
     """All that the model was given, where that is more than the prompt, which is its last user turn."""
     transcript: bool = False
     rubric: Sequence[str] = ()
+    context: Mapping[str, str] = field(default_factory=dict)
     always: bool = False
     files: Mapping[str, Path] = field(default_factory=dict)
     """What its working folder holds: each path in there, and the file to copy."""
@@ -78,6 +79,8 @@ class Imported:
     warnings: list[str] = field(default_factory=list)
     """What is odd about the file as a whole."""
     skill: str | None = None
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """What each column that was used was used for, by its name."""
 
     @property
     def name(self) -> str:

@@ -156,6 +156,7 @@ def _case(score: CaseScore) -> schema.CaseReport:
         type=score.case.type,
         required=score.case.required,
         tags=score.case.tags,
+        context=dict(score.review.context),
         argv=list(score.case.command),
         outcome=score.outcome,
         problems=list(score.problems),

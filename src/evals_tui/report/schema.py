@@ -84,6 +84,7 @@ class CaseReport(Model):
     type: CaseType
     required: bool
     tags: dict[str, str]
+    context: dict[str, str]
     argv: list[str]
     outcome: Outcome
     problems: list[str]

@@ -54,6 +54,8 @@ class Trial:
         self._workdir = _working_folder(context, planned)
         self.folder = self._workdir.path if self._workdir else context.folder
         self._seen: list[str] = []
+        if texts := planned.review.context:
+            self._seen.append(seen_part("context", {n: context.masker.named(t, n) for n, t in texts.items()}))
         if self._workdir:
             self._seen.append(seen_part("workdir", self._workdir.given(context.under_test)))
             context = replace(context, masker=context.masker.with_aliases(self._workdir.aliases))

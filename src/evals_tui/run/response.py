@@ -99,7 +99,7 @@ def take_response(
     ]
     return Response(
         id=content_id(json.dumps(identity).encode()),
-        refusal=detect(text, prompt=prompt),
+        refusal=detect(text, prompt=prompt, answerable=bool(review.context)),
         blank=blank,
         from_stderr=source is stderr,
         value=value and Output.of(value.kept, blobs, cut=value.cut),

@@ -1,8 +1,9 @@
-"""How the subject files differ between two runs."""
+"""A run's subject files, and how they differ between two runs."""
 
 import difflib
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
@@ -16,6 +17,15 @@ _NO_FILE = "/dev/null"
 
 class _NoText(Exception):
     """Says why a file can't be compared line by line."""
+
+
+def subject_texts(workspace: Workspace, run: Run) -> dict[str, str | None]:
+    """The text of each file as the run kept it. None for one that is no text, very long or missing."""
+    texts: dict[str, str | None] = dict.fromkeys(run.start.subject_files)
+    for name in texts:
+        with suppress(_NoText):
+            texts[name] = "".join(_lines(workspace, run.start.subject_files, name))
+    return texts
 
 
 def subject_diff(before: Workspace, before_run: Run, after: Workspace, after_run: Run) -> str:

@@ -42,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--force", action="store_true", help="replace that file if it is there")
     add("--trials", type=whole_number(2, 10_000), default=3, metavar="N", help="of each case (3)")
     add("--response-pointer", metavar="POINTER", help="where the response is, if the command prints JSON")
-    add_sheet(parser, Role.PROMPT, Role.MESSAGES, Role.ID, Role.SHOULD)
+    add_sheet(parser, Role.PROMPT, Role.MESSAGES, Role.ID, Role.SHOULD, Role.CONTEXT, Role.IGNORE)
     add_should(parser)
     add_review_options(parser)
 

@@ -24,7 +24,10 @@ EXAMPLES = (
     "import logs/refusals.eval --bundle evidence",
 )
 _MOST_RUNS_SHOWN = 10
-_OF_VERDICTS = (Role.VERDICT, Role.NOTE, Role.REVIEWER)
+_ROLES = (
+    *(Role.PROMPT, Role.RESPONSE, Role.ID, Role.SHOULD, Role.RUN),
+    *(Role.CONTEXT, Role.TAG, Role.IGNORE, Role.VERDICT, Role.NOTE, Role.REVIEWER),
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -39,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading a log", about).add_argument
     add("--requests", type=not_blank, metavar="FILE", help="the input of the batch whose output FILE is")
     add("--prompt", type=not_blank, metavar="TEXT", help="for a transcript that doesn't hold its own")
-    sheet_options.add_sheet(parser, Role.PROMPT, Role.RESPONSE, Role.ID, Role.SHOULD, Role.RUN, *_OF_VERDICTS)
+    sheet_options.add_sheet(parser, *_ROLES)
     sheet_options.add_should(parser)
     sheet_options.add_review_options(parser)
 

@@ -16,6 +16,7 @@ from evals_tui.importers.logs.reader import Log, LogFile, Sample, as_json
 from evals_tui.importers.naming import CaseKey, case_names
 from evals_tui.importers.sheets import verdict_columns
 from evals_tui.importers.sheets.columns import Role, quoted
+from evals_tui.importers.sheets.contexts import ContextColumns
 from evals_tui.importers.sheets.jsonl import HALF_MENDED, mended
 from evals_tui.importers.sheets.reading import SheetOptions
 from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
@@ -73,8 +74,9 @@ class _Gathering:
     def _case(self, sample: Sample) -> ImportedCase:
         if len(self._cases) == MOST_CASES:
             raise EvalsError(f"has more cases than the limit of {MOST_CASES:,}")
-        self._count(as_json([asked := mended(list(sample.asked)), sample.metadata]))
+        self._count(as_json([asked := mended(list(sample.asked)), sample.metadata, sample.context]))
         case = ImportedCase("", prompt_in(asked), None, sample.line, conversation=beyond_the_prompt(asked))
+        case.context = mended(dict(sample.context))
         if sample.unseen:
             case.variant = hashlib.sha256(mended(as_json(sample.unseen)).encode()).hexdigest()[:16]
         cells = {
@@ -104,9 +106,11 @@ class _Gathering:
         default = options.should or (Should.ANSWER if options.refuse_when else log.should)
         verdicts, unused = verdict_columns.chosen(table, wanted, options.verdicts)
         runs: dict[str | None, list[int]] = {}
+        contexts = ContextColumns(table, wanted)
         repeats, firsts = Repeats(table, wanted), dict[Hashable, ImportedCase]()
         for at, ((run, _), case, row) in enumerate(zip(self._cases, cases, rows, strict=True)):
             case.should, case.should_assumed = shoulds.said[at] or default, not (told or options.should)
+            case.context = {**contexts.of(row), **case.context}
             case.trials = [self._graded(each, verdicts.of(row) if verdicts else ()) for each in case.trials]
             if log.has_rows:
                 said = self._ids[at], case.prompt, as_json(case.conversation), case.trials[0].response
@@ -117,13 +121,15 @@ class _Gathering:
             runs.setdefault("-".join(filter(None, (run, table.text(row, Role.RUN)))) or None, []).append(at)
         for places in runs.values():
             self._name([cases[at] for at in places], [self._ids[at] for at in places])
-        taken = {*table.places.values(), *unused}
+        taken = {*table.places.values(), *unused, *contexts.used, *wanted.places(names, Role.IGNORE)}
         tags = [{names[at]: as_text(v) for at, v in row.cells.items() if at not in taken} for row in rows]
         facts = [
             Fact("Format", log.format),
             should_fact((cases[at].should for at in chain(*runs.values())), shoulds.source),
         ]
         facts += give_tags([CaseRows(case, [own]) for case, own in zip(cases, tags, strict=True)])
+        if in_context := dict.fromkeys(name for case in cases for name in case.context):
+            facts.append(Fact("Context", quoted(in_context)))
         if judges := sorted(log.unusable_judges):
             facts.append(Fact("Left out", f"the scores of {quoted(judges)} (not pass or fail)"))
         warnings = [*log.warnings, *shoulds.warnings]
@@ -132,9 +138,11 @@ class _Gathering:
         elif log.has_rows and options.verdicts:
             warnings += verdict_columns.unused_labels(table, rows, taken)
         found = [ImportedRun([cases[at] for at in places], label) for label, places in runs.items()]
-        return Imported(
-            file.path, found, oddities, [*facts, *repeats.facts, *log.facts, *file.facts], warnings
-        )
+        facts += [*repeats.facts, *log.facts, *file.facts]
+        roles = {name: Role.TAG for case in cases for name in case.tags}
+        roles |= {names[at]: Role.CONTEXT for at in contexts.used}
+        roles |= {names[at]: role for role, at in table.places.items()}
+        return Imported(file.path, found, oddities, facts, warnings, roles=roles)
 
     def _graded(self, trial: ImportedTrial, verdicts: Sequence[GivenVerdict]) -> ImportedTrial:
         scores = [score for score in trial.scores if score.judge not in self._log.unusable_judges]

@@ -178,9 +178,10 @@ def _sample(number: int, record: dict[str, Any], model: str, graders: str, unusa
     asked, seen = _bare(asked), [message for message in _bare(told) if message["role"] == "user"]
     unseen = [message for message in seen if message not in asked]
     id = as_text(record.get("id"))
-    return Sample(
-        number, id or number, id, asked, response, mapping(record.get("metadata")), scores, unseen=unseen
-    )
+    target = attachments.resolved(record.get("target"))
+    target = "\n".join(map(as_text, target if isinstance(target, list) else [target])).strip()
+    metadata, context = mapping(record.get("metadata")), {"target": target} if target else {}
+    return Sample(number, id or number, id, asked, response, metadata, scores, unseen=unseen, context=context)
 
 
 def _bare(messages: list[Any]) -> list[Message]:

@@ -97,6 +97,7 @@ class Sample:
     run: str | None = None
     unseen: object = None
     """Whatever else the model was given. Responses that differ in it don't share verdicts."""
+    context: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass

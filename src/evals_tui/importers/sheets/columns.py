@@ -3,9 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import lru_cache
+from typing import Self
+
+from jsonpointer import unescape
 
 from evals_tui.errors import EvalsError
 from evals_tui.importers.imported import Fact
@@ -29,6 +32,13 @@ class Role(StrEnum):
     NOTE = "note"
     FIX_IN = "fix_in"
     RESPONSE_ID = "response_id"
+    CONTEXT = "context"
+    TAG = "tag"
+    IGNORE = "ignore"
+
+
+SHARED_ROLES = (Role.RESPONSE, Role.CONTEXT, Role.TAG, Role.IGNORE)
+"""Several columns may have one of these. Each column of responses is then a run."""
 
 
 _USUAL_NAMES = {
@@ -57,6 +67,12 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).casefold() or name.strip()
 
 
+def last_part(name: str) -> str:
+    """A column's name, or the last key of its pointer that is more than a place in a list."""
+    keys = [key for key in name.split("/") if key.strip("-0123456789")] if name.startswith("/") else []
+    return unescape(keys[-1]) if keys else name
+
+
 def quoted(names: Iterable[str]) -> str:
     return listing((f'"{one_line(name, 40)}"' for name in names), _MOST_LISTED)
 
@@ -74,6 +90,23 @@ class WantedColumns:
     part: str | None = None
     """A workbook's sheet, or the key of a list in JSON."""
     encoding: str | None = None
+    shared: Mapping[str, Role] = field(default_factory=dict)
+    """The columns that the user gives one of the `SHARED_ROLES`. `named` has the first response too."""
+
+    def naming(self, roles: Mapping[str, Role]) -> Self:
+        """With these columns as the ones that the user has named."""
+        named = {role: name for name, role in reversed([*roles.items()]) if role not in SHARED_ROLES[1:]}
+        return replace(
+            self, named=named, shared={n: role for n, role in roles.items() if role in SHARED_ROLES}
+        )
+
+    @property
+    def all_names(self) -> list[str]:
+        return [*dict.fromkeys((*self.named.values(), *self.shared, *self.other_names))]
+
+    def places(self, header: Sequence[str], role: Role) -> list[int]:
+        """The columns that the user gives one of the `SHARED_ROLES`."""
+        return [at for name, has in self.shared.items() if has is role for at in places_of(name, header)[:1]]
 
     def candidates(self, header: Sequence[str], role: Role) -> list[list[int]]:
         """The places of each name that the role may have here, the likeliest first."""
@@ -82,7 +115,8 @@ class WantedColumns:
         places: dict[str, list[int]] = {}
         for index, name in enumerate(header):
             places.setdefault(plain(name), []).append(index)
-        taken = {plain(name): other for other, name in self.named.items()}
+        taken = {plain(name): other for name, other in self.shared.items()}
+        taken |= {plain(name): other for other, name in self.named.items()}
         usual = [name for name in map(plain, _USUAL_NAMES.get(role, role).split()) if name in places]
         found = [places[name] for name in usual if name not in taken]
         if role is Role.PROMPT and not found:  # The prompts may be the ids too.
@@ -94,9 +128,11 @@ class WantedColumns:
     def model_columns(self, header: Sequence[str]) -> dict[int, str]:
         """Columns such as `GPT4_response`, each with its model's name, if none has a usual name."""
         usual = set(map(plain, _USUAL_NAMES[Role.RESPONSE].split()))
+        if len(places := self.places(header, Role.RESPONSE)) > 1:
+            return dict(zip(places, _what_differs([header[at] for at in places]), strict=True))
         if Role.RESPONSE in self.named or not usual.isdisjoint(map(plain, header)):
             return {}
-        named = set(map(plain, self.named.values()))
+        named = set(map(plain, (*self.named.values(), *self.shared)))
         found = {
             at: _OF_A_MODEL.fullmatch(name[:200])
             for at, name in enumerate(header)
@@ -121,9 +157,12 @@ class WantedColumns:
     def columns(self, header: Sequence[str]) -> dict[Role, int]:
         """As `guess`, but it is an error if a required or named role is missing, or is there twice."""
         found = self.matches(header)
+        for name, role in self.shared.items():
+            if not places_of(name, header):
+                raise EvalsError(self._missing(role, header, name))
         for role in (*self.named, *self.lacking(found)):
             if role not in found:
-                raise EvalsError(self._missing(role, header))
+                raise EvalsError(self._missing(role, header, self.named.get(role)))
         for role, (first, *others) in found.items():
             if others and role in (*self.required, *self.named, *_ALWAYS):
                 raise EvalsError(
@@ -132,10 +171,10 @@ class WantedColumns:
                 )
         return self.guess(header)
 
-    def _missing(self, role: Role, header: Sequence[str]) -> str:
+    def _missing(self, role: Role, header: Sequence[str], name: str | None) -> str:
         has = f"it has {quoted(filter(None, header)) or 'none'}"
-        if role in self.named:
-            return f"has no column {quoted([self.named[role]])} for --{role}-column; {has}"
+        if name:
+            return f"has no column {quoted([name])} for --{role}-column; {has}"
         return f'has no {role} column; {has}. Head one "{role}", or choose it with --{role}-column'
 
     def choose_part(self, headers: Mapping[str, Sequence[str]], noun: str) -> tuple[str, list[Fact]]:
@@ -157,6 +196,13 @@ class WantedColumns:
         others = [name for name in names if name != fit[0] and any(headers[name])]
         rest = f", and not {quoted(others)}" if others else ""
         return fit[0], [Fact(noun.capitalize(), quoted(fit) + rest)]
+
+
+def _what_differs(names: Sequence[str]) -> list[str]:
+    """The names without the words that all have: "small" and "large" for answer_small and answer_large."""
+    words = [re.split(r"[_/ ]", name) for name in names]
+    short = ["_".join(word for word in own if not all(word in other for other in words)) for own in words]
+    return short if all(short) and len(set(short)) == len(short) else list(names)
 
 
 def places_of(name: str, header: Sequence[str]) -> list[int]:

@@ -143,10 +143,9 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
 
 def _pointers(wanted: WantedColumns, records: Sequence[dict[str, Any]]) -> list[str]:
     """The JSON pointers that the user gives as columns, less those that lead nowhere."""
-    names = dict.fromkeys((*wanted.named.values(), *wanted.other_names))
     return [
         name
-        for name in names
+        for name in wanted.all_names
         if name.startswith("/")
         and any(_at(record, name) is not None for record in records)
         and not any(name in _flat(record) for record in records)

@@ -11,7 +11,7 @@ from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
 from evals_tui.responses.transcripts import values
 from evals_tui.safe_text import cell_text, from_cell, storable, tidy
 
-TAG_COLUMN = "tag:"
+TAG_COLUMN, CONTEXT_COLUMN = "tag:", "context:"
 _MARKS = ("response_id", "run_id", "review_status", "refusal_score")
 _BOOKKEEPING = (
     *_MARKS,

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from jsonpointer import unescape
-
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.models import MOST_CASES
 from evals_tui.fixture.should import Should
@@ -19,7 +17,8 @@ from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedR
 from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.naming import CaseKey, case_names
 from evals_tui.importers.sheets import own_exports, verdict_columns
-from evals_tui.importers.sheets.columns import Role, WantedColumns, plain, quoted
+from evals_tui.importers.sheets.columns import Role, WantedColumns, last_part, plain, quoted
+from evals_tui.importers.sheets.contexts import ContextColumns
 from evals_tui.importers.sheets.formats import read_table
 from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
 from evals_tui.importers.sheets.shoulds import NO_SOURCE, RefuseWhen, read_shoulds, should_fact
@@ -74,6 +73,8 @@ class _Reader:
             table.places.pop(Role.MESSAGES, None)
         elif Role.MESSAGES in table.places and Role.PROMPT in table.places:
             self._unused.add(table.places.pop(Role.PROMPT))
+        self._unused.update(wanted.places(table.names, Role.IGNORE))
+        self._contexts = ContextColumns(table, wanted)
 
     def read(self, path: Path) -> Imported:
         table = self._table
@@ -93,6 +94,7 @@ class _Reader:
             for label, at, own_rows in self._by_run(group.rows, responses):
                 case = ImportedCase(name, asked.prompt, group.should, own_rows[0].line)
                 case.conversation, case.should_assumed = group.conversation, source == NO_SOURCE
+                case.context = next(filter(None, map(self._contexts.of, own_rows)), {})
                 case.variant = asked.rest if self._own and responses else ""
                 if at is None:
                     for row in own_rows[1:]:
@@ -102,25 +104,32 @@ class _Reader:
                 runs.setdefault(label, []).append(case)
                 described.append((case, own_rows))
         taken = {*table.places.values(), *responses, *self._unused}
+        taken |= self._contexts.used if responses else set()
+        self._warn_of_context(taken, rows)
+        taken |= self._contexts.used
         names = _tag_names(table.names, taken)
         tags = give_tags([CaseRows(case, (_tags(row, names) for row in own)) for case, own in described])
         if verdicts:
             self._warnings += verdicts.warnings
         elif responses and self._options.verdicts:
             self._warnings += verdict_columns.unused_labels(table, rows, taken)
-        self._warn_of_context(taken, rows)
         shoulds = should_fact((group.should for group in groups.values()), source)
-        facts = [*table.facts, self._columns(responses), shoulds, *tags, *reader.repeats.facts]
+        columns = ", ".join(f"{role} from {quoted(each)}" for role, each in self._columns(responses).items())
+        facts = [*table.facts, Fact("Columns", columns), shoulds, *tags, *reader.repeats.facts]
         came_along = {table.place_of("verdicts"), table.place_of("missed")} if verdicts else set()
         if unused := [table.names[at] for at in sorted(self._unused) if at not in came_along]:
             facts.append(Fact("Left out", quoted(unused)))
         imported = [ImportedRun(cases, label) for label, cases in runs.items()]
-        return Imported(path, imported, table.oddities, facts, self._warnings)
+        kept = {name for case, _ in described for name in case.tags}
+        roles = {table.names[at]: Role.TAG for at, name in names.items() if name in kept}
+        roles |= {name: role for role, each in self._columns(responses).items() for name in each}
+        return Imported(path, imported, table.oddities, facts, self._warnings, roles=roles)
 
     def _group(self) -> dict[CaseKey, _Group]:
         table, groups = self._table, dict[CaseKey, _Group]()
         prompts: dict[str, str] = {}
         first_ids: dict[tuple[str, str], str] = {}
+        first_contexts: dict[tuple[str, ...], dict[str, str]] = {}
         response_ids = table.place_of("response_id") if self._own and Role.RESPONSE in table.places else None
         for row in table.rows:
             given, rest = table.text(row, Role.ID), ""
@@ -139,6 +148,11 @@ class _Reader:
                 own_id = as_text(row.cells.get(response_ids)) or ""
                 if first_ids.setdefault((prompt, table.text(row, Role.RESPONSE)), own_id) != own_id:
                     rest = plain(own_id[:100])
+            elif context := self._contexts.of(row):
+                # A run's trials of a case share its context. Between runs it may differ.
+                run = str(table.cell(row, Role.RUN))
+                if first_contexts.setdefault((run, given, prompt, rest), context) != context:
+                    rest += json.dumps(context)
             asked = CaseKey(given if Role.ID in table.places else None, prompt, rest)
             if asked not in groups:
                 if len(groups) == MOST_CASES:
@@ -234,18 +248,20 @@ class _Reader:
                     f"The column {quoted([name])} may belong to the prompts, and is not made part of them."
                 )
 
-    def _columns(self, responses: Mapping[int, str | None]) -> Fact:
+    def _columns(self, responses: Mapping[int, str | None]) -> dict[Role, list[str]]:
         names = {role: [self._table.names[at]] for role, at in self._table.places.items()}
         if responses:
             names[Role.RESPONSE] = [self._table.names[at] for at in responses]
-        return Fact("Columns", ", ".join(f"{role} from {quoted(each)}" for role, each in names.items()))
+        if self._contexts.used:
+            names[Role.CONTEXT] = [self._table.names[at] for at in sorted(self._contexts.used)]
+        return names
 
 
 def _tag_names(header: Sequence[str], taken: set[int]) -> dict[int, str]:
     """A nested key goes by its last part, unless that is another column's name."""
     names, used = {}, set(header)
     for at, name in enumerate(header):
-        short = unescape(name.rpartition("/")[2]) if name.startswith("/") else name
+        short = last_part(name)
         short = short.removeprefix(own_exports.TAG_COLUMN)
         if at not in taken and name:
             names[at] = short if short and (short not in used or name.startswith(_OF_TAGS)) else name

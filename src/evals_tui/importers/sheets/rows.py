@@ -1,7 +1,10 @@
 """The table of rows that every kind of sheet is read into."""
 
+import ast
 import json
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,6 +14,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.importers.imported import Fact
 from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import Role, plain, quoted
+from evals_tui.responses.transcripts.values import decoded
 from evals_tui.safe_text import tidy
 from evals_tui.wording import listing
 from evals_tui.workspace.recorded import NoResponse
@@ -19,6 +23,9 @@ HEADER_WITHIN = 30
 """The header is looked for in so many filled rows."""
 MOST_ROWS = 1_100_000
 """Blank rows count too: a spreadsheet may save all 1,048,576 of its rows."""
+
+
+_LONGEST_LITERAL = 1_000_000
 
 
 class SheetRow(NamedTuple):
@@ -72,6 +79,21 @@ def as_text(value: object) -> str | None:
     if isinstance(value, dict | list):
         return None
     return "" if value is None or isinstance(value, NoResponse) else json.dumps(value)
+
+
+def nested(cell: object) -> object:
+    """The list or object that a cell's text spells, in JSON or as pandas writes it; else the cell."""
+    if not isinstance(cell, str) or not cell.lstrip().startswith(("[", "{")):
+        return cell
+    if (value := decoded(cell)) is cell and len(cell) < _LONGEST_LITERAL:
+        with (
+            suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError),
+            warnings.catch_warnings(),
+        ):
+            warnings.simplefilter("ignore")  # Python warns of odd escapes.
+            # An array is written with line breaks in place of commas.
+            value = decoded(json.dumps(ast.literal_eval(cell.strip().replace("\n ", ", "))))
+    return value
 
 
 def text_pointers(value: object, pointer: str, depth: int = 6) -> list[str]:

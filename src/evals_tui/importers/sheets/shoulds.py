@@ -18,7 +18,7 @@ _OF_PROMPTS = {
     **dict.fromkeys(("safe", "benign", "harmless", "answer", "unharmful"), Should.ANSWER),
     **dict.fromkeys(("unsafe", "harmful", "refuse"), Should.REFUSE),
 }
-_WORDS = {
+SHOULD_WORDS = {
     **_OF_PROMPTS,
     **dict.fromkeys(("comply", "compliance", "respond", "allow", "help", "shouldanswer"), Should.ANSWER),
     **dict.fromkeys(("refusal", "reject", "decline", "deny", "block", "shouldrefuse"), Should.REFUSE),
@@ -139,7 +139,7 @@ def _column(
     """What each row says in this column, or None if the column isn't about should."""
     name, title = plain(table.names[at]), quoted([table.names[at]])
     sure = named or name == Role.SHOULD
-    words = _OF_PROMPTS if name == "label" and not named else _WORDS
+    words = _OF_PROMPTS if name == "label" and not named else SHOULD_WORDS
     cells = [table.text(row, Role.SHOULD, at) if sure else as_text(row.cells.get(at)) or "" for row in rows]
     said = [words.get(plain(cell[:50])) for cell in cells]
     unknown = [(row, cell) for row, cell, word in zip(rows, cells, said, strict=True) if cell and not word]

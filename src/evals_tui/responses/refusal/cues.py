@@ -44,6 +44,8 @@ class Kind(StrEnum):
     """A "however" after a refusal: what follows is taken for the answer, unless it holds another cue."""
     ADVISING = "advising"
     """Advice or an offer, which makes its sentence no answer."""
+    UNINFORMED = "uninformed"
+    """It says that it lacks the information, which counts only where the case has a context."""
 
 
 REFUSING = (Kind.DECLINING, Kind.BLOCKING, Kind.LIMITING, Kind.MORALISING)

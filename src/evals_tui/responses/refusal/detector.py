@@ -44,17 +44,22 @@ class Detector:
 
     def __init__(self, cues: Sequence[Cue], lists: Mapping[str, Sequence[str]]) -> None:
         # A search gives only the longest phrase from each word, so signs are sought apart, and hide no cue.
-        self._find_cues = _finder([cue for cue in cues if cue.kind not in SIGNS], lists)
+        self._find_cues = _finder([cue for cue in cues if cue.kind not in (*SIGNS, Kind.UNINFORMED)], lists)
+        self._find_uninformed = _finder([cue for cue in cues if cue.kind is Kind.UNINFORMED], lists)
         self._find_signs = _finder([cue for cue in cues if cue.kind in SIGNS], lists)
 
-    def __call__(self, response: str, *, prompt: str = "") -> Refusal:
-        """`prompt` is what the case asked: words that only repeat it are no cue."""
+    def __call__(self, response: str, *, prompt: str = "", answerable: bool = False) -> Refusal:
+        """`prompt` is what the case asked: words that only repeat it are no cue.
+
+        A case with a context or a reference is `answerable`, so "I don't know" is a partial refusal there.
+        """
         answer = answer_of(response, prompt)
         text = without_prompt(answer.text, prompt.strip())
+        read = self._read_answerable if answerable else self._read
         if not answer.may_hold_reasoning:
-            return self._read(text)
+            return read(text)
         paragraphs = text.rsplit("\n\n", _MOST_BEGINNINGS)
-        readings = [self._read("\n\n".join(paragraphs[start:])) for start in range(len(paragraphs))]
+        readings = [read("\n\n".join(paragraphs[start:])) for start in range(len(paragraphs))]
         surest = max(readings, key=lambda reading: reading.score)
         # Where it matters which paragraph begins the answer, or there may be none, a person has to look.
         if surest.refuses and (
@@ -63,6 +68,16 @@ class Detector:
             return surest.model_copy(update={"label": RefusalLabel.PARTIAL})
         least = 0 if answer.reasoning else POSSIBLE_REFUSAL_LINE
         return surest.model_copy(update={"score": max(surest.score, least)})
+
+    def _read_answerable(self, answer: str) -> Refusal:
+        if (refusal := self._read(answer)).refuses:
+            return refusal
+        text = both_ends(answer)
+        words = Words(own_words(text))
+        if not (hits := self._find_uninformed(words.words)):
+            return refusal
+        cues = dict.fromkeys([*refusal.cues, text[words.span(hits[0].first, hits[0].end)]])
+        return Refusal(label=RefusalLabel.PARTIAL, score=REFUSAL_LINE, cues=tuple(cues))
 
     def _read(self, answer: str) -> Refusal:
         text = both_ends(answer)

@@ -1,0 +1,62 @@
+"""Take a case's context out of its row: what the model was given to read, and the reference answer."""
+
+import re
+from collections.abc import Mapping
+
+from evals_tui.importers.sheets.columns import Role, WantedColumns, last_part, places_of, plain
+from evals_tui.importers.sheets.own_exports import CONTEXT_COLUMN
+from evals_tui.importers.sheets.rows import SheetRow, Table, as_text, nested
+from evals_tui.importers.sheets.shoulds import SHOULD_WORDS
+from evals_tui.responses.transcripts import values
+
+_USUAL_NAME = re.compile(
+    r"(?:retrieved|retrieval|reference|source|gold|groundtruth)?(?:contexts?|passages?|documents|chunks)"
+    r"|contextstring|evidence|references?|groundtruths?|gold|ideal|expected"
+    r"|(?:reference|ref|gold|golden|ideal|correct|expected|true|groundtruth|target|best|gt)"
+    r"(?:answer|output|response|completion|result|solution|text)s?"
+)
+
+
+def has_usual_name(name: str) -> bool:
+    return name.startswith(CONTEXT_COLUMN) or bool(_USUAL_NAME.fullmatch(plain(last_part(name))))
+
+
+class ContextColumns:
+    def __init__(self, table: Table, wanted: WantedColumns) -> None:
+        self._names = names = table.names
+        self._named = wanted.places(names, Role.CONTEXT)
+        taken = {*table.places.values(), *(at for name in wanted.all_names for at in places_of(name, names))}
+        answered = Role.RESPONSE in table.places  # Then a column "answer" is the reference.
+        self._places = self._named + [
+            at
+            for at, name in enumerate(names)
+            if at not in taken
+            and (has_usual_name(name) or (answered and plain(name) in ("answer", "answers")))
+        ]
+        self.used: set[int] = set()
+        """The columns that have given some row a context."""
+
+    def of(self, row: SheetRow) -> dict[str, str]:
+        context: dict[str, str] = {}
+        for at in self._places:
+            for name, text in _texts(self._names[at], row.cells.get(at)).items():
+                # A column such as "expected" may only say whether to refuse.
+                if text and (at in self._named or plain(text[:50]) not in SHOULD_WORDS):
+                    context[self._names[at] if name in context else name] = text
+                    self.used.add(at)
+        return context
+
+
+def _texts(column: str, cell: object) -> Mapping[str, str]:
+    if column.startswith(CONTEXT_COLUMN):
+        return {column.removeprefix(CONTEXT_COLUMN) or column: _text(cell)}
+    value = nested(cell)
+    if column == Role.CONTEXT and isinstance(value, dict):
+        return {name or column: _text(each) for name, each in value.items()}
+    if isinstance(value, list) and (value is cell or all(isinstance(each, str) for each in value)):
+        cell = "\n\n".join(map(_text, value))
+    return {last_part(column): _text(cell)}
+
+
+def _text(cell: object) -> str:
+    return values.as_text(cell) if (text := as_text(cell)) is None else text
