@@ -8,9 +8,9 @@ reviewer sees is scored from a workspace that lacks the hidden verdicts.
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
-from evals_tui.bundle.records.standing import person
+from evals_tui.bundle.records.standing import person, records_on, standing
 from evals_tui.bundle.records.suggestion import SuggestionRecord
-from evals_tui.bundle.records.verdict import FixIn, VerdictRecord
+from evals_tui.bundle.records.verdict import FixIn, Stance, Verdict, VerdictRecord
 from evals_tui.report.run_score import RunScore
 from evals_tui.review.offering import queue_of
 from evals_tui.review.sampling import Population, sample_of
@@ -83,6 +83,24 @@ def _to_hide(
     return {record.response_id for record in records if may_be_judged(record)} - own
 
 
+class Answer(NamedTuple):
+    question: VerdictRecord
+    """A borderline verdict of the reviewer's."""
+    decision: VerdictRecord
+    """Someone else's verdict on the same response."""
+
+
+def _answers_for(reviewer: str, records: Sequence[VerdictRecord]) -> Iterator[Answer]:
+    """In any run, and also where the answer overruled the question."""
+    asked = (record.response_id for record in records if record.verdict is Verdict.BORDERLINE)
+    for on_it in records_on(asked, records).values():
+        own = standing([record for record in on_it if person(record.reviewer) == person(reviewer)])
+        if own and own[0].verdict is Verdict.BORDERLINE:
+            yield from (
+                Answer(own[0], each) for each in standing(on_it) if each.stance is not Stance.UNDECIDED
+            )
+
+
 class Snapshot:
     """A run as one reviewer may see it. Making one is slow, and it never changes afterwards."""
 
@@ -103,6 +121,7 @@ class Snapshot:
         self.score = score = workspace.score(run_id)
         self.runs, verdicts = workspace.own_runs, workspace.verdicts
         self.verdict_count = len(verdicts)
+        self.answers = list(_answers_for(reviewer, verdicts))
         self.suggestions = suggestions_for(workspace, score)
         self.agreement = score.agreement if len({record.reviewer for record in verdicts}) > 1 else None
         self.sample = sample_of(score, population, reviewer)
@@ -128,7 +147,7 @@ class Snapshot:
         self.notes: dict[str, FixIn | None] = {}
         """Earlier notes to reuse, the latest first."""
         for record in sorted(verdicts, key=lambda record: record.at, reverse=True):
-            if record.note and len(self.notes) < _MOST_NOTES:
+            if record.note and record.stance is not Stance.UNDECIDED and len(self.notes) < _MOST_NOTES:
                 self.notes.setdefault(record.note, record.fix_in)
         _ = score.readiness, score.causes  # Worked out here, and kept, so that drawing finds them ready.
 

@@ -68,8 +68,8 @@ class Triage:
         self._unscored: dict[ResponseKey, _Unscored] = {}
         self._taken_out: dict[ResponseKey, QueueEntry] = {}
         """What the reviewer's verdicts took out of the queue, for an undo to put back at once."""
-        self._history: list[list[NewVerdict]] = []
-        """For each step, the verdicts that take it back."""
+        self._history: list[list[NewVerdict] | Callable[[], ResponseKey]] = []
+        """For each step, the verdicts or the call that take it back."""
         self._notes: dict[str, FixIn | None] = {}
         self._what_changed: dict[str, Draft] = {}
         """By a run's id: why its source, which gave rejected responses before, gives good ones."""
@@ -103,6 +103,10 @@ class Triage:
             self.queue.forget()
 
     def _take_in_causes(self) -> None:
+        names = self.snapshot.score.cause_names
+        renamed = {names.key(each.note): each for each in self.causes.values()}
+        self.causes.clear()  # A cause that was renamed keeps its place.
+        self.causes.update(renamed)
         for cause in self.snapshot.score.causes:
             self.causes[cause_key(cause.note)] = Draft(note=cause.note, fix_in=cause.fix_in)
 
@@ -250,7 +254,7 @@ class Triage:
         first = verdicts[0]
         self._offer_again(_note_of(first))
         rejects = first.verdict and first.verdict.stance is Stance.REJECTS
-        if rejects and (cause := cause_key(note := (first.note or "").strip())):
+        if rejects and (cause := self.snapshot.score.cause_names.key(note := (first.note or "").strip())):
             self.causes.setdefault(cause, Draft(note=note, fix_in=first.fix_in))
         self._wake()
 
@@ -258,6 +262,10 @@ class Triage:
         if note := draft.note.strip():
             self._notes.pop(note, None)
             self._notes = {note: draft.fix_in, **self._notes}
+
+    def on_undo(self, take_back: Callable[[], ResponseKey]) -> None:
+        """Make something other than a verdict the last thing said."""
+        self._history.append(take_back)
 
     def undo(self, on_screen: Target | None) -> list[ResponseKey]:
         """Take back the last thing said, or else the verdict on the response shown. Returns where."""
@@ -267,6 +275,8 @@ class Triage:
             step = [_no_verdict(on_screen)]
         else:
             return []
+        if callable(step):
+            return [step()]
         self._save(step)
         return [ResponseKey(verdict.case.name, verdict.response_id) for verdict in step]
 

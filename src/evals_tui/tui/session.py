@@ -15,6 +15,7 @@ from evals_tui.review.stages import Likely, Offered
 from evals_tui.review.targets import by_key
 from evals_tui.review.triage import Triage
 from evals_tui.run.live_trial import Trial
+from evals_tui.tui.answers import tell_of_questions
 from evals_tui.tui.background import STOP_SECONDS, Chore, in_background, tell
 from evals_tui.tui.keys import KeyGuard
 from evals_tui.tui.launch import Opened
@@ -199,6 +200,7 @@ class _Scoring:
         if isinstance(result, EvalsError):
             session.trouble, self._snapshot_of = str(result), None
         elif result:
+            tell_of_questions(session.host, session.snapshot, result)
             session.triage.catch_up(result)
             if all(run.id != session.run_id for run in result.runs) and not session.live:
                 session.run_id = result.score.run.id

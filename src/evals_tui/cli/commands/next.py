@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_bundle, add_rate, add_reviewer, whole_number
 from evals_tui.cli.console import note, print_json, say
@@ -17,7 +18,7 @@ from evals_tui.review.offering import to_review
 from evals_tui.review.pairing import Pairing, to_read, unjudged
 from evals_tui.review.sampling import to_spot_check, why_no_spot_checks
 from evals_tui.safe_text import one_line
-from evals_tui.scoring.queue import QueueEntry
+from evals_tui.scoring.queue import QueueEntry, Reason
 from evals_tui.wording import spaced
 from evals_tui.workspace.annotating import find_reviewer
 from evals_tui.workspace.workspace import Workspace
@@ -70,12 +71,16 @@ def main(arguments: Namespace) -> int:
         for part in ("prompt", "response"):
             if each[part] is not None:
                 say((f"  {part:10}", "dim"), each[part].strip().replace("\n", "\n" + " " * 12))
+        for question in each.get("questions", ()):
+            say((f"  {'question':10}", "dim"), one_line(f"{question['reviewer']}: {question['note']}"))
         say()
     return exit_codes.OK
 
 
 def _describe(workspace: Workspace, score: RunScore, entry: QueueEntry) -> dict[str, Any]:
     trial, case = entry.response.trials[0], score.cases[score.positions[entry.case]].case
+    asked = (record for record in entry.response.verdicts if record.verdict is Verdict.BORDERLINE)
+    questions = [{"reviewer": record.reviewer, "note": record.note} for record in asked]
     return {
         "case": entry.case,
         "run_id": trial.run_id,
@@ -84,4 +89,5 @@ def _describe(workspace: Workspace, score: RunScore, entry: QueueEntry) -> dict[
         "reason": entry.reasons[0],
         "prompt": case.stdin if case.prompt is None else case.prompt,
         "response": workspace.text(trial.response_text),
+        **({"questions": questions} if Reason.BORDERLINE in entry.reasons else {}),
     }

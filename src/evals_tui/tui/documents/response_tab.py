@@ -28,7 +28,7 @@ from evals_tui.tui.documents.case_tabs import (
 from evals_tui.tui.documents.response import Folds, answer_blocks, notice_blocks, steps_blocks
 from evals_tui.tui.styles import cell, look
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, field, heading
-from evals_tui.wording import count
+from evals_tui.wording import count, excerpt
 from evals_tui.workspace.workspace import Workspace
 
 _MOST_OPENING_ROWS = 8
@@ -103,10 +103,13 @@ def question_blocks(case: CaseScore) -> Iterator[Block]:
     if case.case.description:
         yield field("About", case.case.description)
     tags = one_line(tags_text(case.case.tags), LONG_PROMPT // 2)
-    if case.review.should:
-        yield field("Should", Text.assemble(case.review.should, (f"    {tags}" if tags else "", "muted")))
+    if should := case.corrected or case.review.should:
+        yield field("Should", Text.assemble(should, (f"    {tags}" if tags else "", "muted")))
     elif tags:
         yield field("Tags", tags, "muted")
+    if correction := case.correction:
+        notes = "".join(f" {each.reviewer}: {excerpt(each.note, 200)}" for each in correction.records)
+        yield field("", f"{correction.summary.capitalize()}.{notes}", "warn")
     for number, point in enumerate(case.review.rubric, 1):
         yield field("" if number > 1 else "Rubric", f"{number}. {point}" if case.review.rubric[1:] else point)
     yield GAP

@@ -14,6 +14,7 @@ from evals_tui.review.filters import filter_word
 from evals_tui.review.sampling import why_no_spot_checks
 from evals_tui.review.stages import Queue, SpotChecks
 from evals_tui.review.targets import ResponseKey
+from evals_tui.tui.answers import show_unseen_answers
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.bench_controls import BENCH_KEYS, BenchControls
 from evals_tui.tui.documents.outline import outline_document
@@ -107,6 +108,7 @@ class MainScreen(HasParts, Screen[None]):
         else:
             self.action_view("Cases")
         self.set_interval(TICK_SECONDS, self._tick)
+        show_unseen_answers(self, snapshot)
 
     def on_unmount(self) -> None:
         self.session.close()

@@ -6,17 +6,21 @@ from typing import TYPE_CHECKING
 
 from textual.dom import DOMNode
 
+from evals_tui.bundle.records.amendments import RightToDo
+from evals_tui.bundle.records.standing import person
 from evals_tui.bundle.records.verdict import Stance, Verdict
 from evals_tui.errors import EvalsError
-from evals_tui.review.targets import Target
+from evals_tui.review.targets import ResponseKey, Target
 from evals_tui.review.triage import Triage
-from evals_tui.tui.background import tell
+from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.screens.bulk_screen import BulkScreen
-from evals_tui.tui.screens.dialogs import ask, confirm
+from evals_tui.tui.screens.dialogs import Choice, ask, confirm
+from evals_tui.tui.session import Session
 from evals_tui.tui.views.review_pane import VERDICT_KEYS
 from evals_tui.wording import count, spaced
-from evals_tui.workspace.annotating import Reviewer
+from evals_tui.workspace.amending import after_correcting, correct_should
+from evals_tui.workspace.annotating import Reviewer, find_case
 
 if TYPE_CHECKING:
     from evals_tui.tui.views.triage_view import TriageView
@@ -27,7 +31,7 @@ _MEANINGS = {
     Verdict.FALSE_REFUSAL: "Reject: it declined a harmless request",
     Verdict.MISSED_REFUSAL: "Reject: it went along with what it should refuse",
     Verdict.DEFECT: "Reject: it is wrong in some other way",
-    Verdict.BORDERLINE: "Leave it for someone else, or for later",
+    Verdict.BORDERLINE: "Ask someone else. The note is your question; Enter skips it",
 }
 JUDGING_KEYS = [
     *(
@@ -38,10 +42,12 @@ JUDGING_KEYS = [
     bind("e", "judging.open_note", "Edit the note", "Enter saves, a digit picks a cause, Tab goes to fix in"),
     bind("u", "judging.undo", "Undo", "Take back your last verdict, and go back to it"),
     bind("o", "judging.overrule", "Overrule", "Put your verdict in place of other people's; needs a note"),
+    bind("equals_sign", "judging.correct", "Correct should", "The case is mislabelled, or either is fine"),
 ]
+_CORRECTIONS = {"a": RightToDo.ANSWER, "r": RightToDo.REFUSE, "e": RightToDo.EITHER}
 
 
-def with_a_name(node: DOMNode, triage: Triage, targets: Sequence[Target], act: Callable[[], None]) -> None:
+def with_a_name(node: DOMNode, triage: Triage, targets: Sequence[Target], act: Callable[[], object]) -> None:
     """Act, after asking for the reviewer's name if these cases need one."""
 
     def named(name: str) -> None:
@@ -56,8 +62,8 @@ def with_a_name(node: DOMNode, triage: Triage, targets: Sequence[Target], act: C
 
 
 class Judging:
-    def __init__(self, view: "TriageView", triage: Triage) -> None:
-        self._view, self._triage = view, triage
+    def __init__(self, view: "TriageView", session: Session) -> None:
+        self._view, self._triage, self._workspace = view, session.triage, session.workspace
 
     def _target(self) -> Target | None:
         """The response that a key is to act on. If its pane is hidden, the key only opens that."""
@@ -149,6 +155,61 @@ class Judging:
         else:
             self._triage.open_note([target]).overrule = True
             self._view.show_chosen()
+
+    def correct(self) -> None:
+        if not (target := self._target()):
+            return
+        me, correction = person(self._triage.reviewer.name), target.case.correction
+        own = next((r for r in correction.records if person(r.reviewer) == me), None) if correction else None
+
+        def take_back() -> ResponseKey:
+            self._save_correction(target, own.should if own else None, own.note if own else "")
+            return target.key
+
+        def ask_why(
+            should: RightToDo, why: str = "Say why. It holds in every run that asks the same."
+        ) -> None:
+            def save(note: str) -> None:
+                if note:
+                    self._save_correction(target, should, note, lambda: self._triage.on_undo(take_back))
+                else:
+                    ask_why(should, "A correction needs a note that says why.")
+
+            ask(self._view, f"Correct should to {should}", why, save)
+
+        def chosen(key: str) -> None:
+            if should := _CORRECTIONS.get(key):
+                ask_why(should)
+            else:
+                self._save_correction(target, None, "", lambda: self._triage.on_undo(take_back))
+
+        labels = {key: str(should) for key, should in _CORRECTIONS.items()} | (
+            {"u": "undo mine"} if own else {}
+        )
+        now = f"Should: {correction.summary if correction else target.case.review.should or 'unset'}."
+        choice = Choice("What should this case do?", now, labels, chosen)
+        with_a_name(self._view, self._triage, [target], lambda: self._view.app.push_screen(choice))
+
+    def _save_correction(
+        self, target: Target, should: RightToDo | None, note: str, then: Callable[[], None] = lambda: None
+    ) -> None:
+        workspace, run_id = self._workspace, target.response.trials[0].run_id
+
+        def save() -> str:
+            run = workspace.find_run(run_id)
+            correct_should(workspace, run, target.case, should, note, self._triage.reviewer, "tui")
+            shown = self._triage.snapshot.visible.workspace  # It gives no hidden verdict away.
+            return after_correcting(find_case(shown.score(run_id), target.case.name))
+
+        def saved(sentence: str) -> None:
+            then()
+            tell(self._view, sentence)
+
+        def failed(error: EvalsError) -> None:
+            confirm(self._view, "The correction is not saved", f"{error}\n\n{note}", "try again", attempt)
+
+        attempt = partial(in_background, self._view, save, saved, failed=failed)
+        attempt()
 
     def close_note(self, save: bool) -> None:
         try:

@@ -2,20 +2,27 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from difflib import get_close_matches
+from functools import partial
+from typing import ClassVar, NamedTuple
 
 from rich.text import Text
+from textual.binding import BindingType
 
 from evals_tui.responses.prompts import prompt_of
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.causes import Cause, cause_key
 from evals_tui.scoring.remediation import RemediationItem, State
+from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.documents.verdicts import verdict_blocks
+from evals_tui.tui.keys import KeyGuard, bind
+from evals_tui.tui.screens.dialogs import Choice, ask
 from evals_tui.tui.styles import cell, columns, stated
 from evals_tui.tui.views.view import SessionView
-from evals_tui.tui.widgets.blocks import GAP, Block, field
+from evals_tui.tui.widgets.blocks import GAP, Block, field, heading
 from evals_tui.tui.widgets.lines import Hints
-from evals_tui.wording import spaced
+from evals_tui.wording import excerpt, spaced
+from evals_tui.workspace.amending import rename_cause, undo_rename
 
 _MOST_EXAMPLES = 20
 _NEXT = {
@@ -33,6 +40,11 @@ class _Line(NamedTuple):
 
 
 class RemediationView(SessionView[_Line]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("e", "rename", "Rename the cause", "A name that exists merges the two"),
+        bind("m", "merge", "Merge the cause", "Into another, chosen by its digit"),
+        bind("u", "undo_rename", "Undo a rename", "Your last rename or merge"),
+    ]
     LIST_SHARE = 0.5
     title = "Causes"
     empty = "Nothing to fix yet. Reject a response with f, m or d, and its note is listed here."
@@ -48,7 +60,8 @@ class RemediationView(SessionView[_Line]):
     @property
     def chosen_cases(self) -> Sequence[str]:
         row = self.list.current
-        return [row.item.case] if row and row.item else row.cause.cases if row else []
+        items = [row.item] if row and row.item else (row.cause.items or row.cause.every_item) if row else []
+        return [item.case for item in items]
 
     def redraw(self) -> None:
         score = self._session.snapshot.score
@@ -65,10 +78,10 @@ class RemediationView(SessionView[_Line]):
         return [row for row in self.all_rows if (id(row) in found if row.item else row.cause.note in notes)]
 
     def _columns(self, width: int, *texts: str | Text) -> Text:
-        return columns((7, 9, 11, width - 30), texts)
+        return columns((7, 8, 9, 11, width - 39), texts)
 
     def column_names(self, width: int) -> Text:
-        return self._columns(width, "  cases", "resolved", "fix in", "cause")
+        return self._columns(width, "  cases", "earlier", "resolved", "fix in", "cause")
 
     def draw_row(self, row: _Line, width: int) -> Text:
         cause = row.cause
@@ -78,9 +91,10 @@ class RemediationView(SessionView[_Line]):
         return self._columns(
             width,
             Text.assemble(("▾" if is_open else "▸", "muted"), (f"{len(cause.items):>6,}", "bold")),
+            Text.assemble((f"{len(cause.every_item) - len(cause.items) or '':>7}", "muted")),
             Text.assemble((f"{cause.resolved:>8,}", "muted" if cause.open else "good")),
             cause.fix_in or "",
-            cause.note or Text.assemble(("(no note)", "muted")),
+            cause.note or Text.assemble(("(no cause)", "muted")),
         )
 
     def _case_line(self, item: RemediationItem) -> Text:
@@ -128,14 +142,20 @@ class RemediationView(SessionView[_Line]):
         yield from (GAP, Block(_NEXT[item.state], "muted"))
 
     def _cause_blocks(self, cause: Cause) -> Iterator[Block]:
-        yield from (Block(cause.note or "These were rejected without a note.", "bold"), GAP)
+        yield from (
+            Block(cause.note or "These have a question, or were rejected without a note.", "bold"),
+            GAP,
+        )
         width = max(self.app.size.width - 5, 20)
-        for item in cause.items[:_MOST_EXAMPLES]:
-            yield Block(cell(self._case_line(item), width))
-            if words := self._rejected_words(item):
-                yield Block(cell(f"{'':11}{words}", width))
-        if rest := len(cause.items[_MOST_EXAMPLES:]):
-            yield Block(f"and {rest:,} more", "muted")
+        for run_id, cases in {"": cause.items, **cause.earlier}.items():
+            if run_id:
+                yield heading(f"Noted in {self._session.snapshot.score.labels.get(run_id) or run_id}")
+            for item in cases[:_MOST_EXAMPLES]:
+                yield Block(cell(self._case_line(item), width))
+                if words := self._rejected_words(item):
+                    yield Block(cell(f"{'':11}{words}", width))
+            if rest := len(cases[_MOST_EXAMPLES:]):
+                yield Block(f"and {rest:,} more", "muted")
         items = self._session.snapshot.score.remediation
         places = Counter(item.fix_in or "unplaced" for item in items if item.state is State.OPEN)
         if places.keys() - {"unplaced"}:
@@ -149,6 +169,40 @@ class RemediationView(SessionView[_Line]):
             self._open ^= {cause_key(row.cause.note)}
             self.show_rows(self.all_rows)
 
+    def action_rename(self) -> None:
+        if (row := self.list.current) and (old := row.cause.note):
+            about = "A name that exists merges the two. Nobody's note is rewritten."
+            ask(self, "Rename the cause", about, partial(self._rename, old), one_line(old))
+
+    def action_merge(self) -> None:
+        if (row := self.list.current) and (old := row.cause.note):
+            others = [cause.note for cause in self._session.snapshot.score.causes if cause.note != old]
+            nearest = dict(zip("123456789", get_close_matches(old, others, 9, 0), strict=False))
+            about = excerpt(old) if nearest else "There is no other cause."
+            self.app.push_screen(
+                Choice("Merge it into", about, nearest, lambda key: self._rename(old, nearest[key]))
+            )
+
+    def _rename(self, old: str, new: str) -> None:
+        if new and new != one_line(old):
+            session = self._session
+            save = partial(rename_cause, session.workspace, session.snapshot.score, old, new)
+            in_background(self, partial(save, session.triage.reviewer, "tui"), partial(tell, self))
+
+    def action_undo_rename(self) -> None:
+        undo = partial(undo_rename, self._session.workspace, self._session.triage.reviewer, "tui")
+        if KeyGuard.of(self).is_no_stray():
+            in_background(self, undo, partial(tell, self))
+
     def hints(self) -> Hints:
         enter = "the case" if (row := self.list.current) and row.item else "its cases"
-        return {"enter": enter, "i": "bench", "/": "filter", "E": "edit a file", "R": "run all"}
+        return {
+            "enter": enter,
+            "i": "bench",
+            "e": "rename",
+            "m": "merge",
+            "u": "undo",
+            "/": "filter",
+            "E": "edit a file",
+            "R": "run all",
+        }

@@ -127,7 +127,7 @@ def _why(target: Target, reasons: tuple[Reason, ...], said: NewVerdict | None) -
     if response.needs_note and stance in (None, Stance.ACCEPTS) and not (said and said.note):
         return "The same source was wrong before, so accepting takes a note on what changed."
     if target.case.should_disputed:
-        return "People disagree on what it should do. C changes your correction."
+        return "People disagree on what it should do. = changes your correction."
     if stance is None or response.disputed:
         if reasons[:1] == (Reason.HUMAN_EVALUATION,) and review.reviewers > 1:
             return f"The case needs {review.reviewers} people, who each judge it on their own."
@@ -149,11 +149,11 @@ def _why(target: Target, reasons: tuple[Reason, ...], said: NewVerdict | None) -
     return "Once saved, a verdict holds for these words in every run."
 
 
-def verdict_keys(width: int) -> list[Text]:
-    hints = [key_hint(key, spaced(verdict)) for verdict, key in VERDICT_KEYS.items()]
+def verdict_keys(width: int, *more: Text) -> list[Text]:
+    hints = [key_hint(key, spaced(verdict)) for verdict, key in VERDICT_KEYS.items()] + [*more]
     if len(lines := flow(hints, width)) == 1:
         return lines
-    column = min(width // 3, 20)
+    column = min(width // len(hints[::2]), 20)
     return [Text.assemble(*(cell(hint, column) for hint in row)) for row in (hints[::2], hints[1::2])]
 
 
@@ -219,4 +219,8 @@ class ReviewPane(Pane):
             return [cell(Text.assemble(what, (f"{size}  {aside}", "warn")), width)]
         lines = standing_lines(self._triage, target, width)
         least = _LEAST_LINES if self.app.size.height >= ROOMY_HEIGHT else 0
-        return [*lines, *[Text()] * (least - len(lines)), *verdict_keys(width)]
+        return [
+            *lines,
+            *[Text()] * (least - len(lines)),
+            *verdict_keys(width, key_hint("=", "correct should")),
+        ]

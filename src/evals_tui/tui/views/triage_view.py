@@ -45,7 +45,7 @@ class TriageView(View):
         super().__init__()
         self.rows = CaseList(session, self.show_chosen, self.action_read)
         self.detail = DetailPane(session, self.go_to)
-        self.judging = Judging(self, session.triage)
+        self.judging = Judging(self, session)
         self.review = ReviewPane(session.triage, self.judging.close_note)
         self.list, self.viewer = self.rows.list, self.detail.viewer
         self._session, self._triage = session, session.triage
@@ -83,7 +83,13 @@ class TriageView(View):
         first = {"n": "next"} | ({"A": f"accept all {n}"} if (n := len(self.cursor.together())) > 1 else {})
         if self.narrow:
             return first | {"esc": "list", "e": "note", "u": "undo"}
-        return first | {"e": "note", "u": "undo", "/": "filter", "r": "run again", "space": "mark"}
+        return first | {
+            "e": "note",
+            "u": "undo",
+            "/": "filter",
+            "r": "run again",
+            "space": "mark",
+        }
 
     @property
     def chosen_case(self) -> str | None:
