@@ -1,6 +1,6 @@
 """How long a key takes to paint in a real pseudo-terminal, and how many keys the round after a fix takes.
 
-python -m tests.benchmarks.keys [running] [learning] [transcript] [round]    (all by default)
+python -m tests.benchmarks.keys [running] [learning] [pairs] [transcript] [round]    (all by default)
 """
 
 import asyncio
@@ -100,6 +100,28 @@ def learning(folder):
     show_slowest("verdict key with the learner at work", busy, idle)
 
 
+def pairs(folder):
+    """From a pair's second verdict to the next pair: at 10,000 cases, against 200."""
+    times = []
+    for many in (10_000, 200):
+        for label in ("old", "new"):
+            texts = (f"Answer {label} {' '.join(random.choices(WORDS, k=60))}" for _ in range(many))
+            bundle = imported(folder / f"pairs-{many}", [row(f"c{n}", text) for n, text in enumerate(texts)])
+        with Terminal(bundle, command=PROGRAM) as terminal:
+            terminal.await_bytes(b"IMPORTED", 120)
+            terminal.send("5p")
+            terminal.await_bytes(b"more pairs would", 300)
+            rest(terminal, 2)
+            times.append([])
+            for _ in range(SAMPLES):
+                rest(terminal, 0.15)
+                latency(terminal, "a", b"acceptable")
+                rest(terminal, 0.15)
+                terminal.send("Z")
+                times[-1].append(latency(terminal, "a", b"Answer "))
+    show_slowest("verdict key to next pair", *times)
+
+
 def transcript(folder):
     """Coming to a row and opening a step, on transcripts of 2,000 steps against those of 2."""
     times = []
@@ -160,7 +182,13 @@ def round_after_a_fix(folder):
 
 if __name__ == "__main__":
     random.seed(0)
-    parts = {"running": running, "learning": learning, "transcript": transcript, "round": round_after_a_fix}
+    parts = {
+        "running": running,
+        "learning": learning,
+        "pairs": pairs,
+        "transcript": transcript,
+        "round": round_after_a_fix,
+    }
     with scratch() as place:
         for name in sys.argv[1:] or parts:
             parts[name](place)

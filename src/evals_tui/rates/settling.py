@@ -122,24 +122,27 @@ class ComparedRate:
         leads = self.measure is not WRONG or self._compared.wrong_leads or self._compared.chosen is WRONG
         return self._firmest_change(leads).model_copy(update={"leads": leads})
 
-    def _firmest_change(self, leads: bool) -> RateChange:
+    def by_people(self) -> RateChange | None:
+        """What people's verdicts tell, on the basis that tells most. None if they are too few."""
         title, cases = self.measure.title, len(self.cases)
         if census := self._census():
             by = "checks and people's verdicts" if self.measure is WRONG else "people's verdicts"
             sentence = settled_sentence(title, census, f"by {by} on {count(cases, 'case')}")
             return _change(title, census, Basis.CENSUS, cases, sentence)
-        samples = [each for each in (self._by_pairs(), self._by_spot_checks()) if each]
-        samples.sort(key=lambda each: (not each[0].clear, each[0].interval[1] - each[0].interval[0]))
-        if not samples:
+        if not (samples := [each for each in (self._by_pairs(), self._by_spot_checks()) if each]):
+            return None
+        found, grounds = min(samples, key=lambda each: (not each[0].clear, max(map(abs, each[0].interval))))
+        return _change(title, found, Basis.SAMPLE, cases, settled_sentence(title, found, grounds))
+
+    def _firmest_change(self, leads: bool) -> RateChange:
+        if not (change := self.by_people()):
             return self._guess(leads)
-        found, grounds = samples[0]
-        change = _change(title, found, Basis.SAMPLE, cases, settled_sentence(title, found, grounds))
-        if found.clear:
+        if change.basis is Basis.CENSUS or change.verdict is not Finding.UNCLEAR:
             return change
         # A sample that is too small to tell must not hide a rise that nothing speaks against.
         if (guess := self._guess(leads)).verdict is Finding.WORSE:
             return guess
-        if max(map(abs, found.interval)) > NARROW and guess.pairs_to_go:
+        if max(map(abs, change.interval)) > NARROW and guess.pairs_to_go:
             sentence = f"{change.sentence} About {count(guess.pairs_to_go, 'pair')} would settle it."
             return change.model_copy(update={"sentence": sentence, "pairs_to_go": guess.pairs_to_go})
         return change
@@ -222,11 +225,12 @@ class ComparedRate:
     def _flags(self, case: CaseScore) -> list[CountedTrial]:
         """With the flags of the detector that both runs share."""
         pause_if_asked()
-        detect, guess = self._compared.detect, self.measure.guess
-        return [
-            t._replace(flagged=guess(replace(t.response, refusal=detect(t.response)), case.review))
-            for t in always_counted(self.measure, case)
-        ]
+        trials = always_counted(self.measure, case)
+        for place, trial in enumerate(trials):
+            if (refusal := self._compared.detect(trial.response)) != trial.response.refusal:
+                flagged = self.measure.guess(replace(trial.response, refusal=refusal), case.review)
+                trials[place] = trial._replace(flagged=flagged)
+        return trials
 
     def _guess(self, leads: bool) -> RateChange:
         """Verdicts are no part of it, or the run that people read more closely would look worse."""
