@@ -144,28 +144,48 @@ class BenchScreen(Screen[None]):
                 field.can_focus = visible(text) == text
             except EvalsError as error:
                 text, field.can_focus = str(error), False
-            field.load_text(visible(text))
+            field.load_text(visible(text).removesuffix("\n"))
         self._redraw()
 
     def _text_of(self, field: str) -> str:
         return self.desk.text if field == "draft" else self.desk.prompt(self._name_of_case)
 
+    def _lay_out(self) -> None:
+        """On a narrow screen, a table or an explanation takes the room of what it has no use for."""
+        step, panes, wide = self.step, self._panes, self.size.width >= _WIDE
+        choosing, explained = bool(step and step.choice), step.explanation if step and not wide else None
+        self.set_class(wide, "-wide")
+        self._editors.display = not self._opened
+        panes["stored"].display = not (choosing or explained)
+        wanted = {
+            "prompt": not choosing and not (explained and not explained.subject),
+            "draft": not explained,
+        }
+        heights = {}
+        for name, field in self._fields.items():
+            panes[name].display = (wanted[name] or self.focused is field) and (
+                name == "prompt" or bool(self.desk.file)
+            )
+            share = 0.45 if self.focused is field else 0.12 if name == "prompt" and not wide else 0.27
+            heights[name] = min(field.wrapped_document.height, max(int(self.size.height * share), 1))
+        if wide:
+            most = max(heights["prompt"] - 1, heights["draft"])
+            heights = {"prompt": most + 1, "draft": most}
+        for name, field in self._fields.items():
+            field.styles.height = heights[name]
+
     @on(events.DescendantFocus)
     @on(events.Resize)
     def _redraw(self) -> None:
         desk, step, panes = self.desk, self.step, self._panes
-        choosing = bool(step and step.choice)
-        self.set_class(self.size.width >= _WIDE, "-wide")
-        self._editors.display = not self._opened
-        panes["prompt"].display = not choosing or self.focused is self._fields["prompt"]
-        panes["draft"].display, panes["stored"].display = bool(desk.file), not choosing
+        self._lay_out()
         panes["prompt"].caption("Prompt", "edited" if self._name_of_case in desk.memory.prompts else "")
         panes["draft"].caption(desk.file or "")
         panes["stored"].caption("Stored")
         for bar in (*self._bars, self._drafts):
             bar.redraw()
         row = desk.draft.name if desk.draft else AS_IT_IS.name
-        moving = step and step.running and not choosing and spinner()
+        moving = step and step.running and not step.choice and spinner()
         state = (
             step,
             step and (step.made, step.running),
@@ -283,12 +303,15 @@ class BenchScreen(Screen[None]):
         self.desk.edit_prompt(self._name_of_case, self._fields["prompt"].text)
 
     def _draft_edited(self) -> None:
-        self._safely(partial(self.desk.edit, self._fields["draft"].text))
+        self._safely(
+            lambda: self.desk.edit(self._fields["draft"].text + "\n" * self.desk.text.endswith("\n"))
+        )
 
     def action_edit(self, name: str) -> None:
         if self._fields[name].can_focus:
-            self._opened, self._editors.display, self._panes[name].display = False, True, True
+            self._opened = False
             self.set_focus(self._fields[name])
+            self._redraw()
         else:
             self.action_edit_outside(name)
 
