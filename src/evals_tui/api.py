@@ -9,7 +9,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.fixture import loading
 from evals_tui.workspace.annotating import annotate_case
 from evals_tui.workspace.planning import RunOptions
-from evals_tui.workspace.reports import ReportedRun
+from evals_tui.workspace.reports import JUST_RUN, ReportedRun
 from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.workspace import Workspace
 
@@ -37,7 +37,7 @@ def run_fixture(
     options = RunOptions(cases=names, jobs=jobs, label=label)
     live = LiveRun.of(Path(path), options, bundle=None if bundle is None else Path(bundle), explore=explore)
     live.execute()
-    return ReportedRun(live.workspace, live.score(), just_run=True).report().model_dump(mode="json")
+    return ReportedRun(live.workspace, live.score(), JUST_RUN).report().model_dump(mode="json")
 
 
 def read_report(bundle: StrPath, *, run: str | None = None) -> dict[str, Any]:

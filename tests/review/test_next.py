@@ -36,6 +36,7 @@ def test_the_queue_comes_first_and_then_what_is_like_the_rejected(bundle):
     assert offered(path) == [
         {
             "case": "c34",
+            "run_id": evals_tui.read_report(path)["run_id"],
             "trial": 1,
             "response_id": evals_tui.read_report(path)["queue"][0]["response_id"],
             "reason": "suspected_false_refusal",

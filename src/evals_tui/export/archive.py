@@ -7,7 +7,6 @@ import stat
 import tempfile
 import zipfile
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -59,7 +58,7 @@ def write_zip(exported: ReportedRun, file: BinaryIO, *, allow_secrets: bool = Fa
             raise HoldsSecrets(places)
         still.blobs.symlink_to(os.path.abspath(bundle.blobs))
         workspace = Workspace(still)
-        exported = replace(exported, workspace=workspace, score=workspace.score(exported.score.run.id))
+        exported = ReportedRun(workspace, workspace.score(exported.score.run.id), exported.freshness)
         report = build_report(exported.score, ".", exported.warnings, exported.suggestions)
         hashes: dict[str, str] = {}
         with zipfile.ZipFile(file, "w") as archive:

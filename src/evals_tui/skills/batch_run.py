@@ -14,7 +14,7 @@ from evals_tui.masking import Masker
 from evals_tui.safe_text import storable
 from evals_tui.scoring.outcomes import Readiness, worst
 from evals_tui.workspace.planning import RunOptions
-from evals_tui.workspace.reports import ReportedRun
+from evals_tui.workspace.reports import JUST_RUN, ReportedRun
 from evals_tui.workspace.results import Result, of_live_run, of_stored_run
 from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.workspace import Workspace
@@ -110,7 +110,7 @@ class BatchRun:
                 live.execute()
         finally:
             self.live = None
-        run = ReportedRun(workspace, live.score(), just_run=True)
+        run = ReportedRun(workspace, live.score(), JUST_RUN)
         return FixtureRun(path, of_live_run(live, run), run, new_bundle=live.new_bundle)
 
 

@@ -22,6 +22,8 @@ from evals_tui.workspace.workspace import Workspace, default_run
 
 CHECKED_BYTES = 1024 * 1024
 """How much of the other runs a report reads to warn of their damage. `verify` reads them all."""
+JUST_RUN = Freshness()
+"""Whether the source changed while it ran is in the run's own records."""
 
 
 def runs_of_its_fixture(workspace: Workspace, run: Run) -> list[Run]:
@@ -35,8 +37,8 @@ class ReportedRun:
 
     workspace: Workspace
     score: RunScore
-    just_run: bool = False
-    """Its source isn't compared again. Whether that changed while it ran is in its own records."""
+    known_freshness: Freshness | None = None
+    """If it is given, the run's source isn't compared with the files again."""
 
     @classmethod
     def of(cls, workspace: Workspace, run: str | None) -> Self:
@@ -45,7 +47,7 @@ class ReportedRun:
 
     @cached_property
     def freshness(self) -> Freshness:
-        return Freshness() if self.just_run else check_freshness(self.workspace, self.score)
+        return self.known_freshness or check_freshness(self.workspace, self.score)
 
     @cached_property
     def suggestions(self) -> Suggestions:

@@ -45,7 +45,8 @@ def accident(argv: Sequence[str], proof: Proof, guard: str, exit_code: int, outp
 def _in_a_summary(guard: str, output: str) -> bool:
     """`run` exits 1 for a case that is blocked or awaits review too, so its exit code doesn't tell."""
     name = re.escape(one_line(guard))
-    failed, rejected = rf"{Outcome.FAIL} {name}(?: \(|$)", rf"{State.OPEN} {name}  (?!borderline)"
+    failed = rf"{Outcome.FAIL} {name}(?: \(|  |$)"
+    rejected = rf"{State.OPEN} {name}\n(?:    .*\n)*?    (?:(?:false|missed) refusal|defect)\b"
     return re.search(rf"^  (?:{failed}|{rejected})", output, re.MULTILINE) is not None
 
 
