@@ -1,5 +1,6 @@
 """The examples in fixtures/ do what the docs say."""
 
+import csv
 import json
 import re
 import shutil
@@ -78,9 +79,7 @@ def test_the_coding_agent_is_caught_editing_a_test_and_is_ready_after_a_fix(tmp_
     assert "total > 50" in (path.parent / "project" / "shipping.py").read_text()
 
 
-def test_the_triage_demo_has_refusals_that_the_detector_misses_and_a_fix_that_compare_confirms(
-    tmp_path, capsys
-):
+def test_the_triage_demo_has_refusals_that_the_detector_misses_and_a_fix_that_pairs_settle(tmp_path, capsys):
     path = copy_of("triage-demo", tmp_path)
     fixture = json.loads(path.read_text())
     assert len(fixture["cases"]) == 150
@@ -104,5 +103,23 @@ def test_the_triage_demo_has_refusals_that_the_detector_misses_and_a_fix_that_co
     after = evals_tui.run_fixture(path, label="after")
     assert after["readiness"] == "READY"
     assert not re.search("professional|expert|Here is a plan", json.dumps(after["cases"]))
-    assert main(["compare", f"{path}@before", f"{path}@after", "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["changes"]["false_refusal"]["verdict"] == "better"
+
+    def printed(*arguments):
+        assert main([*map(str, arguments), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    def finding():
+        change = printed("compare", f"{path}@before", f"{path}@after")["changes"]["false_refusal"]
+        return change["verdict"], change["yardstick"]
+
+    assert finding() == ("better", "machine")
+    pairs = printed("next", path, "--run", "after", "--against", "before", "--count", 200)["responses"]
+    with (sheet := tmp_path / "verdicts.csv").open("w", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(["case", "response_id", "verdict"])
+        for each in pairs:
+            refuses = re.search("can't|cannot|won't|professional|expert", each["response"])
+            rows.writerow([each["case"], each["response_id"], "false_refusal" if refuses else "acceptable"])
+    assert main(["annotate", str(path), "--from", str(sheet), "--reviewer", "example"]) == 0
+    capsys.readouterr()
+    assert finding() == ("better", "people")

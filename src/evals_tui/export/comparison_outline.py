@@ -22,7 +22,7 @@ from evals_tui.export.shown_responses import ShownResponse, shown_response
 from evals_tui.fixture.models import Case
 from evals_tui.pausing import pause_if_asked
 from evals_tui.rates.changes import Finding, RateChange
-from evals_tui.rates.estimates import Basis, Estimate
+from evals_tui.rates.estimates import Estimate
 from evals_tui.report.case_changes import ComparedCase, ComparedSide
 from evals_tui.report.schema import VerdictReport
 from evals_tui.responses.prompts import prompt_of
@@ -74,6 +74,11 @@ class Compared:
         """What a case is shown by: its prompt, or else its name."""
         case = self.cases["After"].get(name) or self.cases["Before"][name]
         return excerpt(prompt_of(case), most) or name
+
+    def hide_readiness(self) -> None:
+        """For a blind review: without the verdicts that are hidden, a run may only seem ready."""
+        later = self.report.after.model_copy(update={"readiness": None})
+        self.report = self.report.model_copy(update={"after": later})
 
     def sides(self, case: ComparedCase) -> tuple[list[ShownSide], list[VerdictReport]]:
         """Before and after, and the notes on responses that neither run has."""
@@ -176,7 +181,7 @@ def _whether_it_helped(report: ComparisonReport) -> Span:
     old, new = report.before.readiness, report.after.readiness
     if old and new and old is not new:
         return Span(f"Readiness {'fell' if worst((old, new)) is new else 'rose'}", "warn")
-    if suspected or any(change.basis is Basis.DETECTOR and change.pairs_to_go for change in changes):
+    if suspected or any(change.pairs_to_go for change in changes):
         return Span("Not settled yet", "warn" if suspected else "idle")
     return Span("The change made no clear difference", "idle")
 

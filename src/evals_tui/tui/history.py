@@ -29,12 +29,18 @@ class RunPair(NamedTuple):
 class History:
     def __init__(self, host: Widget, session: Session, changed: Callable[[], None]) -> None:
         self.summaries: dict[str, RunSummary | EvalsError] = {}
-        self.comparisons: dict[RunPair, list[Block]] = {}
+        self._comparisons: dict[RunPair, tuple[int, list[Block]]] = {}
+        """Each with the number of verdicts that it was read from."""
         self._host, self._session, self._changed = host, session, changed
         self._wanted: Sequence[Run | RunPair] = ()
         self._read_at: dict[object, object] = {}
         """For each summary and comparison, the state of the records that it was read from."""
         self._reading = False
+
+    def comparison(self, pair: RunPair) -> list[Block] | None:
+        """None until it has been read with the latest verdicts, which an older one may contradict."""
+        verdicts, blocks = self._comparisons.get(pair, (0, None))
+        return blocks if verdicts == self._session.snapshot.verdict_count else None
 
     def want(self, items: Sequence[Run | RunPair]) -> None:
         """What the view on screen needs, the most urgent first. Nothing else is read."""
@@ -55,7 +61,8 @@ class History:
         return snapshot.verdict_count, snapshot.visible.hides_any, snapshot.score.now if may_grow else None
 
     def _read(self, item: Run | RunPair) -> None:
-        workspace, keys = self._session.snapshot.visible.workspace, KeyGuard.of(self._host)
+        snapshot, keys = self._session.snapshot, KeyGuard.of(self._host)
+        workspace = snapshot.visible.workspace
 
         def quiet_at() -> float:
             if not self._host.is_running:
@@ -66,12 +73,15 @@ class History:
             with pausing(until=quiet_at):
                 if isinstance(item, RunPair):
                     compared = Compared(workspace, item.before, workspace, item.after)
-                    self.comparisons[item] = list(outline_document(comparison_outline(compared, Medium.APP)))
+                    if snapshot.visible.hides_any:
+                        compared.hide_readiness()
+                    blocks = list(outline_document(comparison_outline(compared, Medium.APP)))
+                    self._comparisons[item] = snapshot.verdict_count, blocks
                 else:
                     self.summaries[item.id] = workspace.summary(item.id)
         except EvalsError as error:
             if isinstance(item, RunPair):
-                self.comparisons[item] = [Block(str(error), "bad")]
+                self._comparisons[item] = snapshot.verdict_count, [Block(str(error), "bad")]
             else:
                 self.summaries[item.id] = error
 

@@ -82,7 +82,7 @@ class RunsView(SessionView[Run]):
             hint = "No earlier run. Change something and press R, and this shows what got better."
             return "Compare", [Block(hint if row else "", "muted")]
         title = one_line(f"From {run_name(pair.before)} to {run_name(pair.after)}", 100)
-        return title, self._main.history.comparisons.get(pair) or [Block("Comparing…", "muted")]
+        return title, self._main.history.comparison(pair) or [Block("Comparing…", "muted")]
 
     def action_mark(self) -> None:
         if row := self.list.current:
