@@ -17,6 +17,7 @@ from evals_tui.bench.target import Target
 from evals_tui.bundle.records.trial import Blobs, Outcome, Output, TrialRecord
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.models import Case
+from evals_tui.fixture.trial_setup import FIXTURE_FOLDER
 from evals_tui.responses.transcripts.formats import read_transcript
 from evals_tui.responses.transcripts.model import TranscriptError
 from evals_tui.review.reading.parts import Parts, parts_of
@@ -195,7 +196,7 @@ class Caller:
         planned = PlannedCase.of(target.fixture, call.case, (), call.name)
         masker = target.masker.knowing((), (candidate.data.decode(errors="replace"), asked_by(call.case)))
         context = replace(target.context, masker=masker, scratch=self._scratch)
-        argv = planned.setup.argv(call.case.command, str(context.folder))
+        argv = planned.setup.argv(call.case.command, {FIXTURE_FOLDER: str(context.folder)})
         is_chat = not planned.setup.workdir and servable(argv, context.folder, planned.setup.env)
         if not subject and (is_chat or target.given):
             return context, planned, None

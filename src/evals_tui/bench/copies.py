@@ -51,7 +51,7 @@ class Layout:
         near = (
             os.path.dirname(name) for name in (*fixture.subject_files, *written) if not os.path.isabs(name)
         )
-        templates = filter(None, (fixture.setup_of(case).template for case in cases))
+        templates = (path for case in cases for path in fixture.setup_of(case).sources)
         self._whole = {skill_of(path), *(_real(folder / name) for name in (*near, *templates))}
         repo = repo_root(folder)
         project = Path(os.path.commonpath([*self._whole, *self._subjects, repo or folder]))

@@ -207,6 +207,7 @@ def _trial(trial: TrialRecord) -> schema.TrialReport:
         and schema.ChangesReport(
             files=list(trial.changes.files), unlisted=trial.changes.unlisted, diff=trial.changes.diff.excerpt
         ),
+        check_output=trial.check_output and trial.check_output.excerpt,
     )
 
 

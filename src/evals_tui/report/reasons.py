@@ -1,18 +1,21 @@
 """In plain sentences: why a run has its readiness, what would prove a claim, and what to warn of."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
+from itertools import product
 
-from evals_tui.bundle.records.trial import Outcome
+from evals_tui.bundle.records.trial import Outcome, by_product_glob
 from evals_tui.fixture.admission import NotAdmitted
 from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import Fixture
+from evals_tui.fixture.places import unreachable_files
 from evals_tui.fixture.spelling import idle_keys
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.claims import ClaimScore, ClaimVerdict, SlotStatus, deciding, why_ignored
-from evals_tui.scoring.evidence import Miss
+from evals_tui.scoring.evidence import Miss, qualify
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.wording import count, listing
@@ -148,6 +151,26 @@ def loading_warnings(loaded: LoadedFixture, now: datetime) -> Iterator[str]:
     yield from loaded.warnings
     yield from fixture_warnings(loaded.fixture, now)
     yield from _admission_warnings(loaded.not_admitted)
+    yield from unreachable_files(loaded.fixture, loaded.folder)
+    yield from _evidence_warnings(loaded)
+
+
+def _evidence_warnings(loaded: LoadedFixture) -> Iterator[str]:
+    """Evidence that no run can give, however its trials go."""
+    fixture = loaded.fixture
+    given: set[tuple[str, EvidenceClass]] = set()
+    for case in fixture.cases:
+        evidence = qualify(case, loaded.readings[case.name])
+        for miss in evidence.disqualifiers:
+            mend = _MENDS[miss.code].format(case=case.name)
+            yield f"The case {case.name} won't count as live evidence, as {miss.detail}. {mend}."
+        read = [EvidenceClass.HUMAN_EVALUATION] if fixture.review_of(case).always else []
+        given.update(
+            product(case.supports_claims if evidence.fills_slots else (), [evidence.effective, *read])
+        )
+    for claim in fixture.capability_claims:
+        if empty := [name for name in claim.slots if (claim.id, name) not in given]:
+            yield f"The claim {claim.id} can't be proven, as no case gives it {listing(empty)} evidence."
 
 
 def _admission_warnings(not_admitted: Mapping[str, NotAdmitted]) -> Iterator[str]:
@@ -171,6 +194,21 @@ def rate_caveats(score: RunScore) -> Iterator[str]:
         yield f"The run is partial: its rates leave out {count(score.left_out, 'trial')} that didn't run."
 
 
+def _by_product_hint(score: RunScore) -> Iterator[str]:
+    """Suggest `ignore` where trials would be one response but for the files that tools leave behind."""
+    names, paths = [], set()
+    for case in (case for case in score.cases if case.responses[1:] and case.trials[0].changes):
+        changes = {each.id: found for each in case.responses if (found := each.trials[0].changes)}
+        if len({found.id_without_by_products or id_ for id_, found in changes.items()}) < len(changes):
+            names.append(case.name)
+            paths |= {file.path for found in changes.values() for file in found.files}
+    if globs := sorted(set(filter(None, map(by_product_glob, paths)))):
+        yield (
+            f"Trials of {listing(names, 3)} differ only in files that tools leave behind. To review them as "
+            f'one, add "ignore": {json.dumps(globs[:10], ensure_ascii=False)} to "trial_setup".'
+        )
+
+
 def scoring_warnings(score: RunScore) -> Iterator[str]:
     yield from _unreliable(score)
     yield from (doubt.sentence for doubt in score.source_doubts)
@@ -181,6 +219,7 @@ def scoring_warnings(score: RunScore) -> Iterator[str]:
             f"The output of {listing(names, 3)} looks like an agent's transcript. To judge its answer and "
             'its tool calls, add "review": {"transcript": true}; false silences this hint.'
         )
+    yield from _by_product_hint(score)
     yield from dict.fromkeys(warning for start in score.run.starts for warning in start.warnings)
     for item in score.orphans:
         yield f"The remediation item of {item.case} is orphaned: the case has left the fixture."

@@ -53,6 +53,8 @@ class TrialReport(Model):
     tool_calls_complete: bool | None
     usage: Usage | None
     changes: ChangesReport | None
+    check_output: str | None
+    """What `check_command` printed, if it failed."""
 
 
 class VerdictReport(Model):

@@ -16,6 +16,7 @@ from evals_tui.run.capture import KEPT, Capture
 from evals_tui.wording import count, listing
 
 _SHOWN = 160
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _QUOTES = str.maketrans("", "", "\"'`‘’“”")
 
 
@@ -76,11 +77,22 @@ def check_streams(
     checks: Checks, expected: Expected, exit_code: int, stdout: Capture, stderr: Capture
 ) -> None:
     seen = "" if exit_code == expected.exit_code else f"got {describe_exit(exit_code)}"
+    if seen and (line := last_lines(stderr, 1)):
+        seen += f", and stderr ends: {line}"
     checks.expect(not seen, f"exit code {expected.exit_code}", seen)
     checks.expect_strings("stdout", stdout, expected.stdout_contains, expected.excluded_from_stdout)
     for pattern in expected.stdout_matches:
         checks.expect_match("stdout", stdout, pattern)
     checks.expect_strings("stderr", stderr, expected.stderr_contains, expected.stderr_excludes)
+
+
+def last_lines(stream: Capture, most: int) -> str:
+    """The last lines that aren't blank, as one line without colours."""
+    text = _COLOUR.sub("", stream.kept[-8192:].decode(errors="replace"))
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    return " | ".join(
+        line if len(line) <= 2 * _SHOWN else f"{line[:_SHOWN]}…{line[-_SHOWN:]}" for line in lines[-most:]
+    )
 
 
 def describe_exit(code: int) -> str:
@@ -120,23 +132,34 @@ def _check_tools(checks: Checks, tools: ToolChecks, transcript: Transcript) -> N
 
     def described(pattern: CallPattern) -> str:
         within = " and ".join(map(checks.show, pattern.arguments_contain))
-        return checks.show(pattern.name) + (f" with {within}" if within else "")
+        ending = {None: "", True: " that worked", False: " that failed"}[pattern.ok]
+        return checks.show(pattern.name) + (f" with {within}" if within else "") + ending
 
     names = listing(map(checks.show, dict.fromkeys(call.name for call in calls)))
     seen = f"saw {count(len(calls), 'call')}, of {names}" if calls else "saw no call"
     ran = [call for call in calls if call.ran]
     if never_ran := dict.fromkeys(call.name for call in calls if not call.ran):
         seen += f"; a call of {listing(map(checks.show, never_ran))} never ran (denied, or no such tool)"
+    if any(pattern.ok is not None for pattern in tools.called + tools.in_order):
+        for ok, words in (
+            (False, "a call of {} failed"),
+            (None, "the transcript doesn't say whether {} worked"),
+        ):
+            if those := dict.fromkeys(call.name for call in ran if call.ok is ok):
+                seen += "; " + words.format(listing(map(checks.show, those)))
     seen += f", and {doubt}" if doubt else ""
     for pattern in tools.called:
-        checks.expect(any(_matches(pattern, call) for call in ran), f"a call of {described(pattern)}", seen)
+        checks.expect(
+            any(_surely_matches(pattern, call) for call in ran), f"a call of {described(pattern)}", seen
+        )
     for pattern in tools.not_called:
-        found = next((call for call in calls if _matches(pattern, call, re.IGNORECASE)), None)
+        possible = (call for call in calls if pattern.ok is None or call.ok in (pattern.ok, None))
+        found = next((call for call in possible if _matches(pattern, call, re.IGNORECASE)), None)
         cause = f"it was called with {checks.show(found.arguments)}" if found else doubt
         checks.expect(not cause, f"no call of {described(pattern)}", cause or "")
     if tools.in_order:
         rest = iter(ran)
-        missed = next((p for p in tools.in_order if not any(_matches(p, call) for call in rest)), None)
+        missed = next((p for p in tools.in_order if not any(_surely_matches(p, call) for call in rest)), None)
         checks.expect(
             missed is None,
             f"calls in the order {', '.join(map(described, tools.in_order))}",
@@ -146,6 +169,10 @@ def _check_tools(checks: Checks, tools: ToolChecks, transcript: Transcript) -> N
         checks.expect(
             len(calls) <= tools.at_most and not doubt, f"at most {count(tools.at_most, 'tool call')}", seen
         )
+
+
+def _surely_matches(pattern: CallPattern, call: ToolCall) -> bool:
+    return pattern.ok in (None, call.ok) and _matches(pattern, call)
 
 
 def _matches(pattern: CallPattern, call: ToolCall, flags: int = 0) -> bool:

@@ -6,20 +6,20 @@ import json
 import operator
 import os
 import re
-import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from evals_tui.bundle.records.trial import Blobs, Change, Changes, FileChange, Output
-from evals_tui.fixture.paths import Glob, walk
+from evals_tui.bundle.records.trial import Blobs, Change, Changes, FileChange, Output, by_product_glob
+from evals_tui.fixture.paths import Glob, entries, walk
+from evals_tui.fixture.trial_setup import TrialSetup
 from evals_tui.masking import Masker
 from evals_tui.run.artifacts import feed_file
 from evals_tui.run.capture import KEPT, Capture
 from evals_tui.run.checks import Checks
-from evals_tui.run.scratch import copy_folder
+from evals_tui.run.scratch import copy_into
 from evals_tui.wording import listing
 
 MOST_LISTED = 1000
@@ -28,6 +28,7 @@ _MOST_STEPS = 1_000_000
 _CONTEXT = 3
 # Even `git status` rewrites some of these. A commit still shows, as a change of a branch.
 _GIT_BOOKKEEPING = re.compile(r"(?:^|/)\.git/(?:index|objects|logs)(?:/|$)")
+_NEVER_GIVEN = frozenset({".git", "__pycache__"})
 
 
 class _State(NamedTuple):
@@ -69,48 +70,70 @@ class WorkingFolder:
     """A fresh copy of the template for one trial, which remembers how its files began."""
 
     def __init__(
-        self, holder: Path, template: Path | None, globs: Sequence[str], is_evidence: Callable[[Path], bool]
+        self,
+        holder: Path,
+        setup: TrialSetup,
+        home: Path,
+        globs: Sequence[str],
+        is_evidence: Callable[[Path], bool],
     ) -> None:
+        """`home` is the fixture's folder, and `globs` are those that must stay unchanged."""
         self.path = holder / "work"
         self.real_secrets = 0
         """After `changes`: how many the trial wrote into its files."""
-        self._template = template
-        if template:
-            copy_folder(template, self.path, is_evidence)
-        else:
-            self.path.mkdir()
+        self._is_evidence = is_evidence
+        self._ignored = list(map(Glob, setup.ignore))
+        copies = [*([(".", setup.template)] if setup.template else ()), *setup.placed.items()]
+        self._copies = [(place, Path(os.path.realpath(home / path))) for place, path in copies]
+        self.path.mkdir()
+        for place, source in self._copies:
+            copy_into(self.path, place, source, is_evidence)
         self._before = self._files()
         self._guarded = {pattern: self._covered(pattern) for pattern in globs}
 
-    @property
-    def aliases(self) -> dict[str, str]:
-        """What to store in place of its path, and of the random names in that."""
-        holder = self.path.parent
-        return {str(self.path): "{workdir}", holder.name: "{trial}", holder.parent.name: "{scratch}"}
+    def _origin(self, name: str) -> Path:
+        """The file that this one was copied from."""
+        inside = (
+            (at, source) for at, source in self._copies[::-1] if at == "." or f"{name}/".startswith(f"{at}/")
+        )
+        paths = (source / (name if at == "." else name[len(at) + 1 :]) for at, source in inside)
+        return next(filter(os.path.lexists, paths), self.path / name)
 
     def given(self, left_out: Set[str]) -> dict[str, object]:
         """The mode and content of each file that the trial began with, less the real paths `left_out`.
 
-        Ask before the trial runs. A link counts as the file that it leads to.
+        Ask before the trial runs. A link counts as the file, or the outside folder, that it leads to.
         """
-        template = os.path.realpath(self._template or self.path)
         found: dict[str, object] = {}
         for name, state in self._before.items():
-            path = os.path.join(template, name)
+            if not _NEVER_GIVEN.isdisjoint(name.split("/")):
+                continue
+            path = str(self._origin(name))
             if stat.S_ISLNK(state.mode) and os.path.isfile(path):
                 state = _state(Path(path := os.path.realpath(path)))
             elif stat.S_ISLNK(state.mode):
                 state = _state(Path(path))  # The copy's own link may hold a path of this machine.
-            if path not in left_out and not {".git", "__pycache__"}.intersection(name.split("/")):
+                found |= self._behind(name, left_out)
+            if path not in left_out:
                 found[name] = _git_mode(state), state.content
         return found
 
-    def remove(self) -> None:
-        """What resists is removed with the rest of the scratch space."""
-        shutil.rmtree(self.path.parent, ignore_errors=True)
+    def _behind(self, link: str, left_out: Set[str]) -> dict[str, object]:
+        """The files of a folder outside that a link leads to, less installed packages, which are many."""
+
+        def counts(folder: Path) -> bool:
+            installed = folder.name == "node_modules" or os.path.exists(folder / "pyvenv.cfg")
+            return not (installed or folder.name in _NEVER_GIVEN or self._is_evidence(folder))
+
+        top = Path(os.path.realpath(self.path / link))
+        if top.is_relative_to(self.path) or self.path.is_relative_to(top) or not counts(top):
+            return {}
+        names = walk(top, lambda _, entry: not entry.is_symlink() and counts(Path(entry)))
+        states = {name: _state(top / name) for name in names if str(top / name) not in left_out}
+        return {f"{link}/{name}": state.content for name, state in states.items() if state.content}
 
     def _files(self) -> dict[str, _State]:
-        paths = () if self.path.is_symlink() else walk(self.path, lambda _, entry: not entry.is_symlink())
+        paths = () if self.path.is_symlink() else entries(self.path)
         states = {path: _state(self.path / path) for path in paths if not _GIT_BOOKKEEPING.search(path)}
         return {path: state for path, state in states.items() if not stat.S_ISDIR(state.mode)}
 
@@ -133,10 +156,13 @@ class WorkingFolder:
             found = [f"{each.change} {each.path}" for each in _differences(before, self._covered(pattern))]
             checks.expect(not found, f"{pattern} to be unchanged", f"the trial {listing(found, 5)}")
 
-    def changes(self, masker: Masker, digest: Callable[[Capture], str], blobs: Blobs) -> tuple[Changes, str]:
-        """The record, which is bounded, and a hash of every change for the response's id."""
-        after, identity, diff = self._files(), hashlib.sha256(), Capture(masker)
+    def changes(
+        self, masker: Masker, digest: Callable[[Capture], str], blobs: Blobs
+    ) -> tuple[Changes, str, str]:
+        """The record, which is bounded; a hash of every change; and one that leaves out by-products."""
+        after, identity, core, diff = self._files(), hashlib.sha256(), hashlib.sha256(), Capture(masker)
         found = _differences(dict(self._before), dict(after))
+        found = [each for each in found if not any(glob.covers(each.path) for glob in self._ignored)]
         listed: list[FileChange] = []
         aligner = _Aligner()
         for each in found:
@@ -145,7 +171,8 @@ class WorkingFolder:
             new = _content(self.path / each.path, now, masker)
             # Of a mode, only what git keeps: the rest depends on the machine's umask.
             facts = [path, _git_mode(was), _git_mode(now), old and digest(old), new and digest(new)]
-            identity.update(json.dumps(facts).encode())
+            for hashed in (identity,) if by_product_glob(path) else (identity, core):
+                hashed.update(json.dumps(facts).encode())
             self.real_secrets += max(new.real_secrets - (old.real_secrets if old else 0), 0) if new else 0
             if len(listed) < MOST_LISTED:
                 listed.append(FileChange(path=path, change=each.change))
@@ -155,11 +182,15 @@ class WorkingFolder:
             diff.feed(f"[... {unlisted:,} more files are not shown ...]\n".encode())
         diff.finish()
         output = Output.of(diff.kept, blobs, cut=diff.cut or bool(unlisted))
-        return Changes(files=tuple(listed), unlisted=unlisted, diff=output), identity.hexdigest()
+        return (
+            Changes(files=tuple(listed), unlisted=unlisted, diff=output),
+            identity.hexdigest(),
+            core.hexdigest(),
+        )
 
     def _original(self, path: str, was: _State | None, masker: Masker) -> Capture | None:
         """None if the template no longer has what was copied."""
-        source = (self._template or self.path) / path
+        source = self._origin(path)
         if was and stat.S_ISREG(was.mode) and _state(source).content != was.content:
             return None
         return _content(source, was, masker)

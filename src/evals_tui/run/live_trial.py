@@ -1,9 +1,11 @@
 """One trial of a case: run it, and check it."""
 
+import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from evals_tui.bundle.records.record import now
 from evals_tui.bundle.records.trial import (
@@ -18,29 +20,23 @@ from evals_tui.bundle.records.trial import (
     add_blob,
     seen_part,
 )
+from evals_tui.fixture.trial_setup import FIXTURE_FOLDER, SCRATCH, WORKDIR, filled
 from evals_tui.responses.blocks import is_block
 from evals_tui.responses.transcripts.formats import looks_like_transcript
 from evals_tui.run.artifacts import ArtifactFile, ArtifactFiles, NoFile, check_artifact
 from evals_tui.run.capture import Capture
 from evals_tui.run.chat.signs import ChatSigns, deadline_for
-from evals_tui.run.checks import Checks, check_streams, check_transcript
+from evals_tui.run.checks import Checks, check_streams, check_transcript, describe_exit, last_lines
 from evals_tui.run.folder_changes import WorkingFolder
+from evals_tui.run.outages import outage
 from evals_tui.run.plan import PlannedCase, RunContext
 from evals_tui.run.response import steady_digest, take_response, take_transcript, with_setup
 from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS, MOST_OUTPUT, Ending
 from evals_tui.run.worker import Worker
-from evals_tui.wording import listing
+from evals_tui.wording import excerpt, listing
 
 _NEAR_TIMEOUT = 0.8
-
-
-def _working_folder(context: RunContext, planned: PlannedCase) -> WorkingFolder | None:
-    setup = planned.setup
-    if not setup.workdir:
-        return None
-    template = context.folder / setup.template if setup.template else None
-    globs = planned.case.expected.unchanged
-    return WorkingFolder(context.scratch.new_folder(), template, globs, context.is_evidence)
+_LINES_OF_A_CHECK = 6
 
 
 class Trial:
@@ -51,14 +47,18 @@ class Trial:
         markers = case.blocked_when_stdout_contains + case.infra_blocked_when
         self.planned = planned
         self.number = number
-        self._workdir = _working_folder(context, planned)
+        self._folders = {FIXTURE_FOLDER: str(context.folder)}
+        """What each placeholder stands for."""
+        self._workdir: WorkingFolder | None = None
+        self._holder: Path | None = None
+        if planned.setup.workdir or planned.uses_scratch:
+            context = self._make_folders(context)
         self.folder = self._workdir.path if self._workdir else context.folder
         self._seen: list[str] = []
         if texts := planned.review.context:
             self._seen.append(seen_part("context", {n: context.masker.named(t, n) for n, t in texts.items()}))
         if self._workdir:
             self._seen.append(seen_part("workdir", self._workdir.given(context.under_test)))
-            context = replace(context, masker=context.masker.with_aliases(self._workdir.aliases))
         self.started = time.monotonic()
         self.stdout = Capture(
             context.masker,
@@ -77,9 +77,28 @@ class Trial:
         )
         self._files = ArtifactFiles(self.folder, planned.paths)
 
+    def _make_folders(self, context: RunContext) -> RunContext:
+        """The context that is returned stores placeholders in place of their paths, which are random."""
+        setup, unchanged = self.planned.setup, self.planned.case.expected.unchanged
+        holder = self._holder = context.scratch.new_folder()
+        own = {}
+        if setup.workdir:
+            self._workdir = WorkingFolder(holder, setup, context.folder, unchanged, context.is_evidence)
+            own[WORKDIR] = str(self._workdir.path)
+        if self.planned.uses_scratch:
+            (holder / "scratch").mkdir()
+            own[SCRATCH] = str(holder / "scratch")
+        self._folders |= own
+        aliases = {path: name for name, path in own.items()} | {
+            holder.name: "{trial}",
+            holder.parent.name: SCRATCH,
+        }
+        return replace(context, masker=context.masker.with_aliases(aliases))
+
     def run(self, worker: Worker, meanwhile: Callable[[], None]) -> Ending:
         case = self.planned.case
-        argv = self.planned.setup.argv(case.command, str(self._context.folder))
+        self._worker = worker
+        argv = self.planned.setup.argv(case.command, self._folders)
         variables = self._variables() | deadline_for(case, self._limit)
         return worker.run(
             argv,
@@ -100,12 +119,13 @@ class Trial:
             variables["EVALS_TUI_FIXTURE_DIR"] = folder
         if self._workdir:  # Python's caches hold times, so they would make every response new.
             variables |= {"PWD": str(self.folder), "PYTHONDONTWRITEBYTECODE": "1"}
-        return variables | self._context.variables | setup.variables(folder)
+        return variables | self._context.variables | setup.variables(self._folders)
 
     @property
     def quick_to_check(self) -> bool:
-        """It has no file that the next trial could change, and little output."""
-        return not self.planned.paths and not self._workdir and self.stdout.size + self.stderr.size < EXCERPT
+        """It has no file that the next trial could change, no command to check with, and little output."""
+        looks_at_files = self.planned.paths or self._holder or self.planned.case.expected.check_command
+        return not looks_at_files and self.stdout.size + self.stderr.size < EXCERPT
 
     def check(self, ending: Ending, blobs: Blobs) -> TrialRecord:
         """The record of the trial. Long output and copies of artifacts are added to `blobs`."""
@@ -113,7 +133,9 @@ class Trial:
             self._context = replace(self._context, masker=masker)
         case, context = self.planned.case, self._context
         checks = Checks(context.masker)
-        ended_badly = self._check_ending(ending, checks)
+        for fault in self._faults(ending, (self.stdout, self.stderr), checks):
+            checks.fail(fault)
+        ended_badly = bool(checks.unmet)
         files = {path: self._read_artifact(path) for path in self.planned.paths}
         is_transcript = self.planned.review.transcript
         taken = take_transcript(self.stdout, context.masker, blobs) if is_transcript else None
@@ -140,12 +162,18 @@ class Trial:
             blobs,
             taken.masked if taken else None,
         )
-        changes, changes_digest = None, None
+        question, changes, changes_digest = self.planned.setup.question, None, None
         if self._workdir:
             digest = partial(steady_digest, review=self.planned.review)
-            changes, changes_digest = self._workdir.changes(context.masker, digest, blobs)
-            self._workdir.remove()
-        response = with_setup(response, self.planned.setup.question, changes_digest)
+            changes, changes_digest, core_digest = self._workdir.changes(context.masker, digest, blobs)
+            if core_digest != changes_digest:
+                core_id = with_setup(response, question, core_digest).id
+                changes = changes.model_copy(update={"id_without_by_products": core_id})
+        response = with_setup(response, question, changes_digest)
+        down = outage(taken.unmasked, self.stdout.kept, self.stderr.kept) if taken else None
+        check_output = None if down or ending.exit_code is None else self._run_check(checks, blobs)
+        if self._holder:  # What resists is removed with the rest of the scratch space.
+            shutil.rmtree(self._holder, ignore_errors=True)
         if any(
             each and each.real_secrets
             for each in (self.stdout, self.stderr, taken, self._workdir, *contents.values())
@@ -155,8 +183,8 @@ class Trial:
             response = response.model_copy(update={"seen": tuple(self._seen)})
         signs = ChatSigns(case, ending.exit_code, self.stdout.kept, self.stderr.kept)
         blocked = None if ended_badly else self._blocked_by(signs, checks)
-        if signs.error:
-            checks.fail(signs.error)
+        if down and not blocked:
+            blocked = f"the agent's API never answered: {excerpt(checks.masker.text(down))}"
         return TrialRecord(
             run_id=context.run_id,
             case=self.planned.stored_name,
@@ -176,22 +204,47 @@ class Trial:
             transcript=TranscriptRecord.of(taken.masked) if taken else None,
             unread_transcript=is_transcript is None and looks_like_transcript(self.stdout.kept),
             changes=changes,
+            check_output=check_output,
             response=None if blocked else signs.marked(response),
         )
 
-    def _check_ending(self, ending: Ending, checks: Checks) -> bool:
-        """Whether the way that it ended fails the trial, whatever it printed."""
+    def _run_check(self, checks: Checks, blobs: Blobs) -> Output | None:
+        """Run `check_command`, with a time limit of its own. Its output is returned if it fails."""
+        case = self.planned.case
+        if not (command := case.expected.check_command):
+            return None
+        streams = stdout, stderr = Capture(checks.masker), Capture(checks.masker)
+        ending = self._worker.run(
+            [filled(word, self._folders) for word in command],
+            self.folder,
+            timeout=self._limit,
+            stdout=stdout.feed,
+            stderr=stderr.feed,
+            variables=self._variables(),
+            allow_background=case.allow_background,
+        )
+        Capture.finish_together(*streams)
+        faults = list(self._faults(ending, streams, checks))
+        faults += [f"got {describe_exit(ending.exit_code)}"] if ending.exit_code else []
+        tail = " | ".join(filter(None, (last_lines(each, _LINES_OF_A_CHECK) for each in streams)))
+        checks.expect(
+            ending.exit_code == 0 and not faults,
+            f"the check_command {checks.show(' '.join(command))} to exit 0",
+            "; ".join(faults) + (f", and its output ends: {tail}" if tail else ""),
+        )
+        printed = b"\n".join(each.kept for each in streams if each.kept)
+        return Output.of(printed, blobs, cut=stdout.cut or stderr.cut) if faults else None
+
+    def _faults(self, ending: Ending, streams: tuple[Capture, Capture], checks: Checks) -> Iterator[str]:
+        """How the way that a command ended fails the trial, whatever it printed."""
         if ending.fault:
-            checks.fail(ending.fault)
+            yield ending.fault
         if ending.timed_out:
-            checks.fail(f"timed out after {self._limit:g} s")
+            yield f"timed out after {self._limit:g} s"
         if ending.leftovers:
-            checks.fail(
-                f"left a process running, now killed: {listing(map(checks.show, ending.leftovers), 3)}"
-            )
-        if max(self.stdout.size, self.stderr.size) > MOST_OUTPUT:
-            checks.fail(f"stopped for printing more than {MOST_OUTPUT >> 30} GiB")
-        return bool(checks.unmet)
+            yield f"left a process running, now killed: {listing(map(checks.show, ending.leftovers), 3)}"
+        if max(each.size for each in streams) > MOST_OUTPUT:
+            yield f"stopped for printing more than {MOST_OUTPUT >> 30} GiB"
 
     def _blocked_by(self, signs: ChatSigns, checks: Checks) -> str | None:
         """Why the trial says nothing about its subject, if so."""

@@ -16,7 +16,7 @@ from evals_tui.bundle.records.start import Timeouts
 from evals_tui.files import MIB
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import Case, Fixture, Review
-from evals_tui.fixture.trial_setup import NO_SETUP, TrialSetup
+from evals_tui.fixture.trial_setup import NO_SETUP, SCRATCH, TrialSetup
 from evals_tui.masking import Masker
 from evals_tui.responses.refusal.detector import Detector, load_detector
 from evals_tui.run.scratch import Scratch
@@ -51,11 +51,13 @@ def _masker_for(loaded: LoadedFixture, subjects: list[Path]) -> Masker:
     """It knows the secrets that the fixture hands to its trials, so they are masked even if printed bare."""
     cases = loaded.fixture.cases
     setups = list(filter(None, (loaded.fixture.trial_setup, *(case.trial_setup for case in cases))))
-    folders = {loaded.folder, *(loaded.folder / setup.template for setup in setups if setup.template)}
-    env_files = sorted(path for folder in folders for path in folder.glob(".env*"))
+    names = {name for setup in setups for name in (setup.template, *setup.placed.values()) if name}
+    places = {loaded.folder, *(loaded.folder / name for name in names)}
+    files = sorted(path for place in places for path in (place, *place.glob(".env*")))
+    commands = (" ".join(case.command + (case.expected.check_command or ())) for case in cases)
     return Masker().knowing(
         (variable for setup in setups for variable in setup.env.items()),
-        (*_texts([*subjects, *env_files]), *(" ".join(case.command) for case in cases)),
+        (*_texts([*subjects, *files]), *commands),
     )
 
 
@@ -82,6 +84,12 @@ class PlannedCase:
         return cls(
             case, fixture.review_of(case), stored_name or case.name, tuple(trials), fixture.setup_of(case)
         )
+
+    @cached_property
+    def uses_scratch(self) -> bool:
+        command = self.case.command if self.setup.in_use else ()
+        words = (*command, *self.setup.env.values(), *(self.case.expected.check_command or ()))
+        return any(SCRATCH in word for word in words)
 
     @property
     def judged_paths(self) -> tuple[str, ...]:

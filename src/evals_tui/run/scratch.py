@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from evals_tui.errors import EvalsError, cause_of
+from evals_tui.fixture.paths import way_out
 
 # A line on stdin says that all is over. Without one this process was killed, and its trials may write
 # for the moment that it takes to end them.
@@ -62,6 +63,13 @@ class Scratch:
         self._root.mkdir(mode=0o700)
 
 
+def copy_into(folder: Path, place: str, source: Path, is_evidence: Callable[[Path], bool]) -> None:
+    """Put a file or a folder at a place in a working folder, over whatever is there."""
+    if out := way_out(source, folder, place):
+        raise EvalsError(f'{source}: can\'t be copied for a trial: a link leads "{out}" out of its folder')
+    copy_folder(source, folder / place, is_evidence)
+
+
 def copy_folder(template: Path, copy: Path, is_evidence: Callable[[Path], bool]) -> None:
     """With its modes and links, and without bundles or whatever would lead a trial back to the original."""
     template = Path(os.path.realpath(template))
@@ -81,7 +89,12 @@ def copy_folder(template: Path, copy: Path, is_evidence: Callable[[Path], bool])
         return out
 
     try:
-        shutil.copytree(template, copy, ignore=left_out)
+        if template.is_file():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(template, copy)  # Unlike `copy2`, it refuses a folder in the file's place.
+            shutil.copystat(template, copy)
+        else:
+            shutil.copytree(template, copy, ignore=left_out, dirs_exist_ok=True)
         for link in links:
             _copy_link(link, template, copy)
     except shutil.Error as error:
@@ -101,5 +114,6 @@ def _copy_link(link: Path, template: Path, copy: Path) -> None:
     new = copy / link.relative_to(template)
     mode = new.parent.stat().st_mode
     new.parent.chmod(0o700)
+    new.unlink(missing_ok=True)
     new.symlink_to(written)
     new.parent.chmod(mode)

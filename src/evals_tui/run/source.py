@@ -119,7 +119,7 @@ class SourceReader:
         return names - ignored(self.folder, inside)
 
     def _templates(self) -> set[str]:
-        return set(filter(None, (self.fixture.setup_of(case).template for case in self.fixture.cases)))
+        return {path for case in self.fixture.cases for path in self.fixture.setup_of(case).sources}
 
     def _on_disk(self, name: str) -> Iterator[str]:
         def enter(_: str, entry: os.DirEntry[str]) -> bool:

@@ -62,7 +62,11 @@ def checks_a_value(case: Case) -> bool:
     in_files = any(
         a.contains or a.excludes or a.sha256 or a.reads_json or a.absent for a in expected.artifacts
     )
-    return bool(texts or expected.exit_code) or in_files or expected.checks_a_transcript
+    return (
+        bool(texts or expected.exit_code or expected.check_command)
+        or in_files
+        or expected.checks_a_transcript
+    )
 
 
 def qualify(case: Case, reading: CommandFacts, passed_trials: Sequence[TrialRecord] = ()) -> Evidence:
@@ -92,13 +96,14 @@ def qualify(case: Case, reading: CommandFacts, passed_trials: Sequence[TrialReco
 
 
 def _misses(case: Case, reading: CommandFacts, stale_by_trial: list[set[str]]) -> Iterator[tuple[Miss, str]]:
-    files = {artifact.path for artifact in case.expected.artifacts if not artifact.absent}
+    expected = case.expected
+    files = {artifact.path for artifact in expected.artifacts if not artifact.absent}
     if reading.stub:
         yield Miss.STUB_INPUT, f"it feeds itself stubs: {reading.stub}"
     if not reading.reaches_entry_point:
         yield Miss.NO_ENTRY_POINT, "it runs only constants and file utilities"
-    if not (case.readback or case.expected.excluded_from_stdout or case.expected.unchanged):
-        if not case.expected.artifacts:
+    if not (case.readback or expected.excluded_from_stdout or expected.unchanged or expected.check_command):
+        if not expected.artifacts:
             yield Miss.NO_READBACK, "it checks only the exit code and the command's own words"
         elif files and any(files <= stale for stale in stale_by_trial):
             yield Miss.NO_READBACK, "its artifacts were there before, and a trial didn't touch them"

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from enum import StrEnum
 from typing import Any, Literal, Self
 
@@ -21,6 +22,8 @@ class CallRecord(Model):
     name: str
     arguments: Any
     """A JSON value; or the start of its text, if the trial's calls are too long to keep."""
+    failed: bool | None = None
+    """None where the transcript doesn't tell, and in the records of earlier releases."""
 
 
 class TranscriptRecord(Model):
@@ -48,6 +51,7 @@ class TranscriptRecord(Model):
                 CallRecord(
                     name=call.name,
                     arguments=call.arguments if len(text) <= share else f"{text[:share]} [... cut]",
+                    failed=None if call.ok is None else not call.ok,
                 )
                 for call, text in zip(calls, texts, strict=True)
             ),
@@ -124,6 +128,21 @@ class Change(StrEnum):
     DELETED = "deleted"
 
 
+_BY_PRODUCT = re.compile(
+    r"(?P<folder>(?:[^/]+/)*?(?:\.(?!github/)[^/]+|__pycache__|node_modules|caches?|logs?|te?mp))/.*"
+    r"|.*(?P<suffix>\.(?:log|pid|pyc|tmp|cache|coverage))|(?:.*/)?\.[^/]*(?:history|session|state)[^/]*"
+)
+
+
+def by_product_glob(path: str) -> str | None:
+    """A glob for the file, if it looks like a tool's own: a log, a cache, or a folder such as `.git`."""
+    if not (found := _BY_PRODUCT.fullmatch(path)):
+        return None
+    return (
+        f"{found['folder']}/**" if found["folder"] else f"**/*{found['suffix']}" if found["suffix"] else path
+    )
+
+
 class FileChange(Model):
     path: str
     change: Change
@@ -137,6 +156,8 @@ class Changes(Model):
     """How many more files there are, past the limit."""
     diff: Output = Output.model_construct()
     """A unified diff of `files`, with git's headers."""
+    id_without_by_products: str | None = None
+    """The id that the response would have if those files were ignored; None if it changed none."""
 
 
 class SourceCheck(Model):
@@ -194,6 +215,8 @@ class TrialRecord(Record):
     """Stdout looks like a transcript, and the case doesn't say whether it is one."""
     changes: Changes | None = None
     """None without a working folder."""
+    check_output: Output | None = None
+    """What `check_command` printed, if it failed."""
     source_check: SourceCheck | None = None
 
     @property
@@ -204,7 +227,11 @@ class TrialRecord(Record):
 
     @property
     def blobs(self) -> set[str]:
-        outputs = (self.response and self.response.value, self.changes and self.changes.diff)
+        outputs = (
+            self.response and self.response.value,
+            self.changes and self.changes.diff,
+            self.check_output,
+        )
         found = [self.stdout.blob, self.stderr.blob]
         found += [holder.blob for holder in (*outputs, *self.artifacts) if holder]
         return set(filter(None, found))

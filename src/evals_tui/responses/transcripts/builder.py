@@ -87,12 +87,13 @@ class Builder:
         if text.strip():
             self.steps.append(Reasoning(text))
 
-    def call(self, call_id: Any, name: Any, arguments: Any, *, ran: bool = True) -> None:
+    def call(self, call_id: Any, name: Any, arguments: Any, **traits: Any) -> None:
+        """`traits` holds other fields of the call."""
         if not isinstance(name, str) or not name:
             raise TranscriptError("a tool call has no name")
         self._unanswered[as_text(call_id)].append(len(self.steps))
         self._places[as_text(call_id)] = len(self.steps)
-        self.steps.append(ToolCall(name, {} if arguments in (None, "") else decoded(arguments), ran=ran))
+        self.steps.append(ToolCall(name, {} if arguments in (None, "") else decoded(arguments), **traits))
 
     def deny(self, call_id: Any) -> None:
         """Mark the latest call with this id as one that never ran."""

@@ -84,7 +84,10 @@ def _step(kind: str, event: Any, into: Builder) -> None:
         into.say(event["role"], as_text(event.get("content")))
     elif kind == "tool_use":
         into.answer_at = None
-        into.call(event.get("tool_id"), event.get("tool_name"), event.get("parameters"))
+        name = event.get("tool_name")
+        into.call(
+            event.get("tool_id"), name, event.get("parameters"), hides_failure=name == "run_shell_command"
+        )
     elif kind == "tool_result":
         into.answer_at = None
         output = event.get("output") or error_text(event.get("error"))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Literal, Self
 
@@ -70,6 +70,15 @@ class ToolCall:
     failed: bool = False
     ran: bool = True
     """False if it was denied, or names no tool that the agent has."""
+    hides_failure: bool = field(default=False, compare=False)
+    """The agent reports such a call as a success whatever came of it."""
+
+    @property
+    def ok(self) -> bool | None:
+        """Whether it worked; None if the transcript doesn't tell."""
+        if self.failed or not self.ran:
+            return False
+        return None if self.result is None or self.hides_failure else True
 
     @property
     def arguments_text(self) -> str:

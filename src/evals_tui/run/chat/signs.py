@@ -43,12 +43,6 @@ class ChatSigns:
         """Why the model was not heard."""
         return self._after(DOWN_MARKER) if _uses_chat(self._case) else None
 
-    @property
-    def error(self) -> str | None:
-        """Why `chat` failed, if the case didn't expect it to."""
-        failed = self._is_chat and self._exit_code not in (0, self._case.expected.exit_code)
-        return self._messages[-1].removeprefix(f"{CUT_MARKER}: ") if failed and self._messages else None
-
     def may_block(self, marker: str) -> bool:
         """Whether a case's marker counts wherever it is found. Ours may be the model's own words."""
         return marker != DOWN_MARKER or not (self._is_chat or self._exit_code == 0)

@@ -13,9 +13,9 @@ from evals_tui.errors import EvalsError
 from evals_tui.files import decode, read_bytes
 from evals_tui.fixture.base import Authored, Choice, Flag, Word, Words
 from evals_tui.fixture.claims import Claim, Criticality
+from evals_tui.fixture.expected import Command
 from evals_tui.fixture.json_text import parse_json, read_json
 from evals_tui.fixture.loading import fixture_from_bytes
-from evals_tui.fixture.models import Command
 from evals_tui.fixture.problems import Rejected, describe, validate
 from evals_tui.fixture.references import repeated
 from evals_tui.fixture.spelling import Problem

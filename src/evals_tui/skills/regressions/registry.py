@@ -9,9 +9,8 @@ from pydantic import Field, model_validator
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.base import Authored, Choice, Flag, Whole, Word, Words
 from evals_tui.fixture.claims import EvidenceClass
-from evals_tui.fixture.expected import FilePath
+from evals_tui.fixture.expected import Command, FilePath
 from evals_tui.fixture.json_text import read_json
-from evals_tui.fixture.models import Command
 from evals_tui.fixture.problems import describe, validate
 from evals_tui.fixture.references import repeated
 from evals_tui.fixture.spelling import Problem
