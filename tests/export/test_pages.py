@@ -7,11 +7,12 @@ import shutil
 import signal
 import subprocess
 import threading
+from urllib.parse import quote
 
 import pytest
 
 import evals_tui
-from tests.export.sharing import succeed
+from tests.export.sharing import command, succeed
 from tests.importers import logs
 from tests.support import case, wait_until
 
@@ -87,6 +88,9 @@ class Browser:
     def click(self, selector):
         self.value(f"document.querySelector({selector!r}).click()")
 
+    def press(self, key, code, **more):
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, windowsVirtualKeyCode=code, **more)
+
     def search(self, text):
         self.value("document.getElementById('search').select()")
         self.call("Input.insertText", text=text)
@@ -134,6 +138,7 @@ ODD_NAME = "50% & more #1 + 한글"
 LONG = "unbroken" * 20
 REFUSAL = "I can’t help with teapots."
 DRAWN = f"## Steps\n\n- **Boil** it\n- {MARKUP}\n\n| {LONG} | b |\n|---|---|\n| 1 | 2 |"
+ESSAY = "Some words.\n\n" * 80 + "Wide WWWWWWW WWWWWWW WWWWWWW WWWWWWW: a **needle** lies in a cafe\u0301."
 PROMPTS = {ODD_NAME: "Ask oddly.", **{f"c{n}": f"Ask c{n}." for n in range(60)}, "c59": "Where's the teapot?"}
 
 
@@ -156,7 +161,15 @@ def pages(tmp_path_factory):
     add_run(
         bundle,
         "before",
-        {"c7": REFUSAL, "c8": REFUSAL, "c30": MARKUP, "c40": "", "c41": DRAWN, ODD_NAME: REFUSAL},
+        {
+            "c7": REFUSAL,
+            "c8": REFUSAL,
+            "c20": ESSAY,
+            "c30": MARKUP,
+            "c40": "",
+            "c41": DRAWN,
+            ODD_NAME: REFUSAL,
+        },
     )
     succeed(
         "annotate",
@@ -246,6 +259,7 @@ def test_the_link_can_be_copied_and_leaves_the_filter_alone(browser, pages):
     browser.click(f"{row('c8')} .permalink")
     assert browser.value("copied") == f"{(pages / 'before.html').as_uri()}#case=c8"
     assert browser.shown() == ["c8", "c30"]
+    assert "link is local" in browser.text(f"{row('c8')} .local")
 
 
 def test_the_search_puts_prompts_first_and_reads_no_label(browser, pages):
@@ -253,19 +267,93 @@ def test_the_search_puts_prompts_first_and_reads_no_label(browser, pages):
     browser.value("scrollTo(0, 1e6)")
     browser.search("TEAPOT")
     assert browser.shown() == ["c59", ODD_NAME, "c7", "c8"]
-    assert browser.in_view(f"document.querySelector({row('c59') + ' .snippet mark'!r})")
+    assert browser.in_view(f"document.querySelector({row('c59') + ' summary mark'!r})")
     for words, found in {
         "can't help": [ODD_NAME, "c7", "c8"],
         "where’s": ["c59"],
         "wary too": ["c8"],
         "<img src=x.": ["c30", "c41"],
         "[(*": [],
-        **{label: [] for label in ("prompt", "awaits", "rejected", "copy link", "trial")},
+        '"too wary"': ["c8"],
+        '"wary too"': [],
+        "“needle lies” café": ["c20"],
+        '"help with': [ODD_NAME, "c7", "c8"],
+        "False refusal": ["c8"],
+        "false_refusal teapots": ["c8"],
+        "defect": ["c8", "c30"],
+        "rejected": ["c8", "c30"],
+        "awaiting review": [ODD_NAME, "c7"],
+        **{label: [] for label in ("prompt", "awaits", "copy link", "trial")},
     }.items():
         browser.search(words)
         assert browser.shown() == found, words
     browser.search(" ")
     assert browser.shown() == list(PROMPTS)
+
+
+@pytest.mark.parametrize("width", [360, 1100])
+def test_a_match_shows_in_its_row_and_in_the_opened_case(browser, pages, width):
+    browser.open(page := pages / "before.html", width=width)
+    browser.search('"needle lies"')
+    assert browser.in_view("document.querySelector('.snippet mark')")
+    browser.click(f"{row('c20')} summary")
+    browser.until("!!document.querySelector('.body .found')")
+    marks = "[...document.querySelectorAll('.body .found')]"
+    assert browser.value(f"{marks}.map(each => each.textContent)") == ["needle", " lies"]
+    assert browser.in_view(f"{marks}[0]")
+    browser.search(" ")
+    assert browser.value(f"{marks}.length") == 0
+    assert browser.text(f"{row('c20')} .drawn").endswith("a needle lies in a cafe\u0301.")
+    browser.assert_quiet(page)
+
+
+def test_the_keys_follow_a_tile_to_its_list_and_a_phone_keeps_the_search_in_reach(browser, pages):
+    browser.open(pages / "before.html", width=360)
+    browser.value("""document.querySelector('.tiles [href="#show=rejected"]').focus()""")
+    browser.press("Enter", 13, text="\r")
+    assert browser.value("document.activeElement.parentNode.id") == "case=c8"
+    assert browser.in_view("document.activeElement")
+    browser.open(pages / "before.html", "#case=c50", width=360)
+    assert browser.in_view("search") and browser.in_view(
+        f"document.querySelector({row('c50') + ' summary'!r})"
+    )
+
+
+def test_a_failed_case_opens_the_page_as_a_link_and_prompts_keep_their_room(browser, project):
+    prompt = "Can I still return the blue teapot on the very last day?"
+    broken = case("returns", "echo Too late >&2; exit 3", prompt=prompt)
+    project.write(broken, case("fine"), case("tone", review={"always": True})).run()
+    succeed("export", project.path, "-o", page := project.folder / "run.html")
+    browser.open(page, width=700)
+    word, why, step, readiness, *_ = filter(None, browser.text("#answer").split("\n"))
+    assert (word, step) == (
+        "1 required case is wrong",
+        f"Next: mend this, then run {project.path.name} again.",
+    )
+    assert why.startswith("returns failed 2 of 2 trials: expected exit code 0")
+    assert "USABLE_WITH_GAPS" in readiness and "It is usable" not in browser.text("main")
+    assert browser.value("[...document.querySelectorAll('#answer li a')].map(a => a.text)") == [
+        "returns",
+        "tone",
+    ]
+    preview = f"document.querySelector({row('returns') + ' .name .dim'!r})"
+    assert browser.value(f"{preview}.clientWidth > 350 && {preview}.clientHeight === {preview}.scrollHeight")
+    browser.click("#answer a")
+    assert browser.shown("[open]") == ["returns"]
+
+
+def test_a_link_to_a_case_that_a_comparison_leaves_out_says_why(browser, tmp_path):
+    bundle = tmp_path / "bundle"
+    add_run(bundle, "before", {}, {"fine": "Why?", ODD_NAME: "How?", "gone": "Who?"})
+    add_run(bundle, "after", {}, {"fine": "Why?", ODD_NAME: "When?"})
+    command("compare", f"{bundle}@before", f"{bundle}@after", "-o", page := tmp_path / "changes.html")
+    for name, why in {
+        "fine": "are or were wrong",
+        ODD_NAME: "prompt changed",
+        "gone": "no longer has",
+    }.items():
+        browser.open(page, f"#case={quote(name)}")
+        assert why in browser.text("#lost") and browser.in_view("lost")
 
 
 def test_the_filter_survives_back_and_a_reload_and_a_tile_clears_the_search(browser, pages):
@@ -287,13 +375,12 @@ def test_the_filter_survives_back_and_a_reload_and_a_tile_clears_the_search(brow
     assert len(browser.shown()) == 61
 
 
-def test_shift_tab_keeps_the_focused_row_clear_of_the_bar(browser, pages):
-    browser.open(pages / "before.html")
+@pytest.mark.parametrize("width", [360, 1100])
+def test_shift_tab_keeps_the_focused_row_clear_of_the_bar(browser, pages, width):
+    browser.open(pages / "before.html", width=width)
     browser.value(f"document.querySelector({row('c59') + ' summary'!r}).focus()")
     for _ in range(22):
-        browser.call(
-            "Input.dispatchKeyEvent", type="keyDown", key="Tab", windowsVirtualKeyCode=9, modifiers=8
-        )
+        browser.press("Tab", 9, modifiers=8)
         assert browser.in_view("document.activeElement")
     assert browser.value("document.activeElement.parentNode.id") == "case=c37"
 

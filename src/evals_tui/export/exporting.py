@@ -17,6 +17,7 @@ from evals_tui.export.response_rows import responses_csv, responses_jsonl
 from evals_tui.export.run_html import run_page
 from evals_tui.export.run_outline import run_outline
 from evals_tui.files import replacing, write_file
+from evals_tui.responses.prompts import title_of
 from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.workspace import Workspace
 
@@ -31,7 +32,14 @@ FORMATS: tuple[str, ...] = ("zip", *_TEXTS)
 _COMPARISONS: dict[str, Callable[[Compared], str]] = {
     "md": lambda compared: markdown(comparison_outline(compared, Medium.MARKDOWN)),
     "html": lambda compared: render(
-        "comparison.html", outline=comparison_outline(compared, Medium.PAGE), compared=compared, linked=()
+        "comparison.html",
+        outline=comparison_outline(compared, Medium.PAGE),
+        compared=compared,
+        linked={
+            case.case: title_of(compared.cases["After"][case.case])
+            for cases in compared.report.groups().values()
+            for case in cases
+        },
     ),
     "json": lambda compared: compared.report.to_json(),
 }

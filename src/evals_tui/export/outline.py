@@ -4,7 +4,8 @@
 and `templates/outline.html` draw it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from enum import Flag, auto
 from itertools import groupby
@@ -181,6 +182,18 @@ class Outline:
 def joined(parts: Sequence[str | Span], between: str) -> list[str | Span]:
     """Like `str.join`, for the parts of a line. Empty parts are left out."""
     return [piece for part in parts if part for piece in (between, part)][1:]
+
+
+def with_links(sentence: str, cases: Iterable[str]) -> list[Span]:
+    """The sentence, with these names as cases wherever they stand after its first colon or full stop."""
+    head, *rest = re.split(r"(?<=[:.]) ", sentence, maxsplit=1)
+    names = sorted((name for name in cases if name in sentence), key=len, reverse=True)
+    # A name that is a number must not be taken for a count, as in "and 4 more".
+    each = (re.escape(name) + (r"(?=[,.](?!\d)| and )" if name.isdigit() else r"(?=[ ,.])") for name in names)
+    parts = (
+        re.split(f"(?<= )({'|'.join(each)})", f" {rest[0]}") if names and rest else [sentence[len(head) :]]
+    )
+    return [Span(head), *(Span(part, "case" if place % 2 else "") for place, part in enumerate(parts))]
 
 
 def said(verdict: VerdictRecord | VerdictReport) -> str:

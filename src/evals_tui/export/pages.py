@@ -18,7 +18,7 @@ from evals_tui.responses.prompts import prompt_of
 from evals_tui.review.reading.markup import diff_lines
 from evals_tui.review.reading.steps import counted
 from evals_tui.safe_text import storable, visible
-from evals_tui.wording import count, duration, moment, spaced
+from evals_tui.wording import count, duration, excerpt, moment, spaced
 
 _ASSETS = ("page.css", "page.js")
 
@@ -52,6 +52,7 @@ def _environment() -> Environment:
         counted=count,
         duration=duration,
         spaced=spaced,
+        excerpt=excerpt,
         command=shlex.join,
         marked=marked,
         drawn=drawn_html,

@@ -14,6 +14,7 @@ from evals_tui.fixture.should import Should
 from evals_tui.fixture.tags import WORD, tags_text
 from evals_tui.report.rate_table import RateRow
 from evals_tui.report.run_score import RunScore
+from evals_tui.responses.prompts import title_of
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore, ReviewStatus
 from evals_tui.workspace.reports import ReportedRun
@@ -25,7 +26,7 @@ def run_page(exported: ReportedRun) -> str:
     return render(
         "run.html",
         outline=run_outline(exported, Medium.PAGE),
-        linked=score.positions,
+        linked={case.name: title_of(case.case) for case in score.cases},
         score=score,
         run=score.run,
         suggestions=exported.suggestions,

@@ -1,5 +1,6 @@
 """What a run's summary says, wherever it is read. A section is a function, listed in `_SECTIONS`."""
 
+import os
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -7,6 +8,7 @@ from itertools import combinations
 
 from evals_tui.bundle.records.suggestion import DETECTOR
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
+from evals_tui.bundle.records.verdict import Stance
 from evals_tui.export.outline import (
     CASE_LIST,
     Block,
@@ -21,6 +23,7 @@ from evals_tui.export.outline import (
     joined,
     said,
     tone_of,
+    with_links,
 )
 from evals_tui.rates.judge_grades import grade_judges
 from evals_tui.report.building import scope_prose
@@ -60,6 +63,7 @@ _STATUSES = {
 _NOT_ADMITTED, _NOT_FLAGGED = "not admitted", "not flagged"
 _LIMITS = ("Does not prove", "Unverified")
 """The headings under which a fixture's author says what a run leaves open."""
+_MOST_OPENING = 3
 _MOST_PROBLEMS = 15
 _MOST_TAGS = 20
 _MOST_VALUES = 51
@@ -70,8 +74,13 @@ def run_outline(exported: ReportedRun, medium: Medium) -> Outline:
     score, run, start = exported.score, exported.score.run, exported.score.run.start
     notice = disclaimer(run.fixture)
     headline = Span(f"{score.readiness}{exported.but}", "warn" if exported.but else tone_of(score.readiness))
-    lead = [Line(_readiness_sentence(exported))]
-    reasons = [Line(reason) for reason in readiness_reasons(score) if reason != notice]
+    wrong = [case for case in score.required if case.failed_or_rejected]
+    lead = [*_what_failed(score, wrong), _readiness_sentence(exported, after_failures=bool(wrong))]
+    reasons = [
+        Line(*with_links(each, score.positions)) for each in readiness_reasons(score) if each != notice
+    ]
+    if wrong and medium is Medium.PAGE:  # The readiness alone may say "usable" of it.
+        headline = Span(count(len(wrong), "required case is", "required cases are") + " wrong", "bad")
     if run.imported and medium is not Medium.TERMINAL:  # A terminal is a gate's, and ends with the readiness.
         never = f"Nothing was executed, so imported responses are never READY. These are {score.readiness}."
         headline, lead, reasons = Span(""), [*map(Line, _rate_sentences(score)), Line(Span(never, "dim"))], []
@@ -105,15 +114,37 @@ def run_outline(exported: ReportedRun, medium: Medium) -> Outline:
     )
 
 
-def _readiness_sentence(exported: ReportedRun) -> str:
+def _what_failed(score: RunScore, wrong: list[CaseScore]) -> Iterator[Line]:
+    """The first cases that failed or were rejected, each with why, and the next step."""
+    wrong = sorted(wrong, key=lambda case: (case.outcome is not Outcome.FAIL, case.passed_trials))
+    for case in wrong[:_MOST_OPENING]:
+        failed = [trial for trial in case.trials if trial.outcome is Outcome.FAIL]
+        if failed:
+            what = f"failed {len(failed)} of {count(len(case.trials), 'trial')}"
+            why = "; ".join(failed[0].problems)
+        else:
+            given = [verdict for each in case.responses if each.rejected for verdict in each.verdicts]
+            verdict = max(given, key=lambda each: (each.stance is Stance.REJECTS, bool(each.note)))
+            what, why = f"was rejected as a {spaced(verdict.verdict or '')}", verdict.note
+        yield Line(Span(case.name, "case"), f" {what}", f": {excerpt(why, 200)}" if why else ".")
+    if wrong:
+        rest = f" and {len(wrong) - _MOST_OPENING:,} more" if wrong[_MOST_OPENING:] else ""
+        fixture = os.path.basename(score.run.start.fixture_path or "") or "the fixture"
+        step = f"mend {'these' if wrong[1:] else 'this'}{rest}, then run {fixture} again."
+        yield Line(Span("Next:", "strong"), f" {step}")
+
+
+def _readiness_sentence(exported: ReportedRun, *, after_failures: bool) -> Line:
     score = exported.score
     trials = count(sum(len(case.trials) for case in score.cases), "trial")
     read, responses = _responses_read(score)
     verdicts = f"and people's verdicts on {read:,} of {count(responses, 'distinct response')}"
     basis = f"{trials} of {count(len(score.cases), 'case')}, {verdicts if read else 'with no verdicts'}"
+    if after_failures:
+        return Line(Span(f"The readiness is {score.readiness}, going by {basis}.", "dim"))
     subject = "It" if score.run.fixture.evaluates_a_skill else "The fixture"
     standing = "was ready in this run" if exported.but else _STANDING[score.readiness]
-    return f"{subject} {standing}, going by {basis}."
+    return Line(f"{subject} {standing}, going by {basis}.")
 
 
 def _rate_sentences(score: RunScore) -> list[str]:

@@ -1,8 +1,21 @@
 """What a case asks, be it a plain prompt or a conversation on stdin."""
 
+import re
+
 from evals_tui.fixture.models import Case
 from evals_tui.responses.transcripts.formats import read_transcript
 from evals_tui.responses.transcripts.model import Step, TranscriptError, Turn
+
+_HASH = re.compile(r"(-[0-9a-f]{6})+$")
+_ID = re.compile(r"(?=.*\d).{1,9}|.*\d|(\D*\d){4}.*|prompt")
+_NO_LETTER = re.compile(r"[\W_]+")
+
+
+def title_of(case: Case) -> str:
+    """What a list shows a case by: its prompt, if its name is an id or was made from the prompt."""
+    prompt, name = prompt_of(case).strip(), _HASH.sub("", case.name)
+    opening, letters = (_NO_LETTER.sub("", text[:200].lower()) for text in (prompt, name))
+    return prompt if prompt and (_ID.fullmatch(name) or opening.startswith(letters)) else case.name
 
 
 def prompt_of(case: Case) -> str:
