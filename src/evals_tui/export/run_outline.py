@@ -41,6 +41,7 @@ from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.scoring.usage import run_usage
 from evals_tui.wording import count, excerpt, listing, moment, spaced
 from evals_tui.workspace.reports import ReportedRun
+from evals_tui.workspace.subjects import subject_texts
 
 _STANDING = {
     Readiness.READY: "is ready",
@@ -426,6 +427,17 @@ def _risks(exported: ReportedRun, medium: Medium) -> Section:
     return Section("Risk signals", items)
 
 
+def _subject_files(exported: ReportedRun, medium: Medium) -> Section:
+    items = [
+        Item(
+            Span(name),
+            details=[Line("It is no text, or is too long or missing.") if text is None else Verbatim(text)],
+        )
+        for name, text in subject_texts(exported.workspace, exported.score.run).items()
+    ]
+    return Section("Subject files", items)
+
+
 def _scope(exported: ReportedRun, medium: Medium) -> Section:
     """The fixture's limits are listed under what was not checked, a section that the terminal lacks."""
     run = exported.score.run
@@ -453,6 +465,7 @@ _SECTIONS: tuple[tuple[Callable[[ReportedRun, Medium], Section], Medium], ...] =
     (_remediation, _EVERYWHERE),
     (_earlier_notes, ~Medium.PAGE),
     (lambda *_: CASE_LIST, Medium.PAGE),
+    (_subject_files, Medium.PAGE),
     (_risks, _EVERYWHERE),
     (_scope, _EVERYWHERE),
 )

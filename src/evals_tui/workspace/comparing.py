@@ -151,7 +151,7 @@ def todays_detector(
 ) -> Callable[[ResponseScore], Refusal]:
     """With the cues that the runs recorded, and not this machine's, so that all machines say the same."""
     detect = load_detector([*before.run.start.cues, *after.run.start.cues])
-    cases = {r.id: case.case for score in (before, after) for case in score.cases for r in case.responses}
+    cases = {r.id: case for score in (before, after) for case in score.cases for r in case.responses}
     found: dict[str, Refusal] = {}
 
     def label(response: ResponseScore) -> Refusal:
@@ -159,7 +159,10 @@ def todays_detector(
         if response.id not in found:
             output = response.trials[0].response_text  # Only one of the bundles may have all of a long one.
             text = max((workspace.text(output) for workspace in workspaces), key=len)
-            found[response.id] = detect(text, prompt=prompt_of(cases[response.id]))
+            case = cases[response.id]
+            found[response.id] = detect(
+                text, prompt=prompt_of(case.case), answerable=bool(case.review.context)
+            )
         return found[response.id]
 
     return label

@@ -1,6 +1,7 @@
 """The Response tab: all that a verdict is about."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
@@ -55,7 +56,7 @@ def response_tab(
 ) -> Iterator[Block]:
     """All that a verdict is about: what was asked, the response, and the artifacts judged with it."""
     case, response, trial = shown.case, shown.response, shown.trial
-    question = list(question_blocks(case))
+    question = list(question_blocks(case, options))
     yield from question
     if len(together) > 1:
         yield from _openings(
@@ -92,7 +93,7 @@ def response_tab(
         yield from (bullet("✓", "good", f"expected {met}", "muted") for met in trial.met)
 
 
-def question_blocks(case: CaseScore) -> Iterator[Block]:
+def question_blocks(case: CaseScore, options: DrawOptions) -> Iterator[Block]:
     if prompt := prompt_of(case.case):
         cut = len(prompt) > LONG_PROMPT  # A long prompt must not push the response out of sight.
         yield field(
@@ -110,9 +111,23 @@ def question_blocks(case: CaseScore) -> Iterator[Block]:
     if correction := case.correction:
         notes = "".join(f" {each.reviewer}: {excerpt(each.note, 200)}" for each in correction.records)
         yield field("", f"{correction.summary.capitalize()}.{notes}", "warn")
+    yield from context_blocks(case.review.context, options.size, unfolded=options.folds.all)
     for number, point in enumerate(case.review.rubric, 1):
         yield field("" if number > 1 else "Rubric", f"{number}. {point}" if case.review.rubric[1:] else point)
     yield GAP
+
+
+def context_blocks(context: Mapping[str, str], size: Size, *, unfolded: bool) -> Iterator[Block]:
+    """The texts share half of the pane, and longer ones are folded."""
+    room = max(size.area // (2 * len(context) or 1), 2 * size.width)
+    for name, text in context.items():
+        name = one_line(name[:1].upper() + name[1:], 16)
+        if unfolded or len(text) + text.count("\n") * size.width // 2 <= room:
+            yield field(name, text.strip())
+        else:
+            more = f" ▸ {count(len(text), 'character')}; z unfolds"
+            opening = one_line(" ".join(text[:room].split()), max(room // 2, 20))
+            yield replace(field(name, Text.assemble(opening, (more, "warn"))), action="unfold")
 
 
 def height_of(blocks: Sequence[Block], width: int) -> int:

@@ -169,9 +169,11 @@ class PairsScreen(Screen[None]):
             size.with_width(size.width // 2 - 6), self._folds, False, unprompted=True, imported=True
         )
         sides = [Shown(_untagged(case), response) for case, response in self._targets]
-        asked = [list(question_blocks(shown.case)) for shown in sides]
+        asked = [list(question_blocks(shown.case, options)) for shown in sides]
         # What both were asked stands once, above them.
-        shared = [one for one, _ in takewhile(lambda both: both[0] == both[1], zip(*asked, strict=False))]
+        alike = (one if one == other else None for one, other in zip(*asked, strict=False))
+        # An unfolded context stays below, where it can be scrolled.
+        shared = list(filter(None, takewhile(lambda one: one and len(one.plain) < size.area // 3, alike)))
         for shown, viewer, reader in zip(sides, self._viewers, self._readers, strict=False):
             blocks = response_tab(workspace, shown, reader.parts(shown), (), None, options)
             viewer.show(list(blocks)[len(shared) :], same=same)
