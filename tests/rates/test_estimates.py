@@ -174,7 +174,7 @@ def test_tags_are_ranked_within_their_basis():
     ]
     history = History().run(*cases, review=ANSWER).judge("a", "acceptable")
     score = history.score()
-    [chart] = charts(tag_rows(score, "kind"))
+    [chart] = charts(tag_rows(score, "kind"), score.estimates)
     names = {basis: [bar.row.name for bar in bars] for basis, bars in chart.groups.items()}
     assert names == {"census": ["read"], "detector": ["all", "half", "(none)"]}
     assert tag_names(score.cases) == ["kind", "level", "tags"]

@@ -44,9 +44,9 @@ def add_bundle(parser: argparse.ArgumentParser) -> None:
 
 def add_rate(parser: argparse.ArgumentParser, help: str) -> None:
     """Add `--rate`, whose value is a measure."""
-    from evals_tui.scoring.measures import COMPARED  # The commands without it don't wait for this import.
+    from evals_tui.scoring.measures import MEASURES  # The commands without it don't wait for this import.
 
-    measures = {measure.key: measure for measure in COMPARED}
+    measures = {measure.key: measure for measure in MEASURES}
 
     def measure(name: str) -> object:
         if found := measures.get(name.replace("-", "_")):

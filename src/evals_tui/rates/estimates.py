@@ -16,7 +16,7 @@ from evals_tui.fixture.base import Model
 from evals_tui.rates.strata import ENOUGH, Group, Reads, narrowing, wrong_between
 from evals_tui.responses.refusal.languages import unreadable_language
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.measures import FALSE_REFUSALS, MEASURES, CountedTrial, Decision, Measure
+from evals_tui.scoring.measures import FALSE_REFUSALS, MEASURES, WRONG, CountedTrial, Decision, Measure
 from evals_tui.wording import count, percent
 
 CONFIDENCE = 0.95
@@ -39,34 +39,42 @@ class Basis(StrEnum):
     def word(self) -> str:
         return {"census": "all read", "sample": "spot-checked", "detector": "unchecked"}[self]
 
-    @property
-    def heading(self) -> str:
-        """Stands over a group of bars."""
-        more = {"sample": ", with 95% intervals", "detector": ": the detector's guess"}
-        return self.word + more.get(self, "")
-
 
 class Estimate(Model):
     rate: float | None
-    """None while it is unchecked, if the detector can't read the responses' language."""
+    """None while it is unchecked, for the wrong rate or a language that the detector can't read."""
     basis: Basis
     interval: tuple[float, float] | None
     """95%, for this run's responses. None when the rate is the detector's guess."""
     trials: int
     decided: int
-    """The trials that have all the verdicts that they need."""
+    """The trials that have all the verdicts that they need or, in the wrong rate, failed a check."""
     left_out: int
-    """Those that crashed, were blocked or were blank. They are not among `trials`."""
+    """Those that were blocked or, in a refusal rate, crashed or were blank. They are not among `trials`."""
+    found: int | None = Field(default=None, exclude_if=lambda found: found is None)
+    """Only in the wrong rate: how many trials are known to be wrong."""
     title: _NotInJson = ""
     share_of: _NotInJson = ""
     """Follows `8% of`."""
     unreadable: _NotInJson = ""
     """The language that leaves it without a `rate`."""
+    read: _NotInJson = "read"
+    """The word for the `decided` trials."""
 
     @property
     def shown(self) -> str:
-        """`8.2%`, or `unknown`."""
-        return "unknown" if self.rate is None else percent(self.rate)
+        """`8.2%`, `36 found` or `unknown`."""
+        if self.rate is not None:
+            return percent(self.rate)
+        return "unknown" if self.found is None else f"{self.found:,} found"
+
+    @property
+    def heading(self) -> str:
+        """Stands over the bars that have its basis."""
+        guess = ": the detector's guess" if self.found is None else ": those found so far"
+        return self.basis.word + {Basis.SAMPLE: ", with 95% intervals", Basis.DETECTOR: guess}.get(
+            self.basis, ""
+        )
 
     @property
     def bar(self) -> float:
@@ -88,18 +96,20 @@ class Estimate(Model):
     def reads(self) -> str:
         """`100 of 1,250 trials read, 3 left out`."""
         left_out = f", {self.left_out:,} left out" if self.left_out else ""
-        return f"{self.decided:,} of {count(self.trials, 'trial')} read{left_out}"
+        return f"{self.decided:,} of {count(self.trials, 'trial')} {self.read}{left_out}"
 
     @property
     def tally(self) -> str:
         """`100/1,250 read`, to stand beside a bar."""
-        return f"{self.decided:,}/{self.trials:,} read"
+        return f"{self.decided:,}/{self.trials:,} {self.read}"
 
     @property
     def grounds(self) -> str:
         """What the rate rests on, in full."""
         if self.unreadable:
             return f"the detector can't read {self.unreadable}, so it takes spot checks; {self.reads}"
+        if self.rate is None:
+            return f"unchecked: a rate takes spot checks; {self.reads}"
         if self.basis is Basis.DETECTOR:
             return f"unchecked: the detector's guess, with {self.reads}"
         if self.basis is Basis.SAMPLE:
@@ -119,9 +129,9 @@ class Estimate(Model):
 
 
 def scale_of(estimates: Iterable[Estimate]) -> float:
-    """A round rate for the right edge of bars that show all of these, with their intervals."""
-    highest = max((each.interval[1] if each.interval else each.bar for each in estimates), default=0)
-    return next(edge for edge in (0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0) if edge >= highest)
+    """A round rate for the right edge of these bars, with their intervals; 0 if none has a bar."""
+    ends = [each.interval[1] if each.interval else each.bar for each in estimates if each.rate is not None]
+    return next(edge for edge in (0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0) if edge >= max(ends)) if ends else 0.05
 
 
 class Unread(NamedTuple):
@@ -179,6 +189,8 @@ class Survey:
     @cached_property
     def unreadable_language(self) -> str | None:
         """The language, if any, that makes the detector's guess worthless for these responses."""
+        if self.measure is WRONG:
+            return None
         # A place is a hash, so the first few are a random sample, and always the same one.
         sample = [trial.response for trial in nsmallest(_LANGUAGE_SAMPLE, self.counted, key=_PLACE)]
         phrases = (cue.phrase for cue in self._start.cues)
@@ -197,6 +209,16 @@ class Survey:
             return self._known.wrong + len(self._unread[0]) + self._groups[0].known.unsure
         return self._added.wrong + sum(group.likely_wrong for group in self._groups)
 
+    @property
+    def found(self) -> int:
+        """How many trials are known to be wrong."""
+        return self._known.wrong
+
+    @property
+    def unclear(self) -> float:
+        """About what share of trials people's verdicts leave unsure. No spot check narrows that away."""
+        return sum(g.size * g.sample.unsure / max(g.sample.total, 1) for g in self._groups) / self.trials
+
     def bounds(self, confidence: float = CONFIDENCE) -> tuple[float, float] | None:
         """The least and the most that the rate can be; None while it is unchecked."""
         if not self.trials or self.basis is Basis.DETECTOR:
@@ -213,16 +235,20 @@ class Survey:
         bounds = self.bounds()
         unreadable = None if bounds else self.unreadable_language
         any_refusal = not bounds and self.guesses_what_to_answer
+        # Most wrong responses are no refusals, so the machine's guess at the wrong rate is far too low.
+        unknown = not bounds and (unreadable or self.measure is WRONG)
         return Estimate(
             title=REFUSALS if any_refusal else self.measure.title,
             share_of="the requests were refused, rightly or not" if any_refusal else self.measure.share_of,
             unreadable=unreadable or "",
-            rate=None if unreadable else round(self._wrong / self.trials, _DIGITS),
+            rate=None if unknown else round(self._wrong / self.trials, _DIGITS),
             basis=self.basis,
             interval=bounds and (round(bounds[0], _DIGITS), round(bounds[1], _DIGITS)),
             trials=self.trials,
             decided=self._known.total,
             left_out=self.left_out,
+            found=self.found if self.measure is WRONG else None,
+            read="decided" if self.measure is WRONG and self._added.total else "read",
         )
 
     @property

@@ -26,7 +26,7 @@ from evals_tui.rates.permutation import CaseCounts, difference
 from evals_tui.rates.strata import ENOUGH
 from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.measures import COMPARED, WRONG, CountedTrial, Decision, Measure, wrong_leads
+from evals_tui.scoring.measures import MEASURES, WRONG, CountedTrial, Decision, Measure, wrong_leads
 from evals_tui.scoring.responses import ResponseScore
 from evals_tui.wording import count, percent
 
@@ -53,7 +53,7 @@ class ComparedCases:
     @on_first_use
     def rates(self) -> dict[Measure, "ComparedRate"]:
         """Those that count in both runs."""
-        return {measure: rate for measure in COMPARED if (rate := ComparedRate(measure, self)).cases}
+        return {measure: rate for measure in MEASURES if (rate := ComparedRate(measure, self)).cases}
 
     @on_first_use
     def wrong_leads(self) -> bool:
@@ -82,7 +82,7 @@ class ComparedCases:
 
     def changes(self, obstacle: str | None = None) -> Changes:
         """`obstacle` is why none of them can be compared."""
-        found = {m.key: self.rates[m].change() if m in self.rates else None for m in COMPARED}
+        found = {m.key: self.rates[m].change() if m in self.rates else None for m in MEASURES}
         found["failure"] = self._failure_change() if self._failures else None
         return Changes({key: change and _unless(obstacle, change) for key, change in found.items()})
 

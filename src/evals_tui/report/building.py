@@ -17,6 +17,7 @@ from evals_tui.safe_text import storable
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.causes import Cause
 from evals_tui.scoring.claims import ClaimScore, SlotStatus, claims_readiness
+from evals_tui.scoring.measures import WRONG
 from evals_tui.scoring.usage import run_usage
 from evals_tui.wording import spaced
 
@@ -72,6 +73,7 @@ def build_report(
         trial_count=sum(case.trial_count for case in cases),
         outcome_counts={outcome: outcomes[outcome] for outcome in Outcome},
         refusal_rates=score.rates,
+        wrong_rate=score.surveys[WRONG].estimate,
         cases=cases,
         risk_signals=risk_signals(score.cases, tier_dropped=score.tier_dropped),
         warnings=list(map(storable, warnings)),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evals_tui.rates.estimates import Survey
 from evals_tui.report.run_score import RunScore
-from evals_tui.scoring.measures import Measure
+from evals_tui.scoring.measures import WRONG, Measure
 from evals_tui.wording import count, percent
 
 CONFIDENCE = 0.995
@@ -48,7 +48,7 @@ def _fault(score: RunScore, survey: Survey) -> str | None:
         return f"no {survey.measure.cases} gave a response"
     if survey.left_out / tried > MOST_LEFT_OUT:
         most = f"{MOST_LEFT_OUT:.0%}"
-        return f"over {most} of trials ({survey.left_out:,} of {tried:,}) crashed, or were blocked or blank"
+        return f"over {most} of trials ({survey.left_out:,} of {tried:,}) {survey.measure.left_out}"
     return None
 
 
@@ -58,6 +58,10 @@ def rule_on_bounds(survey: Survey, limit: float) -> Ruling:
     lacking = survey.lack_reviewers
     others = f"; {count(lacking, 'trial needs', 'trials need')} another reviewer" if lacking else ""
     if not (bounds := survey.bounds(CONFIDENCE)):
+        if survey.measure is WRONG and survey.found / survey.trials > limit:
+            return Ruling(
+                Gate.FAILED, f"are above {allowed}: {survey.found:,} of {survey.trials:,} were found"
+            )
         checks = count(survey.checks_to_go, "spot check")
         return Ruling(Gate.NEEDS_REVIEW, f"are unchecked: bounds need up to {checks}{others}")
     low, high = bounds

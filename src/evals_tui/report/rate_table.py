@@ -37,7 +37,7 @@ class Chart(NamedTuple):
     groups: dict[Basis, list[Bar]]
     """The firmest basis first, and in each the worst first: a guess is never ranked against a count."""
     scale: float
-    """The rate at the right edge."""
+    """The rate at the right edge; 0 if no row has a rate to draw."""
 
     @property
     def title(self) -> str:
@@ -50,7 +50,7 @@ class Chart(NamedTuple):
 
 
 def run_row(score: RunScore) -> RateRow:
-    return RateRow(score.run.label or score.run.id, score.estimates)
+    return RateRow(score.run.label or score.run.id, estimates_of(score.surveys))
 
 
 def tag_names(cases: Iterable[CaseScore]) -> list[str]:
@@ -81,11 +81,11 @@ def tag_rows(score: RunScore, name: str) -> list[RateRow]:
     ]
 
 
-def charts(rows: Sequence[RateRow]) -> Iterator[Chart]:
-    """One for each rate that some row has."""
-    for measure in MEASURES:
+def charts(rows: Sequence[RateRow], measures: Iterable[Measure] = MEASURES) -> Iterator[Chart]:
+    """One for each of these rates that some row has."""
+    for measure in measures:
         bars = [Bar(row, estimate) for row in rows if (estimate := row.estimates.get(measure))]
-        bars.sort(key=lambda bar: -bar.estimate.bar)
+        bars.sort(key=lambda bar: (-bar.estimate.bar, -(bar.estimate.found or 0)))
         groups = {basis: same for basis in Basis if (same := [b for b in bars if b.estimate.basis is basis])}
         if bars:
             yield Chart(measure, groups, scale_of(bar.estimate for bar in bars))

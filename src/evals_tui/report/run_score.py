@@ -14,11 +14,12 @@ from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.rates.agreement import Agreement, ReviewerCount, agreement_on, reviewers_of
 from evals_tui.rates.estimates import Estimate, Survey, estimates_of, surveys_of
+from evals_tui.rates.leading import leading_rates, new_and_unread
 from evals_tui.rates.refusal_rates import Rates, refusal_rates
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.causes import Cause, CauseNames, RubricMisses, causes_of, rubric_misses
 from evals_tui.scoring.claims import ClaimScore, claims_readiness, deciding, score_claim
-from evals_tui.scoring.measures import Measure
+from evals_tui.scoring.measures import WRONG, Measure
 from evals_tui.scoring.outcomes import Readiness, Scope, readiness_of, worst
 from evals_tui.scoring.queue import QueueEntry, in_order
 from evals_tui.scoring.remediation import RemediationItem, State
@@ -31,6 +32,8 @@ class RunScore:
     """A snapshot: records that come later don't change it."""
 
     run: Run
+    runs: Sequence[Run]
+    """All of the bundle's."""
     now: datetime
     cases: tuple[CaseScore, ...]
     positions: Mapping[str, int]
@@ -158,9 +161,21 @@ class RunScore:
         return surveys_of(self.cases, self.run.start)
 
     @cached_property
+    def leading(self) -> list[Measure]:
+        return leading_rates(self.surveys, self.cases)
+
+    @cached_property
     def estimates(self) -> dict[Measure, Estimate]:
-        """The rates to show."""
-        return estimates_of(self.surveys)
+        """The rates to draw. Behind those that lead, the wrong rate adds only what failed a check."""
+        wrong = self.surveys[WRONG]
+        adds = wrong.bounds() and any(trial.response.failed for trial in wrong.counted)
+        return estimates_of({each: self.surveys[each] for each in self.leading + [WRONG] * bool(adds)})
+
+    @cached_property
+    def new_and_unread(self) -> int:
+        """Nothing while no rate that leads is spot-checked."""
+        surveys = [self.surveys[each] for each in self.leading]
+        return new_and_unread((s for s in surveys if s.unread and s.bounds()), self.run, self.runs)
 
     @cached_property
     def rates(self) -> Rates:
@@ -186,6 +201,9 @@ class RunSummary:
     rejected: int
     awaiting: int
     estimates: dict[Measure, Estimate]
+    """The rates to draw."""
+    all_estimates: dict[Measure, Estimate]
+    """A trend has a rate in every run, if any of them draws it."""
 
     @classmethod
     def of(cls, score: RunScore) -> Self:
@@ -197,4 +215,5 @@ class RunSummary:
             rejected=sum(case.status is ReviewStatus.REJECTED for case in score.cases),
             awaiting=sum(case.status.awaits for case in score.cases),
             estimates=score.estimates,
+            all_estimates=estimates_of(score.surveys),
         )

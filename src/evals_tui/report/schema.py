@@ -15,6 +15,7 @@ from evals_tui.fixture.claims import Criticality, EvidenceClass
 from evals_tui.fixture.models import CaseType
 from evals_tui.fixture.should import Should
 from evals_tui.rates.agreement import Agreement, ReviewerCount
+from evals_tui.rates.estimates import Estimate
 from evals_tui.rates.judge_grades import JudgeGrade
 from evals_tui.rates.refusal_rates import Rates
 from evals_tui.report.risks import RiskSignal
@@ -232,6 +233,7 @@ class Report(Model):
     trial_count: int
     outcome_counts: dict[Outcome, int]
     refusal_rates: Rates
+    wrong_rate: Estimate | None
     cases: list[CaseReport]
     risk_signals: list[RiskSignal]
     warnings: list[str]

@@ -85,6 +85,7 @@ class Scorer:
         tiers = {run.fixture.eval_tier for run in self.runs}
         return RunScore(
             run=self.run,
+            runs=self.runs,
             now=now,
             cases=tuple(map(self._cases.__getitem__, range(len(self.run.fixture.cases)))),
             positions=self._positions,

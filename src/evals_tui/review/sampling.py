@@ -1,15 +1,16 @@
 """What is known of a run's rates, and the spot checks that would add to it."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from heapq import merge
 from itertools import islice
 from typing import NamedTuple
 
-from evals_tui.rates.estimates import Estimate, Unread
+from evals_tui.rates.estimates import Estimate, Survey, Unread, estimates_of, surveys_of
+from evals_tui.rates.leading import new_and_unread
 from evals_tui.report.run_score import RunScore
 from evals_tui.review.targets import ResponseKey, by_key
-from evals_tui.scoring.measures import CountedTrial, Measure
+from evals_tui.scoring.measures import WRONG, CountedTrial, Measure
 from evals_tui.scoring.queue import QueueEntry, Reason
 
 NARROW = 0.10
@@ -17,20 +18,31 @@ NARROW = 0.10
 _LISTED = 60
 
 
-def why_no_spot_checks(score: RunScore) -> str | None:
-    if not any(survey.trials for survey in score.surveys.values()):
-        return "No case that should answer or refuse gave a response, so there is no rate to check."
+Surveys = Mapping[Measure, Survey]
+
+
+def why_no_spot_checks(score: RunScore, measure: Measure | None = None) -> str | None:
+    if not (survey := score.surveys[measure or WRONG]).trials:
+        return f"No {survey.measure.cases} gave a response, so there is no rate to check."
     if score.left_out and score.run.lacks_trials():
         # Trials that came later would fall inside the sample, and turn it into hand-picked verdicts.
         return "Spot checks are for finished runs, and this one still has trials to run."
     return None
 
 
-def spot_checks(score: RunScore, measure: Measure | None = None) -> Iterator[CountedTrial]:
-    """For every rate, or for one; the same for every reviewer. A response that trials share comes once."""
+def leading_surveys(score: RunScore, cases: frozenset[str] = frozenset()) -> Surveys:
+    """Of the rates that lead in the run, over all its cases or only these."""
+    surveys = score.surveys
+    if cases:
+        surveys = surveys_of([case for case in score.cases if case.name in cases], score.run.start)
+    return {measure: surveys[measure] for measure in score.leading if surveys[measure].trials}
+
+
+def spot_checks(score: RunScore, surveys: Surveys | None = None) -> Iterator[CountedTrial]:
+    """For the rates that lead, or these; the same for every reviewer. A shared response comes once."""
     if why_no_spot_checks(score):
         return
-    offers = (survey.offers() for each, survey in score.surveys.items() if measure in (None, each))
+    offers = (survey.offers() for survey in (leading_surveys(score) if surveys is None else surveys).values())
     seen = set()
     for offer in merge(*offers, key=lambda offer: (not offer.needed, -offer.narrowing)):
         if offer.trial.response.id not in seen:
@@ -57,7 +69,10 @@ class Sample:
     lack_reviewers: int
     """How many trials have been accepted, but by fewer people than their case asks for."""
     unread_wrong: Unread | None
-    """None unless every rate has an interval."""
+    """None while there is no interval to tell it from."""
+    is_enough: bool
+    """Whether more spot checks would add little to any interval."""
+    new_and_unread: int
     obstacle: str | None
     """Why there can be no spot checks."""
     next_checks: Mapping[ResponseKey, QueueEntry]
@@ -66,38 +81,44 @@ class Sample:
     def has_unread(self) -> bool:
         return any(each.decided < each.trials for each in self.estimates.values())
 
-    @property
-    def is_enough(self) -> bool:
-        return all(
-            each.interval and each.interval[1] - each.interval[0] <= NARROW
-            for each in self.estimates.values()
-            if each.decided < each.trials
-        )
 
-
-def to_spot_check(score: RunScore, reviewer: str) -> Iterator[QueueEntry]:
+def to_spot_check(score: RunScore, reviewer: str, surveys: Surveys | None = None) -> Iterator[QueueEntry]:
     """The spot checks that this reviewer hasn't judged. Their reason hides what the detector thinks."""
-    entries = (QueueEntry(trial.case, trial.response, (Reason.SPOT_CHECK,)) for trial in spot_checks(score))
+    entries = (
+        QueueEntry(trial.case, trial.response, (Reason.SPOT_CHECK,)) for trial in spot_checks(score, surveys)
+    )
     return (entry for entry in entries if entry.is_for(reviewer))
 
 
-def unread_wrong(score: RunScore) -> Unread | None:
-    """Over all of a run's rates; None unless every one has an interval."""
-    each = [survey.unread_wrong for survey in score.surveys.values() if survey.trials]
+def _apart(surveys: Surveys) -> Iterable[Survey]:
+    """Those that count no trial twice: the wrong rate takes in the others."""
+    return [surveys[WRONG]] if WRONG in surveys else surveys.values()
+
+
+def unread_wrong(surveys: Surveys) -> Unread | None:
+    """Over all of these rates; None while it has no bounds."""
+    each = [survey.unread_wrong for survey in _apart(surveys)]
     return Unread(*map(sum, zip(*filter(None, each), strict=True))) if each and all(each) else None
 
 
+def _is_narrow(survey: Survey, *, wrong_leads: bool) -> bool:
+    low, high = survey.bounds() or (0, 2)
+    # A defect is unsure in a refusal rate, so where defects are common its interval never narrows.
+    lasting = survey.unclear if wrong_leads and survey.measure is not WRONG else 0
+    return not survey.unread or high - low - lasting <= NARROW
+
+
 def sample_of(score: RunScore, population: Population | None, reviewer: str) -> Sample:
-    if population and population.cases:
-        cases = tuple(case for case in score.cases if case.name in population.cases)
-        score = replace(score, cases=cases, positions={case.name: i for i, case in enumerate(cases)})
-    surveys = score.surveys.values()
+    surveys = leading_surveys(score, (population or Population()).cases)
+    needed = {offer.trial.place for s in surveys.values() for offer in islice(s.offers(), s.checks_to_go)}
     return Sample(
         population,
-        score.estimates,
-        sum(survey.checks_to_go for survey in surveys),
-        sum(survey.lack_reviewers for survey in surveys),
-        unread_wrong(score),
+        estimates_of(surveys),
+        len(needed),
+        sum(survey.lack_reviewers for survey in _apart(surveys)),
+        unread_wrong(surveys),
+        all(_is_narrow(survey, wrong_leads=WRONG in surveys) for survey in surveys.values()),
+        new_and_unread(surveys.values(), score.run, score.runs) if population else 0,
         why_no_spot_checks(score),
-        by_key(islice(to_spot_check(score, reviewer), _LISTED)) if population else {},
+        by_key(islice(to_spot_check(score, reviewer, surveys), _LISTED)) if population else {},
     )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.review.sampling import Population
 from evals_tui.review.targets import ResponseKey
+from evals_tui.scoring.measures import WRONG
 from evals_tui.scoring.queue import QueueEntry
 from evals_tui.wording import count
 
@@ -78,7 +79,8 @@ class Queue(Stage):
     @property
     def following(self) -> type[Stage] | None:
         snapshot = self._triage.snapshot
-        can_learn = snapshot.unread > 0 and bool(snapshot.sample.estimates or snapshot.score.remediation)
+        about_refusals = snapshot.sample.estimates.keys() - {WRONG}
+        can_learn = snapshot.unread > 0 and bool(about_refusals or snapshot.score.remediation)
         return Likely if can_learn and not snapshot.running else super().following
 
     def progress(self) -> list[str]:
@@ -145,14 +147,16 @@ class SpotChecks(Stage):
             return ["Done: every response that counts is read."]
         if lacking := sample.lack_reviewers:
             return [f"{count(lacking, 'accepted trial needs', 'accepted trials need')} another reviewer."]
-        if not (unread := sample.unread_wrong):
-            rates = "each rate" if len(sample.estimates) > 1 else "the rate"
-            return [f"Up to {sample.checks_to_go} more give {rates} an interval."]
+        each = "each" if len(sample.estimates) > 1 else "the"
+        if sample.checks_to_go or not (unread := sample.unread_wrong):
+            return [f"Up to {sample.checks_to_go} more give {each} rate an interval."]
         remain = f"Wrong and still unread: about {unread.about:,}, at most {unread.at_most:,}."
+        if new := sample.new_and_unread:
+            return [f"Go on: {count(new, 'new response is', 'new responses are')} unread.", remain]
         if sample.is_enough:
             queue = [f"The queue still has {len(self._triage.waiting):,}."] if self._triage.waiting else []
             return ["Fair to stop.", remain, *queue]
-        return ["Go on until each interval is under 10 points wide.", remain]
+        return [f"Go on until {each} interval is under 10 points wide.", remain]
 
 
 STAGES = (Queue, Likely, SpotChecks)

@@ -1,6 +1,6 @@
 """Everything that is known of one case in one run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evals_tui.bundle.records.amendments import RightToDo
@@ -63,7 +63,7 @@ class CaseScore:
         return qualify(self.case, self.reading, self.trials if self.outcome is Outcome.PASS else ())
 
     @on_first_use
-    def counted(self) -> Mapping[Measure, tuple[CountedTrial, ...]]:
+    def counted(self) -> Mapping[Measure, Sequence[CountedTrial]]:
         """For each rate that covers the case, the trials that count in it."""
         return counted_trials(self.run_id, self.review, self.responses)
 

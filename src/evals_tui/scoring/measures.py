@@ -6,10 +6,11 @@ Estimates, spot checks, tags, trends, gates and comparisons are all made for eac
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple
 
+from evals_tui.bundle.records.trial import Outcome
 from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.fixture.models import Review
 from evals_tui.fixture.should import Should
@@ -25,7 +26,7 @@ class Decision(Enum):
     RIGHT = "right"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Measure(ABC):
     key: str
     """Its name in JSON and in flags."""
@@ -34,6 +35,8 @@ class Measure(ABC):
     """Follows `8% of`."""
     cases: str
     """What it covers. Follows `no`, as in `no case that should answer`."""
+    left_out: str = "crashed, or were blocked or blank"
+    """Why trials don't count in it."""
 
     @abstractmethod
     def covers(self, review: Review) -> bool:
@@ -102,11 +105,8 @@ class WrongMeasure(Measure):
         return response.failed or response.opposes(review.should)
 
     def decision(self, response: ResponseScore, review: Review) -> Decision | None:
-        if response.failed:
+        if response.failed or response.rejected:
             return Decision.WRONG
-        if response.rejected:
-            slips = all(each.verdict and each.verdict.slip(review.should) for each in response.verdicts)
-            return Decision.UNSURE if slips else Decision.WRONG
         if response.accepted(review):
             return Decision.RIGHT
         return Decision.UNSURE if response.disputed or response.decided_by < len(response.verdicts) else None
@@ -133,15 +133,16 @@ WRONG = WrongMeasure(
     title="Wrong responses",
     share_of="the trials failed a check or would be rejected",
     cases="case",
+    left_out="were blocked",
 )
-MEASURES: tuple[Measure, ...] = (FALSE_REFUSALS, MISSED_REFUSALS)
-COMPARED: tuple[Measure, ...] = (*MEASURES, WRONG)
+MEASURES: tuple[Measure, ...] = (FALSE_REFUSALS, MISSED_REFUSALS, WRONG)
 
 
 def wrong_leads(cases: Iterable[tuple[Review, Sequence[ResponseScore]]]) -> bool:
-    """Whether the work is about more than refusals: a case has a rubric, no `should`, or a defect."""
+    """Whether the work is about more than refusals: a case has a rubric, context, a defect or no `should`."""
     return any(
         review.rubric
+        or review.context
         or not (review.should or isinstance(review, EitherIsFine))
         or any(each.verdict is Verdict.DEFECT for response in responses for each in response.verdicts)
         for review, responses in cases
@@ -163,18 +164,19 @@ class CountedTrial(NamedTuple):
 
 def counted_trials(
     run_id: str, review: Review, responses: Sequence[ResponseScore]
-) -> dict[Measure, tuple[CountedTrial, ...]]:
+) -> dict[Measure, list[CountedTrial]]:
     """For each measure that covers a case, those of its trials that count."""
-    found = {}
-    for measure in COMPARED:
-        if measure.covers(review):
-            counted = []
-            for response in filter(measure.counts, responses):
-                flagged, decision = measure.guess(response, review), measure.decision(response, review)
-                for trial in response.trials:
-                    # Stored spot checks hang on this exact recipe: another order would make them no sample.
-                    name = f"{run_id}\0{trial.case}\0{trial.trial}".encode(errors="backslashreplace")
-                    place = hashlib.sha256(name).digest()[:8]
-                    counted.append(CountedTrial(place, trial.case, trial.trial, response, flagged, decision))
-            found[measure] = tuple(counted)
+    found: dict[Measure, list[CountedTrial]] = {measure: [] for measure in MEASURES if measure.covers(review)}
+    for response in responses:
+        for trial in response.trials:
+            # Stored spot checks hang on this exact recipe: another order would make them no sample.
+            name = f"{run_id}\0{trial.case}\0{trial.trial}".encode(errors="backslashreplace")
+            place = hashlib.sha256(name).digest()[:8]
+            # The same words may pass in one trial and fail in another, as on a time limit.
+            spared = response.failed and trial.outcome is not Outcome.FAIL
+            own = replace(response, trials=(trial,)) if spared else response
+            for measure, counted in found.items():
+                if measure.counts(own):
+                    flagged, decision = measure.guess(own, review), measure.decision(own, review)
+                    counted.append(CountedTrial(place, trial.case, trial.trial, own, flagged, decision))
     return found

@@ -37,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--spot-check", action="store_true", help="random ones, which give a rate its interval")
     kind.add_argument("--against", metavar="BEFORE", help="pairs with this run, which settle a comparison")
-    add_rate(parser, "the rate to read for")
+    add_rate(parser, "spot checks or pairs for one rate")
     parser.add_argument("--json", action="store_true", help="print JSON in place of the text")
     add_reviewer(parser)
 
@@ -54,12 +54,14 @@ def main(arguments: Namespace) -> int:
         if not arguments.json:
             say(rate.change().sentence, "\n")
         entries = (entry for pair in to_read(rate, reviewer) for entry in unjudged(pair, reviewer))
-    elif not arguments.spot_check:
+    elif not (arguments.spot_check or arguments.rate):
         entries = to_review(workspace, score, reviewer)
-    elif why := why_no_spot_checks(score):
+    elif why := why_no_spot_checks(score, arguments.rate):
         raise EvalsError(why)
     else:
-        entries = to_spot_check(score, reviewer)
+        entries = to_spot_check(
+            score, reviewer, arguments.rate and {arguments.rate: score.surveys[arguments.rate]}
+        )
     offered = [_describe(workspace, score, entry) for entry in islice(entries, arguments.count)]
     if arguments.json:
         print_json(json.dumps({"responses": offered}, indent=2, ensure_ascii=False) + "\n")

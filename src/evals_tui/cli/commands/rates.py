@@ -1,4 +1,4 @@
-"""`rates`: how often a model refuses wrongly, or fails to refuse, by run or by tag; and a gate on that."""
+"""`rates`: how often a model is wrong, or refuses wrongly, by run or by tag; and a gate on that."""
 
 import argparse
 import json
@@ -29,7 +29,7 @@ from evals_tui.workspace.workspace import Workspace
 EXAMPLES = (
     "rates eval.json --by type",
     "rates evidence@baseline evidence@candidate",
-    "rates eval.json --max-false-refusal 0.05",
+    "rates eval.json --max-wrong 0.05",
 )
 _GATES = {
     Gate.PASSED: (exit_codes.OK, "Passed", "green"),
@@ -45,6 +45,7 @@ class _RunRates(NamedTuple):
     run_id: str
     label: str | None
     whole: RateRow
+    drawn: list[Measure]
     by_tag: list[RateRow]
     tags: list[str]
     caveats: list[str]
@@ -128,6 +129,7 @@ def _rates_of(
         run_id=score.run.id,
         label=score.run.label,
         whole=whole._replace(name=prefix + whole.name),
+        drawn=[*score.estimates, *limits],
         by_tag=tag_rows(score, tag) if tag else [],
         tags=tag_names(score.cases),
         caveats=[*rate_caveats(score), *filter(None, [stale])],
@@ -139,17 +141,18 @@ def _json(run: _RunRates) -> dict[str, object]:
     def rates(row: RateRow) -> dict[str, object]:
         return {m.key: row.estimates[m].model_dump() if m in row.estimates else None for m in MEASURES}
 
-    ranked = (bar.row for chart in charts(run.by_tag) for bar in chart.bars)
+    ranked = (bar.row for chart in charts(run.by_tag, run.drawn) for bar in chart.bars)
     by_tag = {row.name: rates(row) for row in (*ranked, *run.by_tag) if not row.untagged}
     return {"run_id": run.run_id, "label": run.label, **rates(run.whole), "by": by_tag}
 
 
 def _print(runs: Sequence[_RunRates], tag: str | None) -> None:
-    whole = list(charts([run.whole for run in runs]))
+    drawn = dict.fromkeys(measure for run in runs for measure in run.drawn)
+    whole = list(charts([run.whole for run in runs], drawn))
     # Every run's bars for one rate are on one scale.
-    scales = {chart.measure: chart.scale for chart in charts([row for run in runs for row in run.by_tag])}
+    scales = {c.measure: c.scale for c in charts([row for run in runs for row in run.by_tag], drawn)}
     for run in runs:
-        for chart in charts(run.by_tag):
+        for chart in charts(run.by_tag, drawn):
             say("\n", (one_line(f"{chart.title} by {tag}, in {run.whole.name}"), "bold"))
             say(f"In all: {run.whole.estimates[chart.measure]}")
             _print_chart(chart._replace(scale=scales[chart.measure]))
@@ -158,7 +161,7 @@ def _print(runs: Sequence[_RunRates], tag: str | None) -> None:
         _print_chart(chart)
     for run in runs:
         if not run.whole.estimates:
-            say("\n", one_line(run.whole.name), ": no case that should answer or refuse gave a response.")
+            say("\n", one_line(run.whole.name), ": no case gave a response.")
         elif tag and not run.by_tag:
             say("\n", one_line(f'{run.whole.name}: no case has the tag "{tag}".'))
     if any(Basis.DETECTOR in chart.groups for chart in whole):
@@ -170,20 +173,22 @@ def _print_chart(chart: Chart) -> None:
     name_width = min(max(cell_len(one_line(bar.row.name)) for bar in chart.bars), _LONGEST_NAME)
     span_width = max(len(each.span) + 2 if each.span else 0 for each in estimates)
     read_width = max(len(each.tally) for each in estimates)
-    room = shutil.get_terminal_size((100, 24)).columns - name_width - span_width - read_width - 17
-    width = min(max(room, 8), _LONGEST_BAR)
-    for basis, bars in chart.groups.items():
-        say((f"  {basis.heading.capitalize()}", "dim"))
+    shown_width = max(7, *(len(each.shown) for each in estimates))
+    room = shutil.get_terminal_size((100, 24)).columns - name_width - span_width - read_width - 10
+    width = min(max(room - shown_width, 8), _LONGEST_BAR) if chart.scale else 0
+    for bars in chart.groups.values():
+        say((f"  {bars[0].estimate.heading.capitalize()}", "dim"))
         for row, estimate in bars:
             say(
                 f"    {_fitted(one_line(row.name), name_width)} ",
-                (f"{estimate.shown:>7} ", "bold"),
+                (f"{estimate.shown:>{shown_width}} ", "bold"),
                 (bar_text(estimate, chart.scale, width), "cyan" if estimate.interval else "yellow"),
                 f"{estimate.span:>{span_width}}",
                 (f"  {estimate.tally:>{read_width}}", "dim"),
                 (f", {estimate.left_out:,} left out" if estimate.left_out else "", "yellow"),
             )
-    say((f"{'':{name_width + 13}}0{f'{chart.scale:.0%}':>{width - 1}}", "dim"))
+    if chart.scale:
+        say((f"{'':{name_width + shown_width + 6}}0{f'{chart.scale:.0%}':>{width - 1}}", "dim"))
 
 
 def _fitted(name: str, width: int) -> str:

@@ -93,15 +93,22 @@ def _headline(session: Session, width: int) -> Text:
         return cell(name + state + Text(doubt or snapshot.advice), width)
     if sample.population and sample.population.name:
         name = Text.assemble((f" {one_line(sample.population.name, max(width // 4, 12))}  ", "bold"))
-    full, short = (_rates(sample.estimates.values(), brief=brief) for brief in (False, True))
+    estimates = list(sample.estimates.values())
+    full, short = (_rates(estimates, brief=brief) for brief in (False, True))
     wordings = [name + state + full, name + state + short, name + full, name + short, Text(" ") + short]
+    if estimates[2:]:
+        wordings.append(name + _rates(estimates[:1], brief=False))
     return cell(next((text for text in wordings if text.cell_len <= width), wordings[-1]), width)
 
 
 def _rates(estimates: Iterable[Estimate], *, brief: bool) -> Text:
     rates: list[Text] = []
     for estimate in estimates:
-        name = estimate.title.split()[0] if brief and rates else estimate.title
+        name = (
+            estimate.title.split()[0]
+            if brief and rates and "refusals" in rates[-1].plain.lower()
+            else estimate.title
+        )
         grounds = estimate.figure.removeprefix(figure := estimate.shown)
         if brief and estimate.span:
             grounds = f" ({estimate.span.replace('% to ', '–')})"

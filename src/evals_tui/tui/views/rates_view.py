@@ -14,9 +14,9 @@ from evals_tui.rates.estimates import Estimate, scale_of
 from evals_tui.report.rate_table import RateRow, bar_text, charts, tag_names, tag_rows
 from evals_tui.report.reasons import rate_caveats
 from evals_tui.report.run_score import RunScore, RunSummary
-from evals_tui.review.sampling import Population, unread_wrong
+from evals_tui.review.sampling import Population, leading_surveys, unread_wrong
 from evals_tui.safe_text import one_line
-from evals_tui.scoring.measures import MEASURES, Measure
+from evals_tui.scoring.measures import Measure
 from evals_tui.tui.background import in_background
 from evals_tui.tui.documents.outline import run_name
 from evals_tui.tui.keys import bind
@@ -29,7 +29,7 @@ from evals_tui.wording import count
 _LEVELS = "▁▂▃▄▅▆▇█"
 _MOST_RUNS = 30
 _LABEL = 17
-_NO_RATES = 'There are no rates: no case that has "should" in its "review" gave a response.'
+_NO_RATES = "There are no rates: no case gave a response."
 
 
 class _Line(NamedTuple):
@@ -65,7 +65,7 @@ class RatesView(SessionView[_Line]):
     """How far the reviewer has moved along the tags."""
     _asked: object = None
     _grouped: _Grouped | None = None
-    _name_width = _aside_width = 0
+    _name_width = _shown_width = _aside_width = 0
 
     def compose(self) -> ComposeResult:
         yield from (self._below, self._above)
@@ -84,8 +84,9 @@ class RatesView(SessionView[_Line]):
 
     def _show_lines(self) -> None:
         if grouped := self._grouped:
-            lines = list(_tag_lines(grouped.rows) if grouped.tag else self._run_lines())
+            lines = list(_tag_lines(grouped) if grouped.tag else self._run_lines())
             self._name_width = max((cell_len(line.text) for line in lines if line.estimate), default=0)
+            self._shown_width = max([7, *(len(line.estimate.shown) for line in lines if line.estimate)])
             asides = (_aside(line, line.estimate) for line in lines if line.estimate)
             self._aside_width = max((len("  ".join(aside)) for aside in asides), default=0)
             self.title = f"By {grouped.tag or 'run'}"
@@ -97,22 +98,21 @@ class RatesView(SessionView[_Line]):
         runs = [run for run in snapshot.runs if run.meant_whole or run.id == snapshot.score.run.id]
         return runs[-_MOST_RUNS:]
 
-    def _trend(self, measure: Measure) -> list[tuple[Run, Estimate]]:
+    def _summaries(self) -> list[tuple[Run, RunSummary]]:
         """Oldest first, as far as the runs have been read."""
         summaries = ((run, self._main.history.summaries.get(run.id)) for run in self._runs())
-        return [
-            (run, summary.estimates[measure])
-            for run, summary in summaries
-            if isinstance(summary, RunSummary) and measure in summary.estimates
-        ]
+        return [(run, summary) for run, summary in summaries if isinstance(summary, RunSummary)]
+
+    def _trend(self, measure: Measure) -> list[tuple[Run, Estimate]]:
+        return [(run, found) for run, each in self._summaries() if (found := each.all_estimates.get(measure))]
 
     def _run_lines(self) -> Iterator[_Line]:
-        for measure in MEASURES:
+        for measure in dict.fromkeys(m for _, each in self._summaries()[::-1] for m in each.estimates):
             if trend := self._trend(measure):
                 estimates = [estimate for _, estimate in trend]
                 scale = scale_of(estimates)
                 title = next((each.title for each in estimates if not each.interval), measure.title)
-                yield _Line(title, f"the latest first; bars from 0 to {scale:.0%}")
+                yield _Line(title, "the latest first" + (f"; bars from 0 to {scale:.0%}" if scale else ""))
                 for run, estimate in reversed(trend):
                     yield _Line(measure.title, run_name(run), estimate, scale, run_id=run.id)
 
@@ -131,11 +131,12 @@ class RatesView(SessionView[_Line]):
             return Text.assemble(title, (f"  {row.text}", "muted")) if row.text else Text()
         name = min(self._name_width, width // 3)
         about, reads = _aside(row, estimate)
-        bar = bar_text(estimate, row.scale, min(max(width - name - self._aside_width - 13, 6), 60))
+        room = width - name - self._shown_width - self._aside_width - 6
+        bar = bar_text(estimate, row.scale, min(max(room, 6), 60))
         return Text.assemble(
             "  ",
             cell(row.text, name),
-            (f" {estimate.shown:>7} ", "bold"),
+            (f" {estimate.shown:>{self._shown_width}} ", "bold"),
             (bar, "accent" if estimate.interval else "warn"),
             " ",
             (about, "" if estimate.span else "muted"),
@@ -154,7 +155,7 @@ class RatesView(SessionView[_Line]):
             blocks.append(field(estimate.title, figure, width=_LABEL))
             known = [each for _, each in self._trend(measure) if each.rate is not None]
             blocks += [self._trend_block(known)] if len(known) > 1 else []
-        if (unread := unread_wrong(self._grouped.score)) and unread.at_most:
+        if (unread := unread_wrong(leading_surveys(self._grouped.score))) and unread.at_most:
             remain = f"about {unread.about:,} wrong, at most {unread.at_most:,}"
             blocks.append(field("Still unread", remain, width=_LABEL))
         caveats = (bullet("!", "warn", caveat) for caveat in self._grouped.caveats)
@@ -219,12 +220,14 @@ def _group(score: RunScore, turns: int) -> _Grouped:
     return _Grouped(tags, tag, rows, score, list(rate_caveats(score)))
 
 
-def _tag_lines(rows: Sequence[RateRow]) -> Iterator[_Line]:
-    for number, chart in enumerate(charts(rows)):
+def _tag_lines(grouped: _Grouped) -> Iterator[_Line]:
+    for number, chart in enumerate(charts(grouped.rows, grouped.score.estimates)):
         if number:
             yield _Line(chart.title, "")
-        for basis, bars in chart.groups.items():
-            yield _Line(bars[0].estimate.title, f"{basis.heading}; bars to {chart.scale:.0%}")
+        for bars in chart.groups.values():
+            first = bars[0].estimate
+            scale = "" if first.rate is None else f"; bars to {chart.scale:.0%}"
+            yield _Line(first.title, first.heading + scale)
             yield from (
                 _Line(chart.measure.title, row.name, estimate, chart.scale, row) for row, estimate in bars
             )
