@@ -180,7 +180,8 @@ def _whether_it_helped(report: ComparisonReport) -> Span:
         return Span("The change helped", "good")
     old, new = report.before.readiness, report.after.readiness
     if old and new and old is not new:
-        return Span(f"Readiness {'fell' if worst((old, new)) is new else 'rose'}", "warn")
+        rose = worst((old, new)) is old
+        return Span(f"Readiness {'rose' if rose else 'fell'}", "good" if rose and not suspected else "warn")
     if suspected or any(change.pairs_to_go for change in changes):
         return Span("Not settled yet", "warn" if suspected else "idle")
     return Span("The change made no clear difference", "idle")
