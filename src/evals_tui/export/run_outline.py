@@ -250,19 +250,20 @@ def _ticket(exported: ReportedRun, cause: Cause) -> Section:
     """A cause with two examples in full, which makes sense when it is pasted somewhere alone."""
     score = exported.score
     read, responses = _responses_read(score)
-    where = f"{read:,} of {count(responses, 'response')} in the run {score.run.label or score.run.id}"
+    where = f"{read:,} of {count(responses, 'response')} in the run “{score.run.label or score.run.id}”"
     blocks: list[Block] = [
         Line(cause.fix_in or "not said", label="Fix in"),
-        Line(f"{len(cause.items):,} among those read, which are {where}", label="Cases"),
+        Line(f"{len(cause.items):,} among those read ({where})", label="Cases"),
     ]
     for number, name in enumerate(cause.cases[:2], 1):
         case = score.cases[score.positions[name]]
         response = next(each for each in case.responses if each.id == cause.examples[name])
         should, trial = case.corrected or case.review.should, response.trials[0]
         blocks.append(Line(name, f" (should: {should})" if should else "", label=f"Example {number}"))
-        asked = case.case.stdin or case.case.prompt
+        asked, stdin = prompt_of(case.case), case.case.stdin
         texts = [
             ("Prompt", asked) if asked else ("Command", shlex.join(case.case.command)),
+            *([("Input", stdin)] if stdin and stdin != asked else []),
             *case.review.context.items(),
             ("Response", exported.workspace.text(trial.response_text)),
         ]
@@ -400,8 +401,12 @@ def _remediation(exported: ReportedRun, medium: Medium) -> Section:
     score, items = exported.score, []
     for each in score.remediation:
         if each.state is not State.RESOLVED or medium is not Medium.TERMINAL:
+            others = dict.fromkeys(
+                score.labels.get(n.run_id) or n.run_id for n in each.notes if n.run_id != score.run.id
+            )
+            aside = f"noted in {listing(others, 3)}" if others else ""
             prompt = excerpt(prompt_of(case.case), 140) if (case := score.case(each.case)) else ""
-            items.append(Item(Span(each.case, "case"), each.state, about=prompt, verdicts=each.notes))
+            items.append(Item(Span(each.case, "case"), each.state, aside, about=prompt, verdicts=each.notes))
     return Section("Remediation", items, Counter(each.state for each in score.remediation))
 
 

@@ -190,6 +190,8 @@ def _unreliable(score: RunScore) -> Iterator[str]:
 def rate_caveats(score: RunScore) -> Iterator[str]:
     """What to say wherever rates are shown without the rest of the report."""
     yield from _unreliable(score)
+    if corrected := [case.name for case in score.cases if case.corrected]:
+        yield f"The rates go by people's corrections of should: {listing(corrected, 3)}."
     if score.left_out:
         yield f"The run is partial: its rates leave out {count(score.left_out, 'trial')} that didn't run."
 

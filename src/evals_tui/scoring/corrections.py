@@ -13,6 +13,7 @@ from evals_tui.bundle.records.verdict import Stance, Verdict, VerdictRecord
 from evals_tui.fixture.models import Case, Review
 from evals_tui.fixture.should import Should
 from evals_tui.scoring.responses import EitherIsFine, ResponseScore
+from evals_tui.wording import count
 
 
 class Correction(NamedTuple):
@@ -58,8 +59,8 @@ class Correction(NamedTuple):
             " or ".join(dict.fromkeys(r.should or "" for r in self.records)),
         )
         if self.disputed:
-            return f"people disagree on {said}, so it stays {own}"
-        needs = f"stays {own} until {self.lacking} more of its reviewers correct it to {said}"
+            return f"people disagree ({said}), so it stays {own}"
+        needs = f"stays {own} until {count(self.lacking, 'more person says', 'more people say')} {said}"
         return needs if self.lacking else f"corrected from {own} to {said}"
 
     def over(self, response: ResponseScore, run: Run) -> ResponseScore:
@@ -88,13 +89,13 @@ def asks(run: Run, case: Case) -> str:
     """Another model may be asked the same thing, so the command counts only where no prompt is sent."""
     review = run.fixture.review_of(case)
     texts = sorted(set(filter(None, (case.prompt, case.stdin))))
-    is_sent = run.imported or case.stdin or any(text in word for text in texts for word in case.command)
+    is_sent = case.stdin or any(run.imported or text in word for text in texts for word in case.command)
     return _hash(texts, () if is_sent else case.command, review.should, review.context)
 
 
 def call(run: Run, case: Case) -> str:
     name = case.name if run.twins(case.name) else ""
-    return _hash(() if run.imported else case.command, run.fixture.setup_of(case).question, name)
+    return _hash(case.command, run.fixture.setup_of(case).question, name)
 
 
 def _hash(*parts: object) -> str:

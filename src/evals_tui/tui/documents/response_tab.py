@@ -109,7 +109,9 @@ def question_blocks(case: CaseScore, options: DrawOptions) -> Iterator[Block]:
     elif tags:
         yield field("Tags", tags, "muted")
     if correction := case.correction:
-        notes = "".join(f" {each.reviewer}: {excerpt(each.note, 200)}" for each in correction.records)
+        notes = "".join(
+            f"\n{each.reviewer} says {each.should}: {excerpt(each.note, 200)}" for each in correction.records
+        )
         yield field("", f"{correction.summary.capitalize()}.{notes}", "warn")
     yield from context_blocks(case.review.context, options.size, unfolded=options.folds.all)
     for number, point in enumerate(case.review.rubric, 1):
