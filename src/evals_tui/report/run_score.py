@@ -136,8 +136,12 @@ class RunScore:
         return sorted(items, key=lambda item: list(State).index(item.state))
 
     @cached_property
-    def causes(self) -> list[Cause]:
+    def items_by_cause(self) -> list[Cause]:
         return causes_of(self.remediation, self.case, self.cause_names)
+
+    @property
+    def causes(self) -> list[Cause]:
+        return [cause for cause in self.items_by_cause if cause.note]
 
     @cached_property
     def agreement(self) -> Agreement | None:

@@ -122,13 +122,16 @@ def one_for_each_cause(items: Sequence[RemediationItem]) -> set[str]:
 def causes_of(
     items: Iterable[RemediationItem], case_named: Callable[[str], CaseScore | None], names: CauseNames
 ) -> list[Cause]:
-    """The most cases in this run first, then the most in all, and the oldest first among equals."""
+    """The most cases in this run first, then the most in all, and the oldest first among equals.
+
+    The items that have no cause come last, as one with an empty name.
+    """
     uses: dict[str, list[tuple[VerdictRecord, RemediationItem]]] = {}
     for item in items:
-        for record in item.causes:
-            uses.setdefault(names.key(record.note), []).append((record, item))
+        for record in (named := item.causes) or item.notes:
+            uses.setdefault(names.key(record.note) if named else "", []).append((record, item))
     causes = []
-    for same in uses.values():
+    for key, same in uses.items():
         records = sorted((record for record, _ in same), key=lambda record: (record.at, record.id))
         here = {
             item.case: record
@@ -143,11 +146,11 @@ def causes_of(
             r.fix_in for r in records if r.fix_in
         )
         cause = Cause(
-            names.name(records[0].note),
+            key and names.name(records[0].note),
             max(places, key=places.__getitem__, default=None),
             tuple(present),
             dict(earlier),
             {name: record.response_id for name, record in here.items()},
         )
-        causes.append((-len(here), -len(cause.every_item), records[0].at, cause.note, cause))
+        causes.append((not key, -len(here), -len(cause.every_item), records[0].at, cause.note, cause))
     return [ranked[-1] for ranked in sorted(causes, key=lambda ranked: ranked[:-1])]

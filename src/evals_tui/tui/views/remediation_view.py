@@ -64,9 +64,7 @@ class RemediationView(SessionView[_Line]):
         return [item.case for item in items]
 
     def redraw(self) -> None:
-        score = self._session.snapshot.score
-        unexplained = tuple(item for item in score.remediation if not item.causes)
-        causes = [*score.causes, *([Cause("", None, unexplained)] if unexplained else [])]
+        causes = self._session.snapshot.score.items_by_cause
         self.show_rows([_Line(cause, item) for cause in causes for item in (None, *cause.every_item)])
 
     def listed(self, words: Sequence[str]) -> Sequence[_Line]:
@@ -78,7 +76,7 @@ class RemediationView(SessionView[_Line]):
         return [row for row in self.all_rows if (id(row) in found if row.item else row.cause.note in notes)]
 
     def _columns(self, width: int, *texts: str | Text) -> Text:
-        return columns((7, 8, 9, 11, width - 39), texts)
+        return columns((8, 8, 9, 11, width - 40), texts)
 
     def column_names(self, width: int) -> Text:
         return self._columns(width, "  cases", "earlier", "resolved", "fix in", "cause")
