@@ -59,7 +59,7 @@ def assert_all_is_shown(text, but=()):
 
 def test_markdown_and_the_page_show_everything_as_text(outline):
     drawn = MarkdownIt("commonmark").enable("table").render(markdown(outline))
-    for html in (drawn, render("outline.html", outline=outline, linked=())):
+    for html in (drawn, render("outline.html", outline=outline, linked={})):
         assert "<img" not in html and html.count("<h1") == html.count("<table") == 1
         assert_all_is_shown(unescape(html))
 
