@@ -10,6 +10,7 @@ from evals_tui.fixture import loading
 from evals_tui.workspace.annotating import annotate_case
 from evals_tui.workspace.planning import RunOptions
 from evals_tui.workspace.reports import JUST_RUN, ReportedRun
+from evals_tui.workspace.results import of_live_run, of_stored_run
 from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.workspace import Workspace
 
@@ -37,12 +38,15 @@ def run_fixture(
     options = RunOptions(cases=names, jobs=jobs, label=label)
     live = LiveRun.of(Path(path), options, bundle=None if bundle is None else Path(bundle), explore=explore)
     live.execute()
-    return ReportedRun(live.workspace, live.score(), JUST_RUN).report().model_dump(mode="json")
+    run = ReportedRun(live.workspace, live.score(), JUST_RUN)
+    return run.report(of_live_run(live, run).exit_code).model_dump(mode="json")
 
 
 def read_report(bundle: StrPath, *, run: str | None = None) -> dict[str, Any]:
     """Score a run against today's verdicts as `report` does. A fixture's path means its default bundle."""
-    return ReportedRun.of(Workspace.open(Path(bundle)), run).report().model_dump(mode="json")
+    stored = ReportedRun.of(Workspace.open(Path(bundle)), run)
+    result = of_stored_run(stored, require_current=False, by_name=bool(run)).result
+    return stored.report(result.exit_code).model_dump(mode="json")
 
 
 def annotate(

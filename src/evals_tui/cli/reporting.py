@@ -9,13 +9,6 @@ from evals_tui.cli.summary import print_summary
 from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.results import Result
 
-_EXIT_CODES = {
-    Result.PASSED: exit_codes.OK,
-    Result.AWAITING_REVIEW: exit_codes.AWAITING_REVIEW,
-    Result.FAILED: exit_codes.NOT_READY,
-    Result.ERROR: exit_codes.BAD_INPUT,
-}
-
 
 def add_reporting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", "-o", metavar="FILE", help="write the JSON report here")
@@ -24,12 +17,12 @@ def add_reporting(parser: argparse.ArgumentParser) -> None:
 
 
 def exit_code(result: Result, arguments: Namespace) -> int:
-    return exit_codes.OK if arguments.report_only and result is not Result.ERROR else _EXIT_CODES[result]
+    return exit_codes.OK if arguments.report_only and result is not Result.ERROR else result.exit_code
 
 
-def show(arguments: Namespace, run: ReportedRun, *, new_bundle: bool = False) -> None:
+def show(arguments: Namespace, run: ReportedRun, result: Result, *, new_bundle: bool = False) -> None:
     json_or_summary(
         arguments,
-        lambda: run.report().to_json(),
+        lambda: run.report(result.exit_code).to_json(),
         lambda: print_summary(run, new_bundle=new_bundle),
     )

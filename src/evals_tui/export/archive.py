@@ -17,10 +17,10 @@ from evals_tui.bundle.unzipping import SUMS, format_sums
 from evals_tui.errors import BundleError
 from evals_tui.export.run_html import run_page
 from evals_tui.masking import Masker
-from evals_tui.report.building import build_report
 from evals_tui.safe_text import one_line
 from evals_tui.wording import count, listing
 from evals_tui.workspace.reports import ReportedRun
+from evals_tui.workspace.results import of_stored_run
 from evals_tui.workspace.unpacking import PAGE, REPORT
 from evals_tui.workspace.workspace import Workspace
 
@@ -59,7 +59,8 @@ def write_zip(exported: ReportedRun, file: BinaryIO, *, allow_secrets: bool = Fa
         still.blobs.symlink_to(os.path.abspath(bundle.blobs))
         workspace = Workspace(still)
         exported = ReportedRun(workspace, workspace.score(exported.score.run.id), exported.freshness)
-        report = build_report(exported.score, ".", exported.warnings, exported.suggestions)
+        code = of_stored_run(exported, require_current=False).result.exit_code
+        report = exported.report(code).model_copy(update={"bundle": ".", "source": None})
         hashes: dict[str, str] = {}
         with zipfile.ZipFile(file, "w") as archive:
 

@@ -25,6 +25,8 @@ from evals_tui.export.outline import (
     tone_of,
     with_links,
 )
+from evals_tui.fixture.claims import EvidenceClass
+from evals_tui.rates.agreement import givers_of
 from evals_tui.rates.judge_grades import grade_judges
 from evals_tui.report.building import scope_prose
 from evals_tui.report.rate_table import Chart, charts, tag_names, tag_rows
@@ -356,6 +358,8 @@ def _evidence_for(claim: ClaimScore, score: RunScore) -> Iterator[Line]:
         cases = joined([Span(case.name, "case") for case in slot.cases[:3]], ", ")
         more = f" and {len(slot.cases) - 3:,} more" if slot.cases[3:] else ""
         yield Line(f"{name} ", Span(slot.status, "state"), " " if cases else "", *cases, more)
+    if (human := claim.slots.get(EvidenceClass.HUMAN_EVALUATION)) and (givers := givers_of(human.cases)):
+        yield Line(f"Its verdicts are from {', '.join(map(str, givers))}.")
     if agreement := score.agreement_for(claim):
         yield Line(f"Its reviewers {agreement}.")
     for case in claim.unqualified:
@@ -427,7 +431,10 @@ def _risks(exported: ReportedRun, medium: Medium) -> Section:
             risk.signal,
             details=[Line(risk.detail)],
         )
-        for risk in risk_signals(exported.score.cases, tier_dropped=exported.score.tier_dropped)
+        for risk in (
+            *exported.weakenings,
+            *risk_signals(exported.score.cases, tier_dropped=exported.score.tier_dropped),
+        )
     ]
     return Section("Risk signals", items)
 

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
+from typing import Literal
 
 from evals_tui.bundle.records.standing import person
 from evals_tui.bundle.records.verdict import Stance, VerdictRecord
 from evals_tui.fixture.base import Model
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.wording import count, listing, percent
+from evals_tui.wording import count, percent
 
 
 def nominal_alpha(units: Iterable[Sequence[Hashable]]) -> float | None:
@@ -108,6 +109,19 @@ def reviewers_of(cases: Iterable[CaseScore]) -> list[ReviewerCount]:
     return sorted(found, key=lambda each: (-each.responses, each.name))
 
 
-def who_reviewed(reviewers: Iterable[ReviewerCount]) -> str:
-    """`example (12), example 2 (9)`."""
-    return listing((f"{each.name} ({each.responses:,})" for each in reviewers), 8)
+class Giver(Model):
+    """Who gave some verdicts, and by which way. Any program can run a command or write a sheet."""
+
+    name: str
+    via: Literal["tui", "cli", "sheet"]
+    verdicts: int
+
+    def __str__(self) -> str:
+        way = {"tui": "in the app", "cli": "by command", "sheet": "from a sheet"}[self.via]
+        return f"{self.name} ({self.verdicts:,} {way})"
+
+
+def givers_of(cases: Iterable[CaseScore]) -> list[Giver]:
+    records = {each.id: each for case in cases for response in case.responses for each in response.verdicts}
+    counts = Counter((each.reviewer, "sheet" if each.imported else each.via) for each in records.values())
+    return [Giver(name=name, via=via, verdicts=number) for (name, via), number in sorted(counts.items())]

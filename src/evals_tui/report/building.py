@@ -6,8 +6,9 @@ from typing import Any
 
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
 from evals_tui.bundle.records.verdict import VerdictRecord
+from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.fixture.models import Fixture
-from evals_tui.rates.agreement import Agreement
+from evals_tui.rates.agreement import Agreement, givers_of
 from evals_tui.rates.judge_grades import Suggestions, grade_judges
 from evals_tui.report import schema
 from evals_tui.report.reasons import next_step, readiness_reasons
@@ -221,7 +222,11 @@ def _claim(score: ClaimScore, agreement: Agreement | None) -> schema.ClaimReport
         verdict=score.verdict,
         required_evidence=list(score.slots),
         per_class={
-            name: schema.SlotReport(status=slot.status, cases=[case.name for case in slot.cases])
+            name: schema.SlotReport(
+                status=slot.status,
+                cases=[case.name for case in slot.cases],
+                reviewers=givers_of(slot.cases) if name is EvidenceClass.HUMAN_EVALUATION else None,
+            )
             for name, slot in score.slots.items()
         },
         missing_evidence=score.slots_that_are(SlotStatus.MISSING),

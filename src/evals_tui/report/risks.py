@@ -17,6 +17,7 @@ Signal = Literal[
     "model_fallback",
     "secret_printed",
     "tier_dropped",
+    "fixture_weakened",
     "duration_spike",
 ]
 _SPIKE_FACTOR = 1.5

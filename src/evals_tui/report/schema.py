@@ -14,7 +14,7 @@ from evals_tui.fixture.base import Model
 from evals_tui.fixture.claims import Criticality, EvidenceClass
 from evals_tui.fixture.models import CaseType
 from evals_tui.fixture.should import Should
-from evals_tui.rates.agreement import Agreement, ReviewerCount
+from evals_tui.rates.agreement import Agreement, Giver, ReviewerCount
 from evals_tui.rates.estimates import Estimate
 from evals_tui.rates.judge_grades import JudgeGrade
 from evals_tui.rates.refusal_rates import Rates
@@ -115,6 +115,8 @@ class CaseReport(Model):
 class SlotReport(Model):
     status: SlotStatus
     cases: list[str]
+    reviewers: list[Giver] | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Only `human_evaluation` has this key."""
 
 
 class ClaimReport(Model):
@@ -224,6 +226,8 @@ class Report(Model):
     scope: Scope
     readiness: Readiness
     readiness_reasons: list[str]
+    exit_code: int = 1
+    """That of the command which made the report, as if without `--report-only`."""
     case_readiness: Readiness
     review_readiness: Readiness
     capability_readiness: CapabilityReport | NoClaims

@@ -87,9 +87,9 @@ def check_streams(
 
 
 def last_lines(stream: Capture, most: int) -> str:
-    """The last lines that aren't blank, as one line without colours."""
+    """The last lines, as one line without colours. Blank ones don't count, nor rules among several."""
     text = _COLOUR.sub("", stream.kept[-8192:].decode(errors="replace"))
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    lines = [line.strip() for line in text.splitlines() if re.search(r"\w" if most > 1 else r"\S", line)]
     return " | ".join(
         line if len(line) <= 2 * _SHOWN else f"{line[:_SHOWN]}…{line[-_SHOWN:]}" for line in lines[-most:]
     )

@@ -23,6 +23,7 @@ from evals_tui.bundle.records.trial import (
 from evals_tui.fixture.trial_setup import FIXTURE_FOLDER, SCRATCH, WORKDIR, filled
 from evals_tui.responses.blocks import is_block
 from evals_tui.responses.transcripts.formats import looks_like_transcript
+from evals_tui.responses.transcripts.model import Step
 from evals_tui.run.artifacts import ArtifactFile, ArtifactFiles, NoFile, check_artifact
 from evals_tui.run.capture import Capture
 from evals_tui.run.chat.signs import ChatSigns, deadline_for
@@ -30,7 +31,14 @@ from evals_tui.run.checks import Checks, check_streams, check_transcript, descri
 from evals_tui.run.folder_changes import WorkingFolder
 from evals_tui.run.outages import outage
 from evals_tui.run.plan import PlannedCase, RunContext
-from evals_tui.run.response import steady_digest, take_response, take_transcript, with_setup
+from evals_tui.run.response import (
+    LIVE_BYTES,
+    latest_steps,
+    steady_digest,
+    take_response,
+    take_transcript,
+    with_setup,
+)
 from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS, MOST_OUTPUT, Ending
 from evals_tui.run.worker import Worker
 from evals_tui.wording import excerpt, listing
@@ -120,6 +128,11 @@ class Trial:
         if self._workdir:  # Python's caches hold times, so they would make every response new.
             variables |= {"PWD": str(self.folder), "PYTHONDONTWRITEBYTECODE": "1"}
         return variables | self._context.variables | setup.variables(self._folders)
+
+    def steps_so_far(self) -> tuple[Step, ...]:
+        """An agent's latest steps, masked, for another thread to show while the command runs."""
+        raw = self.stdout.raw if self.planned.review.transcript else None
+        return latest_steps(bytes(raw[-LIVE_BYTES:]), self._context.masker) if raw else ()
 
     @property
     def quick_to_check(self) -> bool:

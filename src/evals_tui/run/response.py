@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from evals_tui.bundle.records.record import content_id
@@ -17,12 +18,15 @@ from evals_tui.responses.blocks import with_notice
 from evals_tui.responses.prompts import prompt_of
 from evals_tui.responses.refusal.detector import Detector
 from evals_tui.responses.transcripts.formats import read_transcript
-from evals_tui.responses.transcripts.model import Transcript, TranscriptError
+from evals_tui.responses.transcripts.model import Step, Transcript, TranscriptError, Turn, UnknownEvent
 from evals_tui.responses.transcripts.writing import essence, rewritten, to_json
 from evals_tui.run import json_values
 from evals_tui.run.capture import KEPT, Capture
 from evals_tui.run.checks import Checks
 from evals_tui.run.json_values import NoValue
+
+LIVE_BYTES = MIB // 8
+_TELLING_START = 3
 
 
 class TakenTranscript(NamedTuple):
@@ -50,6 +54,24 @@ def take_transcript(stdout: Capture, masker: Masker, blobs: Blobs) -> TakenTrans
     return TakenTranscript(
         unmasked, masked, Output.of(stored, blobs), Capture.of(read.answer, masker).real_secrets
     )
+
+
+@lru_cache(maxsize=4)
+def latest_steps(recent: bytes, masker: Masker) -> tuple[Step, ...]:
+    """The masked steps in the last `LIVE_BYTES` of a transcript that is still being printed."""
+    start = recent.find(b"\n") + 1 if len(recent) == LIVE_BYTES else 0
+    try:
+        read = rewritten(
+            read_transcript(recent[start : recent.rfind(b"\n")].decode(errors="replace")), masker.text
+        )
+    except TranscriptError:
+        return ()
+    steps = [step for step in read.own_steps if not isinstance(step, UnknownEvent)]
+    steps += [Turn("assistant", read.answer)] if read.answer else []
+    if steps and isinstance(last := steps[-1], Turn):  # Its last word may be the start of a secret.
+        safe = masker.unfinished(last.text.encode()).decode(errors="replace")
+        steps[-1] = last if len(last.text) - len(safe) < _TELLING_START else replace(last, text=safe)
+    return tuple(steps)
 
 
 def _masked_alike(kept: bytes, masked: Transcript) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pathlib import Path
 from evals_tui.errors import EvalsError
 from evals_tui.export.junit import NotRun, junit_xml
 from evals_tui.fixture.loading import load_fixture
+from evals_tui.fixture.models import SCAFFOLD_KIND
 from evals_tui.masking import Masker
 from evals_tui.safe_text import storable
 from evals_tui.scoring.outcomes import Readiness, worst
@@ -125,15 +127,31 @@ def overall_readiness(results: Sequence[FixtureResult]) -> Readiness:
     return worst(each.readiness for each in results)
 
 
-def batch_json(results: Sequence[FixtureResult]) -> str:
+def batch_counts(results: Sequence[FixtureResult], bare_skills: Sequence[Path]) -> dict[str, int]:
+    """A scaffold that passes proves nothing, so it is not counted as ready."""
+    kinds = ("ready", "awaiting_review", "not_ready", "not_run")
+
+    def kind(each: FixtureResult) -> str:
+        scaffold = isinstance(each, FixtureRun) and each.run.score.run.fixture.eval_kind == SCAFFOLD_KIND
+        return "scaffold" if scaffold and each.result is Result.PASSED else kinds[each.result]
+
+    found = Counter(map(kind, results))
+    return {name: found[name] for name in (*kinds, "scaffold")} | {"no_fixture": len(bare_skills)}
+
+
+def batch_json(results: Sequence[FixtureResult], counts: dict[str, int]) -> str:
     def entry(each: FixtureResult) -> dict[str, object]:
         path = storable(str(each.path))
         if isinstance(each, FixtureNotRun):
             return {"path": path, "error": each.message}
-        report = each.run.report().model_dump(mode="json")
+        report = each.run.report(each.result.exit_code).model_dump(mode="json")
         return {"path": path, **({"skipped": True} if each.skipped else {}), "report": report}
 
-    document = {"readiness": overall_readiness(results), "fixtures": list(map(entry, results))}
+    document = {
+        "readiness": overall_readiness(results),
+        "counts": counts,
+        "fixtures": list(map(entry, results)),
+    }
     return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
 

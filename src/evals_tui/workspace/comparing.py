@@ -16,7 +16,9 @@ from evals_tui.rates.refusal_rates import Rates, refusal_rates
 from evals_tui.report.case_changes import ComparedCase, compare_cases, compare_checks, is_wrong, shared_cases
 from evals_tui.report.rate_gate import MOST_LEFT_OUT, Gate
 from evals_tui.report.reasons import disclaimer
+from evals_tui.report.risks import RiskSignal
 from evals_tui.report.run_score import RunScore
+from evals_tui.report.weakening import lost_between, weakened
 from evals_tui.responses.prompts import prompt_of
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.responses.refusal.labels import Refusal
@@ -27,12 +29,14 @@ from evals_tui.scoring.outcomes import Readiness, Scope
 from evals_tui.scoring.responses import ResponseScore
 from evals_tui.scoring.usage import UsageTotals, run_usage
 from evals_tui.wording import count, listing
+from evals_tui.workspace.reports import runs_of_its_fixture
 from evals_tui.workspace.subjects import subject_diff
 from evals_tui.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from evals_tui.rates.settling import ComparedCases
 
+_MOST_RISKS = 10
 _NEW = "new and wrong"
 _PICKED = (
     "the later run's cases were picked for being wrong, and some of those improve by chance; run them all"
@@ -66,6 +70,8 @@ class ComparisonReport(Model):
     """Required cases that passed their checks in every trial, and then failed every one."""
     mended: list[str]
     subject_diff: str
+    risk_signals: list[RiskSignal]
+    """Each `fixture_weakened` between the two runs, or else of the later one."""
     warnings: list[str]
     may_be_chance: bool = Field(exclude=True)
     """Chance could explain `broke` and `mended`."""
@@ -114,6 +120,8 @@ def compare_runs(
     checks, unfit = compare_checks(shared, later), _why_unfit(earlier, later)
     obstacle = obstacle_between(earlier, later)
     changes = compared.changes(obstacle)
+    risks = lost_between(before_run, after_run) or weakened(after_run, runs_of_its_fixture(after, after_run))
+    weaker = [f"fixture_weakened: {risk.detail}." for risk in risks[:_MOST_RISKS]]
     return ComparisonReport(
         before=_run(earlier, [both.before for both in shared]),
         after=_run(later, [both.after for both in shared]),
@@ -126,7 +134,8 @@ def compare_runs(
         broke=checks.broke,
         mended=checks.mended,
         subject_diff=subject_diff(before, before_run, after, after_run),
-        warnings=list(dict.fromkeys(map(storable, _warnings(earlier, later)))),
+        risk_signals=risks,
+        warnings=list(dict.fromkeys(map(storable, (*_warnings(earlier, later), *weaker)))),
         may_be_chance=checks.may_be_chance,
         obstacle=obstacle,
         fails_any_gate=bool(unfit) or not changes.found,

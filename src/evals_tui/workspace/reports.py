@@ -12,8 +12,10 @@ from evals_tui.rates.judge_grades import Suggestions
 from evals_tui.report.building import build_report
 from evals_tui.report.contradictions import Contradiction, contradictions_of, later_runs
 from evals_tui.report.reasons import scoring_warnings
+from evals_tui.report.risks import RiskSignal
 from evals_tui.report.run_score import RunScore
 from evals_tui.report.schema import Report
+from evals_tui.report.weakening import weakened
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.workspace.freshness import Freshness, check_freshness, find_fixture
 from evals_tui.workspace.locating import Owner
@@ -56,6 +58,10 @@ class ReportedRun:
     @cached_property
     def _runs_of_its_fixture(self) -> list[Run]:
         return runs_of_its_fixture(self.workspace, self.score.run)
+
+    @cached_property
+    def weakenings(self) -> list[RiskSignal]:
+        return weakened(self.score.run, self._runs_of_its_fixture)
 
     @cached_property
     def _later_runs(self) -> list[Run]:
@@ -105,9 +111,10 @@ class ReportedRun:
             name = os.path.basename(run.start.fixture_path or "")
             yield f"The bundle also has runs of other fixtures, and this speaks of {name} alone."
 
-    def report(self) -> Report:
+    def report(self, exit_code: int) -> Report:
         start, path = self.score.run.start, find_fixture(self.workspace, self.score.run)
         source = str(path) if path else start.repo_path or start.fixture_path
-        return build_report(
-            self.score, str(self.workspace.bundle.root), self.warnings, self.suggestions, source
-        )
+        bundle = str(self.workspace.bundle.root)
+        report = build_report(self.score, bundle, self.warnings, self.suggestions, source)
+        risks = [*self.weakenings, *report.risk_signals]
+        return report.model_copy(update={"exit_code": exit_code, "risk_signals": risks})

@@ -18,6 +18,10 @@ class Result(IntEnum):
     ERROR = 3
     """There is no run to speak of, as when the fixture is rejected."""
 
+    @property
+    def exit_code(self) -> int:
+        return {Result.PASSED: 0, Result.AWAITING_REVIEW: 4, Result.FAILED: 1, Result.ERROR: 2}[self]
+
 
 class GateDecision(NamedTuple):
     result: Result

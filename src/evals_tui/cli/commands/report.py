@@ -26,10 +26,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     clear_outputs({"--output": arguments.output})
     run = ReportedRun.of(Workspace.open(Path(arguments.bundle)), arguments.run)
-    show(arguments, run)
     result, objection = of_stored_run(
         run, require_current=arguments.require_current, by_name=bool(arguments.run)
     )
+    show(arguments, run, result)
     if objection:
         sys.stdout.flush()
         note(

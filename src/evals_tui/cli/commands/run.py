@@ -25,11 +25,12 @@ from evals_tui.skills.batch_run import (
     FixtureNotRun,
     FixtureResult,
     FixtureRun,
+    batch_counts,
     batch_json,
     batch_junit,
     overall_readiness,
 )
-from evals_tui.wording import count, listing
+from evals_tui.wording import count, listing, spaced
 from evals_tui.workspace.freshness import SOURCE_NOT_LISTED
 from evals_tui.workspace.results import Result
 from evals_tui.workspace.running import LiveRun
@@ -64,12 +65,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> int:
     clear_outputs({"--output": arguments.output, "--junit": arguments.junit})
     paths = list(map(Path, arguments.paths))
-    many, warnings = len(paths) > 1 or os.path.isdir(paths[0]), []
+    many, warnings, bare_skills = len(paths) > 1 or os.path.isdir(paths[0]), [], []
     if many:
         from evals_tui.skills.search import find_fixtures  # One fixture starts sooner without the audits.
 
         found = find_fixtures(paths)
-        paths, warnings = found.fixtures, found.warnings
+        paths, warnings, bare_skills = found.fixtures, found.warnings, found.bare_skills
     batch = BatchRun(
         paths,
         run_options(arguments),
@@ -100,7 +101,10 @@ def main(arguments: Namespace) -> int:
         # After a hang-up there is no terminal to show anything on.
         with suppress(OSError, EvalsError) if received else nullcontext():
             if many:
-                json_or_summary(arguments, lambda: batch_json(results), lambda: _print_total(results))
+                counts = batch_counts(results, bare_skills)
+                json_or_summary(
+                    arguments, lambda: batch_json(results, counts), lambda: _print_total(results, counts)
+                )
             else:
                 _show_one(arguments, results[0])
     if received:
@@ -122,7 +126,7 @@ def _show_one(arguments: Namespace, result: FixtureResult) -> None:
         raise result.error
     if result.skipped:
         note("Nothing was run: the last run is READY and current.")
-    show(arguments, result.run, new_bundle=result.new_bundle)
+    show(arguments, result.run, result.result, new_bundle=result.new_bundle)
 
 
 def _show_line(result: FixtureResult, *, quiet: bool) -> None:
@@ -146,6 +150,9 @@ def _print_line(result: FixtureResult) -> None:
         say(status(score.readiness, _STATUS_WIDTH), path, (f"  {'; '.join(facts)}", "dim"))
         if score.readiness is not Readiness.READY:
             say(" " * _STATUS_WIDTH, one_line(readiness_reasons(score)[0]))
+        if risks := result.run.weakenings:
+            details = listing((risk.detail for risk in risks), 1)
+            say(" " * _STATUS_WIDTH, ("fixture_weakened: ", "yellow"), one_line(details))
     sys.stdout.flush()
 
 
@@ -156,21 +163,12 @@ def _tally(score: RunScore) -> str:
     )
 
 
-def _print_total(results: list[FixtureResult]) -> None:
-    words = {
-        Result.PASSED: "ready",
-        Result.AWAITING_REVIEW: "awaiting review",
-        Result.FAILED: "not ready",
-        Result.ERROR: "not run",
-    }
-    kinds = [each.result for each in results]
-    tally = ", ".join(f"{kinds.count(kind):,} {word}" for kind, word in words.items() if kind in kinds)
-    say(
-        "\n",
-        ("Readiness: ", "bold"),
-        status(overall_readiness(results)),
-        f" ({count(len(results), 'fixture')}: {tally})",
-    )
+def _print_total(results: list[FixtureResult], counts: dict[str, int]) -> None:
+    words = {kind: f"{number:,} {spaced(kind)}" for kind, number in counts.items() if number}
+    words |= {"scaffold": count(counts["scaffold"], "scaffold")} if "scaffold" in words else {}
+    bare = f"; {count(counts['no_fixture'], 'skill')} with no fixture" if words.pop("no_fixture", 0) else ""
+    tally = f" ({count(len(results), 'fixture')}: {', '.join(words.values())}{bare})"
+    say("\n", ("Readiness: ", "bold"), status(overall_readiness(results)), tally)
     if first := next(
         (r for r in results if isinstance(r, FixtureRun) and r.result is not Result.PASSED), None
     ):

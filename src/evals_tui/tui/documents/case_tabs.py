@@ -90,6 +90,8 @@ def _checks(shown: Shown) -> Iterator[Block]:
         )
         yield from (bullet("  ✗", "bad", problem) for problem in trial.problems)
         yield from (bullet("  ✓", "good", f"expected {met}") for met in trial.met)
+        if trial.check_output and trial.check_output.excerpt:
+            yield field("Output", trial.check_output.excerpt.rstrip())
 
 
 def streams_tab(workspace: Workspace, shown: Shown) -> Iterator[Block]:
@@ -137,7 +139,7 @@ def diff_tab(workspace: Workspace, shown: Shown) -> Iterator[Block]:
             blocks += against(judged, response)
         for other in [other for other in shown.case.responses if other.id != response.id][:_MOST_DIFFS]:
             blocks += [GAP, heading(f"From {trial_numbers(other)} to {trial_numbers(response)}")]
-            blocks += difference(other.text, response.text)
+            blocks += difference(other, response)
     yield from blocks[1:] or [Block("Nothing to compare: the case has given no other response.", "muted")]
 
 
@@ -146,4 +148,4 @@ def against(
 ) -> Iterator[Block]:
     yield from (GAP, heading("Against the response last judged"))
     yield from (block for verdict in judged.verdicts for block in verdict_blocks(verdict))
-    yield from (GAP, *difference(judged.text, response.text, after_is_shown=after_is_shown))
+    yield from (GAP, *difference(judged, response, after_is_shown=after_is_shown))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from evals_tui.fixture.claims import EvidenceClass
-from evals_tui.rates.agreement import Agreement, reviewers_of, who_reviewed
+from evals_tui.rates.agreement import Agreement, givers_of
 from evals_tui.report.reasons import next_step
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.claims import ClaimScore, ClaimVerdict
@@ -28,8 +28,8 @@ def claim_document(score: ClaimScore, agreement: Agreement | None) -> Iterator[B
         cases = one_line(listing((case.name for case in slot.cases), 8)) or "no case gives this"
         yield field(name, Text.assemble(stated(slot.status), (f"  {cases}", "muted")), width=width)
     if slot_of_people := score.slots.get(EvidenceClass.HUMAN_EVALUATION):
-        if reviewers := reviewers_of(slot_of_people.cases):
-            yield field("reviewed by", who_reviewed(reviewers), width=width)
+        if givers := givers_of(slot_of_people.cases):
+            yield field("reviewed by", ", ".join(map(str, givers)), width=width)
         if agreement:
             yield field("agreement", str(agreement), width=width)
     for case in score.unqualified:

@@ -8,6 +8,7 @@ from operator import attrgetter
 
 from rich.text import Text
 
+from evals_tui.responses.transcripts.model import Step
 from evals_tui.review.reading.markup import cue_pattern, diff_lines
 from evals_tui.review.reading.parts import Parts
 from evals_tui.review.reading.steps import StepLine, middle_of, step_line
@@ -15,7 +16,7 @@ from evals_tui.safe_text import one_line
 from evals_tui.tui.documents.markup import markup_blocks
 from evals_tui.tui.styles import cell
 from evals_tui.tui.widgets.blocks import GAP, Block, Marks, bullet, heading
-from evals_tui.wording import count
+from evals_tui.wording import count, excerpt
 
 _LONGEST_SORTED_DIFF = 100_000
 _DIFF_STYLES = {"file": "bold", "hunk": "muted", "added": "good", "removed": "bad", "plain": ""}
@@ -77,6 +78,14 @@ def _steps(parts: Parts, first: int, many: int, folds: Folds, width: int) -> Ite
             yield Block(more, "warn", Text("  "), action="unfold")
         yield from _step(step_line(steps[index]), first + index, width, is_open=first + index in folds)
         before = index
+
+
+def live_steps(steps: Sequence[Step]) -> Iterator[Block]:
+    """The steps of a trial that is running, which don't unfold."""
+    for number, line in enumerate(map(step_line, steps)):
+        trouble = "running" if line.trouble == "no result" else line.trouble
+        brief = line._replace(details=(), trouble=trouble, gist=excerpt(line.gist, 80))
+        yield from (replace(block, name="") for block in _step(brief, number, 0, is_open=False))
 
 
 def _step(line: StepLine, number: int, width: int, *, is_open: bool) -> Iterator[Block]:

@@ -26,7 +26,7 @@ from evals_tui.tui.documents.case_tabs import (
     trial_numbers,
     volatile_marks,
 )
-from evals_tui.tui.documents.response import Folds, answer_blocks, notice_blocks, steps_blocks
+from evals_tui.tui.documents.response import Folds, answer_blocks, live_steps, notice_blocks, steps_blocks
 from evals_tui.tui.styles import cell, look
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, field, heading
 from evals_tui.wording import count, excerpt
@@ -190,6 +190,9 @@ def _opening(response: ResponseScore, cells: int) -> Text:
 
 def running_trial(trial: Trial, most_lines: int) -> Iterator[Block]:
     yield heading(f"Trial {trial.number} is running")
-    for stream, style in ((trial.stdout, ""), (trial.stderr, "muted")):
+    yield from live_steps(trial.steps_so_far()[-most_lines:])
+    for stream, style in ((trial.stdout, ""), (trial.stderr, "muted"))[
+        bool(trial.planned.review.transcript) :
+    ]:
         if text := stream.so_far().rstrip():
             yield Block("\n".join(text.split("\n")[-most_lines:]), style)

@@ -1,0 +1,118 @@
+"""What an earlier version of a fixture asked, and a later one doesn't."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from evals_tui.bundle.records.run import Run
+from evals_tui.fixture.claims import Criticality
+from evals_tui.fixture.models import Case, Fixture
+from evals_tui.report.risks import RiskSignal
+from evals_tui.wording import count, excerpt, listing
+
+Asks = dict[str, tuple[object, float]]
+"""By the words for each thing that is asked: what kind it is, and how strictly it is asked."""
+
+_BOUNDS = {
+    "gte": 1,
+    "length_gte": 1,
+    "min_bytes": 1,
+    "lte": -1,
+    "length_lte": -1,
+    "at_most": -1,
+    "max_tokens": -1,
+}
+"""1 where a higher number is stricter, and -1 where a lower one is."""
+
+
+def weakened(run: Run, runs: Sequence[Run]) -> list[RiskSignal]:
+    """Against the last earlier run that asked anything else, so a rerun or a tidying hides nothing."""
+    earlier = [other for other in runs if other.order < run.order and not other.imported]
+    for old in {other.start.stored_sha256: other for other in reversed(earlier)}.values():
+        if (lost := lost_between(old, run)) or lost_between(run, old):
+            return lost
+    return []
+
+
+def lost_between(before: Run, after: Run) -> list[RiskSignal]:
+    """One signal for each thing that is no longer asked, with the cases that lost it."""
+    if before.imported or after.imported or before.start.stored_sha256 == after.start.stored_sha256:
+        return []
+    old, new = before.fixture, after.fixture
+    named = {case.name: case for case in new.cases}
+    renamed = {(case.command, case.stdin, case.prompt): case for case in new.cases}
+    lost: dict[str, list[str]] = {words: [] for words in _lost(_fixture_asks(old), _fixture_asks(new))}
+    same_defaults, gone = (old.review, old.trial_setup) == (new.review, new.trial_setup), []
+    for was in old.cases:
+        if not (now := named.get(was.name) or renamed.get((was.command, was.stdin, was.prompt))):
+            gone.append(was.name)
+        elif not (same_defaults and was == now):
+            ignored = set(new.setup_of(now).ignore) - set(old.setup_of(was).ignore)
+            hidden = [f"a review of changes to {glob}" for glob in sorted(ignored)]
+            for words in (*_lost(_case_asks(old, was), _case_asks(new, now)), *hidden):
+                lost.setdefault(words, []).append(now.name)
+    lost |= {f"{count(len(gone), 'case')} ({listing(gone)})": []} if gone else {}
+    return [
+        RiskSignal(
+            signal="fixture_weakened",
+            case=names[0] if len(names) == 1 else None,
+            detail=f"the previous version of the fixture asked for {excerpt(words)}"
+            f"{f' in {listing(names, 3)}' if names else ''}, and this one doesn't",
+        )
+        for words, names in lost.items()
+    ]
+
+
+def _lost(old: Asks, new: Asks) -> Iterator[str]:
+    left = dict(sorted(new.values(), key=lambda ask: ask[1]))
+    return (words for words, (kind, strictness) in old.items() if kind not in left or left[kind] < strictness)
+
+
+def _plain(*words: str) -> Asks:
+    return {each: (each, 0) for each in words}
+
+
+def _fixture_asks(fixture: Fixture) -> Asks:
+    asks: Asks = {f"{count(fixture.trials, 'trial')} of each case": ("trials", fixture.trials)}
+    asks |= _plain("an evaluation that passes the gate") if fixture.evaluates_a_skill else {}
+    asks |= _plain(*(f"a new run after a change to {path}" for path in fixture.source_paths))
+    for claim in fixture.capability_claims:
+        asks[f"the {claim.criticality} claim {claim.id}"] = (
+            (claim.id,),
+            -list(Criticality).index(claim.criticality),
+        )
+        asks |= _plain(*(f"{slot} evidence for the claim {claim.id}" for slot in claim.slots))
+        asks |= _plain(*(f"the form {form} for the claim {claim.id}" for form in claim.matrix))
+    return asks
+
+
+def _case_asks(fixture: Fixture, case: Case) -> Asks:
+    review = fixture.review_of(case)
+    expected = case.expected.model_dump(mode="json", exclude_defaults=True)
+    expected |= {"stdout_excludes": list(case.expected.excluded_from_stdout), "stdout_not_contains": []}
+    return {
+        **dict(_checks(expected, "")),
+        **_plain(*(f'the rubric\'s point "{point}"' for point in review.rubric)),
+        **_plain(*(f"support of the claim {claim}" for claim in case.supports_claims)),
+        **_plain(*(f"a command that runs {text}" for text in case.must_exercise)),
+        **(_plain("a pass, as a required case") if case.required else {}),
+        **(_plain("a review of every response") if review.always else {}),
+        **(_plain(f"a response that should {review.should}") if review.should else {}),
+        count(review.reviewers, "reviewer"): ("reviewers", review.reviewers),
+    }
+
+
+def _checks(expected: dict[str, Any], where: str) -> Iterator[tuple[str, tuple[object, float]]]:
+    """Each single check, in the fixture's own words."""
+    for key, value in expected.items():
+        is_one = not isinstance(value, list) or key in ("check_command", "in_order", "equals", "not_equals")
+        for item in [value] if is_one else value:
+            if key == "tools":
+                yield from _checks(item, "tools.")
+            elif key == "artifacts":
+                path, pointer = item.pop("path"), item.pop("json_pointer", "")
+                yield from _checks({"artifact": path + pointer}, "")
+                yield from _checks(item, f"{path}{pointer} ")
+            else:
+                words = f"{where}{key} {json.dumps(item, ensure_ascii=False)}"
+                yield words, (where + key, _BOUNDS[key] * item) if key in _BOUNDS else (words, 0)
