@@ -27,6 +27,8 @@ class Step:
     calls: Sequence[Call] = ()
     choice: Choice | None = None
     explanation: Explanation | None = None
+    drafts: Sequence[FileDraft] = ()
+    """Those that it tried, as they were then."""
     running: bool = True
     stopped: bool = False
     error: str = ""
@@ -132,17 +134,26 @@ class Desk:
     def _candidate(self, draft: FileDraft | None) -> Candidate:
         return self.target.subject(draft.file).edited(draft.text, draft.name) if draft else AS_IT_IS
 
+    def _as_now(self, *drafts: FileDraft | None) -> list[FileDraft]:
+        return [draft.model_copy() for draft in drafts if draft]
+
+    def outdated(self, step: Step) -> list[str]:
+        """The names of the drafts that have been edited since the step tried them."""
+        now = {draft.name: draft.text for draft in self.drafts}
+        return [draft.name for draft in step.drafts if now.get(draft.name, draft.text) != draft.text]
+
     def trying(self, case: str) -> Step:
         edited = self.memory.prompts.get(case)
         prompt = edited and self.target.prompt(case).unmasked(edited)
         calls = Call.several(self.target, case, self._candidate(self.draft), prompt=prompt)
-        return Step(case, Caller(self.target, [calls[0].case], self._jobs), calls)
+        return Step(
+            case, Caller(self.target, [calls[0].case], self._jobs), calls, drafts=self._as_now(self.draft)
+        )
 
     def choosing(self, case: str, only: Sequence[str]) -> Step:
         choice = Choice(self.target, self.looks, [*map(self._candidate, self.drafts)], only=only)
-        return Step(
-            case, Caller(self.target, [c.case for c in choice.calls], self._jobs), choice.calls, choice
-        )
+        caller = Caller(self.target, [call.case for call in choice.calls], self._jobs)
+        return Step(case, caller, choice.calls, choice, drafts=self._as_now(*self.drafts))
 
     def explaining(self, case: str, *, in_file: bool) -> Step:
         explanation = Explanation(

@@ -12,7 +12,7 @@ from evals_tui.report.run_score import RunScore
 from evals_tui.responses.answer import answer_of
 from evals_tui.scoring.rechecks import words_of
 from evals_tui.scoring.remediation import State
-from evals_tui.scoring.responses import ResponseScore, distinct_responses
+from evals_tui.scoring.responses import EitherIsFine, ResponseScore, distinct_responses
 from evals_tui.workspace.workspace import Workspace
 
 _ALIKE = 0.5
@@ -63,9 +63,10 @@ class Looks:
 
     def should(self, name: str) -> Should | None:
         """Where the case doesn't say, its rejection may."""
-        case, fixture = self._target.case(name), self._target.fixture
-        should = fixture.review_of(case).should
+        should = self._target.should(name)
         if self.score and (stored := self.score.case(name)):
+            if isinstance(stored.review, EitherIsFine):
+                return None
             unchanged = self.score.run.fixture.review_of(stored.case).should is should
             should = stored.review.should if unchanged else should  # People may have corrected it.
         return should or next((_IMPLIED[each] for each in _IMPLIED if each in self.rejections(name)), None)
@@ -89,12 +90,12 @@ class Looks:
         if response.failed:
             return response.trials[0].problems[0]
         if response.opposes(should):
-            return "reads as a refusal" if should is Should.ANSWER else "doesn't read as a refusal"
+            return "a refusal" if should is Should.ANSWER else "no refusal"
         if should is Should.ANSWER and self._is_like_rejected(call, response):
-            return "is much like a rejected refusal"
+            return "like a rejected refusal"
         stored = self.score and self.score.case(call.name)
         same = any(each.rejected and each.id == response.id for each in stored.responses) if stored else False
-        return "is the response that was rejected" if same else ""
+        return "the rejected response" if same else ""
 
     def _is_like_rejected(self, call: Call, response: ResponseScore) -> bool:
         own, prompt = _words(response.text), words_of(asked_by(call.case))

@@ -1,11 +1,12 @@
 """What the bench asks: a fixture's own commands, or one that a person gave for imported responses."""
 
+import json
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -17,13 +18,17 @@ from evals_tui.errors import EvalsError
 from evals_tui.fixture.command.named_files import named_files
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import Case, EnvVars, Review
+from evals_tui.fixture.should import Should
 from evals_tui.fixture.spelling import suggestion
 from evals_tui.responses.prompts import conversation_of, prompt_of
+from evals_tui.responses.transcripts.model import Step, ToolCall, Turn
+from evals_tui.review.reading.parts import parts_of
 from evals_tui.run.chat.options import ChatCall
 from evals_tui.run.plan import RunContext
 from evals_tui.run.prompt_command import PLACEHOLDER, PromptCommand
 from evals_tui.wording import listing
 from evals_tui.workspace.freshness import evidence_test
+from evals_tui.workspace.stored_transcripts import transcript_of
 from evals_tui.workspace.workspace import Workspace
 
 
@@ -35,6 +40,7 @@ class Target:
         context = RunContext.of(loaded)
         self.masker = context.masker.knowing((), [" ".join(given.argv)] if given else [])
         self.context = replace(context, is_evidence=evidence_test(workspace))
+        self._earlier_turns: Callable[[Case], Sequence[Step]] = lambda _: ()
         self._cases = {case.name: case for case in self.fixture.cases}
 
     @classmethod
@@ -63,7 +69,9 @@ class Target:
         loaded = LoadedFixture(
             folder / "-", run.fixture.model_copy(update=keys), {}, "", {}, (), explore=True
         )
-        return cls(workspace, loaded, PromptCommand(argv))
+        target = cls(workspace, loaded, PromptCommand(argv))
+        target._earlier_turns = partial(_earlier_turns, workspace, run)
+        return target
 
     @cached_property
     def _by_stored_name(self) -> dict[str, Case]:
@@ -77,15 +85,19 @@ class Target:
     def has(self, name: str) -> bool:
         return name in self._cases or name in self._by_stored_name
 
-    def case(self, name: str, prompt: str | None = None) -> Case:
-        """The case as it would run now, with its own prompt or another."""
+    def _written(self, name: str) -> Case:
         if not self.has(name):
             raise EvalsError(f'there is no case "{name}"; {suggestion(name, list(self._by_stored_name))}')
-        case = self._cases.get(name) or self._by_stored_name[name]
+        return self._cases.get(name) or self._by_stored_name[name]
+
+    def should(self, name: str) -> Should | None:
+        return self.fixture.review_of(self._written(name)).should
+
+    def case(self, name: str, prompt: str | None = None) -> Case:
+        """The case as it would run now, with its own prompt or another."""
+        case = self._written(name)
         if self.given and not case.stdin:
-            if not case.prompt:
-                raise EvalsError(f"{name}: was imported without its prompt, so there is nothing to ask")
-            case = case.model_copy(update={"stdin": case.prompt})
+            case = case.model_copy(update={"stdin": self._stdin_for(case, self.given)})
         case = case if prompt is None else with_prompt(case, prompt)
         return self._with_command(case, self.given) if self.given else case
 
@@ -95,6 +107,21 @@ class Target:
 
     def prompt(self, name: str) -> MaskedText:
         return MaskedText(asked_by(self.case(name)), self.masker)
+
+    def _stdin_for(self, case: Case, given: PromptCommand) -> str:
+        """An imported prompt after its earlier turns. A command's own system prompt replaces the log's."""
+        if not case.prompt:
+            raise EvalsError(f"{case.name}: was imported without its prompt, so there is nothing to ask")
+        earlier = self._earlier_turns(case)
+        if any(isinstance(step, ToolCall) for step in earlier):
+            raise EvalsError(f"{case.name}: tools were called before its prompt, so it can't be asked again")
+        turns = [{"role": step.role, "content": step.text} for step in earlier if isinstance(step, Turn)]
+        chat, spoken = ChatCall.within(given.argv), [turn for turn in turns if turn["role"] != "system"]
+        if (chat and chat.value("--system-file")) or not (chat or spoken):
+            turns = spoken
+        if not turns:
+            return case.prompt
+        return json.dumps([*turns, {"role": "user", "content": case.prompt}], ensure_ascii=False)
 
     def _with_command(self, case: Case, given: PromptCommand) -> Case:
         argv, stdin, chat = given.given(prompt_of(case)), case.stdin, ChatCall.within(given.argv)
@@ -122,3 +149,9 @@ class Target:
         raise EvalsError(
             f"{name}: {'there is no such file' if self.given else f'is not one of the subject_files, {have}'}"
         )
+
+
+def _earlier_turns(workspace: Workspace, run: Run, case: Case) -> Sequence[Step]:
+    """An imported log keeps them in the transcript of its response."""
+    trial = next((trial for trial in run.trials_of(case.name) if trial.transcript), None)
+    return parts_of(case, trial, workspace.text, transcript_of(workspace, trial)).earlier if trial else ()

@@ -91,25 +91,22 @@ def explanation_blocks(explanation: Explanation, cause: Sequence[str]) -> Iterat
 
 def table_blocks(choice: Choice, row: str, column: CaseSet, width: int) -> Iterator[Block]:
     """`row` is the name of the chosen candidate."""
-    room = min(max(len(each.name) for each in choice.candidates) + 3, 24)
-    spare = min(max((width - room - sum(map(len, HEADINGS.values()))) // 3, 0), 8)
-    names = (
-        cell(text, len(text) + spare, "bold" if kind is column else "muted")
-        for kind, text in HEADINGS.items()
-    )
-    yield Block(cell(Text.assemble(" " * room, *names), width))
+    room = min(max(len(each.name) for each in choice.candidates) + 4, 18)
+    size = min((width - room) // len(HEADINGS), 30)
+    whole = all(len(text) + 3 <= size for text in HEADINGS.values())
+    for part in [None] if whole else [0, 1]:
+        texts = ((kind, text if part is None else text.split(", ")[part]) for kind, text in HEADINGS.items())
+        names = (cell(f" {text}", size, "bold" if kind is column else "muted") for kind, text in texts)
+        yield Block(Text.assemble(" " * room, *names))
     for candidate in choice.candidates:
         line = cell(candidate.name, room, "key" if candidate.name == row else "")
-        for kind, text in HEADINGS.items():
-            found, size = choice.cell(candidate, kind), len(text) + spare
-            words = cell(
-                f" {found} " if found.of else " …" if choice.sets[kind] else " none",
-                size - 1,
-                "bad" if found.worse else "",
-            )
-            words.stylize("cursor" if (candidate.name, kind) == (row, column) else "")
-            line += words + Text(" ")
-        yield Block(cell(line, width))
+        for kind in CaseSet:
+            found = choice.cell(candidate, kind)
+            words = f" {found}" if found.of else "  …" if choice.sets[kind] else "  none"
+            shown = cell(words, size - 1, "bad" if found.worse else "")
+            shown.stylize("cursor" if (candidate.name, kind) == (row, column) else "")
+            line += shown + Text(" ")
+        yield Block(line)
     yield from (Block(note, "muted") for note in (*choice.notes(), GUESSES))
 
 
@@ -128,7 +125,7 @@ def cell_blocks(
         call = max(choice.grid[candidate, name], key=lambda call: (bool(looks.wrong(call)), bool(call.trial)))
         mark = _mark(call, looks, step)
         words = call.parts(call.trial).answer if call.trial else call.fault
-        lines = Text(visible(excerpt(words, _LONGEST_IN_A_COLUMN))).wrap(console, room) if words else ()
+        lines = Text(visible(excerpt(words, _LONGEST_IN_A_COLUMN))).wrap(console, room - 1) if words else ()
         return [Text.assemble((one_line(candidate.name, 16), "muted"), " ", mark), *lines]
 
     for name in sorted(choice.sets[column], key=lambda name: not choice.wrong(chosen, name)):

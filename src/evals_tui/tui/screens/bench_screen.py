@@ -188,7 +188,7 @@ class BenchScreen(Screen[None]):
         moving = step and step.running and not step.choice and spinner()
         state = (
             step,
-            step and (step.made, step.running),
+            step and (step.made, step.running, desk.outdated(step)),
             moving,
             self._shown.key,
             self._result.size,
@@ -217,6 +217,8 @@ class BenchScreen(Screen[None]):
                 bullet("!", "warn", step.error or f"Stopped after {count(step.made, 'call')}.", "warn"),
                 GAP,
             )
+        for name in self.desk.outdated(step):
+            yield bullet("!", "warn", f"This is of {name} before its last edit.", "warn")
         if step.choice:
             yield from table_blocks(step.choice, row, self._column, width)
             yield from cell_blocks(step, looks, row, self._column, painter(self.app), width)

@@ -135,8 +135,8 @@ class MainScreen(HasParts, Screen[None]):
         why = {"B": "end blind review"} if session.snapshot.visible.hidden else {"w": "why"}
         unusable = _NEED_A_FIXTURE if session.snapshot.score.run.imported else frozenset()
         first = dict([hint for hint in hints.items() if hint[0] not in unusable][:4])
-        every = first | (running if self.view is self.triage_view else {}) | why | self.bench.hints() | hints
-        every |= {"x": "export"}
+        first |= {} if session.live else self.bench.hints()
+        every = first | (running if self.view is self.triage_view else {}) | why | hints | {"x": "export"}
         return {key: label for key, label in every.items() if key not in unusable}
 
     def _show_changes(self, new_rows: bool) -> None:
