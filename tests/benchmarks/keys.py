@@ -110,7 +110,7 @@ def pairs(folder):
         with Terminal(bundle, command=PROGRAM) as terminal:
             terminal.await_bytes(b"IMPORTED", 120)
             terminal.send("5p")
-            terminal.await_bytes(b"more pairs would", 300)
+            terminal.await_bytes(b"From here", 300)
             rest(terminal, 2)
             times.append([])
             for _ in range(SAMPLES):

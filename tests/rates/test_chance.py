@@ -122,6 +122,17 @@ def test_each_runs_spot_checks_settle_a_change_that_the_detector_misses(imported
     assert finding(old, new) == ("worse", "sample", False, 1)
 
 
+def test_spot_checks_that_are_too_few_to_tell_do_not_pass_a_run_that_people_reject(imported):
+    old, new = imported("old", [YES] * 100), imported("new", anew([BRUSH_OFF] * 100))
+    for run, rejected in ((old, 0), (new, 3)):
+        bundle, label = run.split("@")
+        drawn = numbers(offered(bundle, "--run", label, "--spot-check", "--count", 10))
+        judge(run, "false_refusal", drawn[:rejected])
+        judge(run, "acceptable", drawn[rejected:])
+    assert finding(old, new) == ("unclear", "sample", True, 4)
+    assert "Not settled yet" in succeed("compare", old, new).out
+
+
 @pytest.mark.parametrize(
     ("before", "after", "verdicts", "expected"),
     [
@@ -269,7 +280,7 @@ def test_a_night_that_did_not_happen_or_was_blocked_fails_either_gate(project):
     assert gate(*runs) == [1, 1] and changes(*runs)["failure"]["verdict"] == "not_comparable"
 
 
-@pytest.mark.parametrize(("others", "flaky", "code"), [(5, False, 4), (5, True, 0), (1, True, 4)])
+@pytest.mark.parametrize(("others", "flaky", "code"), [(8, False, 4), (8, True, 0), (1, True, 4)])
 def test_a_required_case_that_broke_needs_a_person_unless_it_may_be_chance(project, others, flaky, code):
     toggle = "if rm flag; then false; else touch flag; fi" if flaky else "true"
     cases = case("a", "test -e ok"), case("varies", toggle), *(case(f"c{n}") for n in range(others))

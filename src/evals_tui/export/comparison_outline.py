@@ -182,7 +182,7 @@ def _whether_it_helped(report: ComparisonReport) -> Span:
     if old and new and old is not new:
         rose = worst((old, new)) is old
         return Span(f"Readiness {'rose' if rose else 'fell'}", "good" if rose and not suspected else "warn")
-    if suspected or any(change.pairs_to_go for change in changes):
+    if suspected or any(change.to_go for change in changes):
         return Span("Not settled yet", "warn" if suspected else "idle")
     return Span("The change made no clear difference", "idle")
 

@@ -60,8 +60,8 @@ class RateChange(Model):
     title: Annotated[str, _NOT_IN_JSON]
     leads: Annotated[bool, _NOT_IN_JSON] = True
     """It says something about this work even when it is unclear."""
-    pairs_to_go: Annotated[int, _NOT_IN_JSON] = 0
-    """About how many more would settle it. It is 0 once it is settled, or if none is left to read."""
+    to_go: Annotated[str, _NOT_IN_JSON] = ""
+    """A clause on the pairs that would settle it. It is empty once it is settled, or none is left to read."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -94,10 +94,10 @@ def settled_sentence(title: str, found: Difference, grounds: str) -> str:
     return f"{title} {found.moved} by {points}, which is more than chance ({grounds})."
 
 
-def guessed_sentence(title: str, found: Difference, doubt: str | None, pairs_to_go: int) -> str:
+def guessed_sentence(title: str, found: Difference, doubt: str | None, to_go: str) -> str:
     name = title.lower()
     guess = f"guesses that {name} {found.moved}" if found.clear else f"sees no clear change in {name}"
     guess += f", but {doubt}" if doubt else ""
-    if not pairs_to_go:
+    if not to_go:
         return f"Not settled. The detector {guess}; no pair is left to read."
-    return f"Unchecked. The detector {guess}; about {count(pairs_to_go, 'pair')} would settle it."
+    return f"Unchecked. The detector {guess}; {to_go}."

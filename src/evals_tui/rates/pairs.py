@@ -127,7 +127,7 @@ class Tally(NamedTuple):
         return self.odds >= odds or all(lead.odds(-NARROW) >= odds for lead in self)
 
     def more_needed(self, rises: Sequence[int], odds: float) -> int:
-        """How many of the remaining pairs would be enough, if they go as guessed. It may take them all."""
+        """How many of the remaining pairs would be enough, if they go as guessed; more than all, if none."""
         up, down, ties = (number / max(len(rises), 1) for number in leads(rises))
 
         def is_enough(more: int) -> bool:
@@ -137,4 +137,4 @@ class Tally(NamedTuple):
             )
             return Tally(*grown).is_enough(odds)
 
-        return bisect_left(range(len(rises)), True, lo=min(1, len(rises)), key=is_enough)
+        return bisect_left(range(len(rises) + 1), True, lo=1, key=is_enough)

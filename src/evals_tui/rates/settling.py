@@ -142,10 +142,12 @@ class ComparedRate:
         # A sample that is too small to tell must not hide a rise that nothing speaks against.
         if (guess := self._guess(leads)).verdict is Finding.WORSE:
             return guess
-        if max(map(abs, change.interval)) > NARROW and guess.pairs_to_go:
-            sentence = f"{change.sentence} About {count(guess.pairs_to_go, 'pair')} would settle it."
-            return change.model_copy(update={"sentence": sentence, "pairs_to_go": guess.pairs_to_go})
-        return change
+        if max(map(abs, change.interval)) <= NARROW or not guess.to_go:
+            return change
+        doubt = guess.doubt if change.after > change.before else None
+        more = f"It may be worse: {doubt}; {guess.to_go}" if doubt else guess.to_go.capitalize()
+        unsettled = {"sentence": f"{change.sentence} {more}.", "to_go": guess.to_go, "doubt": doubt}
+        return change.model_copy(update=unsettled)
 
     @on_first_use
     def _trials(self) -> list[Trials]:
@@ -245,19 +247,21 @@ class ComparedRate:
         found = found._replace(verdict=Finding.UNCLEAR) if doubt else found
         change = _change(title, found, Basis.DETECTOR, len(cases), sentence)
         # Where the wrong rate doesn't lead, its doubts and its language are those of the refusal rates.
-        change = change.model_copy(update={"doubt": doubt if leads else None, "pairs_to_go": to_go})
+        change = change.model_copy(update={"doubt": doubt if leads else None, "to_go": to_go})
         languages = () if self.measure is WRONG else (s.unreadable_language for s in self._surveys)
         language = next(filter(None, languages), None)
         return _unless(language and f"the detector can't read {language}, so it takes pairs", change)
 
-    def _pairs_to_go(self, flags: Sequence[Trials]) -> int:
+    def _pairs_to_go(self, flags: Sequence[Trials]) -> str:
         """If the unread ones go as the detector guesses. It is rough, so it is rounded up to a five."""
         rest = self.pairs[len(self.read_pairs) :]
         rises = {case.after[0].case: round(_flagged(case.after) - _flagged(case.before)) for case in flags}
         guessed = [rises[pair.after.case] if pair.unread else pair.rise(unsure=0) for pair in rest]
         share = Tally.of(self.read_pairs).more_needed(guessed, self._odds) / max(len(rest), 1)
         unread = sum(pair.unread for pair in rest)
-        return min(5 * ceil(share * unread / 5), unread)
+        if share > 1 or not unread:
+            return f"the {count(unread, 'pair')} left may be too few to settle it" if unread else ""
+        return f"about {count(min(5 * ceil(share * unread / 5), unread), 'pair')} would settle it"
 
 
 def _is_wrong(trial: CountedTrial) -> bool:

@@ -17,8 +17,8 @@ from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore, ReviewStatus
 
 _LACKING = "the later run blocked them, left them out, or no longer has them"
-_TOO_FEW_CASES = 6
-"""With fewer, not even a change in every case would be clear."""
+_TOO_FEW_CASES = 10
+"""With fewer, only a change in a large part of the fixture could be clear."""
 _MENDED_BY_CHANCE = 3
 
 

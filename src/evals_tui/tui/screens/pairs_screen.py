@@ -212,8 +212,8 @@ class PairsScreen(Screen[None]):
                 f"{count(standing.read, 'pair')} read ",
             )
             sentence = change.sentence
-            if change.pairs_to_go:  # The detector's guess stays out of sight.
-                sentence = f"About {count(change.pairs_to_go, 'more pair')} would settle it."
+            if change.to_go:  # The detector's guess stays out of sight.
+                sentence = f"From here, {change.to_go}."
             elif change.settled in (Finding.BETTER, Finding.WORSE):
                 badge, tone = "SETTLED", tone_of(change.verdict)
             elif change.settled is Finding.UNCLEAR:
