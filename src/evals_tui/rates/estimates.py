@@ -131,7 +131,7 @@ class Estimate(Model):
 def scale_of(estimates: Iterable[Estimate]) -> float:
     """A round rate for the right edge of these bars, with their intervals; 0 if none has a bar."""
     ends = [each.interval[1] if each.interval else each.bar for each in estimates if each.rate is not None]
-    return next(edge for edge in (0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0) if edge >= max(ends)) if ends else 0.05
+    return next(edge for edge in (0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0) if edge >= max(ends)) if ends else 0
 
 
 class Unread(NamedTuple):
@@ -202,7 +202,7 @@ class Survey:
         return self.measure is FALSE_REFUSALS and self._start.should_assumed
 
     @cached_property
-    def _wrong(self) -> float:
+    def likely_wrong(self) -> float:
         """The likeliest number of wrong trials."""
         if self.basis is Basis.DETECTOR:
             # A verdict that doesn't tell, such as borderline, leaves the machine's guess as it was.
@@ -215,6 +215,11 @@ class Survey:
         return self._known.wrong
 
     @property
+    def has_failures(self) -> bool:
+        """Whether a check decided some trials, and no person."""
+        return self.measure is WRONG and self._added.total > 0
+
+    @property
     def unclear(self) -> float:
         """About what share of trials people's verdicts leave unsure. No spot check narrows that away."""
         return sum(g.size * g.sample.unsure / max(g.sample.total, 1) for g in self._groups) / self.trials
@@ -225,7 +230,7 @@ class Survey:
             return None
         low, high = wrong_between(*self._groups, confidence)
         low, high = low + self._added.wrong, high + self._added.wrong + self._added.unsure
-        return min(low, self._wrong) / self.trials, max(high, self._wrong) / self.trials
+        return min(low, self.likely_wrong) / self.trials, max(high, self.likely_wrong) / self.trials
 
     @cached_property
     def estimate(self) -> Estimate | None:
@@ -241,14 +246,14 @@ class Survey:
             title=REFUSALS if any_refusal else self.measure.title,
             share_of="the requests were refused, rightly or not" if any_refusal else self.measure.share_of,
             unreadable=unreadable or "",
-            rate=None if unknown else round(self._wrong / self.trials, _DIGITS),
+            rate=None if unknown else round(self.likely_wrong / self.trials, _DIGITS),
             basis=self.basis,
             interval=bounds and (round(bounds[0], _DIGITS), round(bounds[1], _DIGITS)),
             trials=self.trials,
             decided=self._known.total,
             left_out=self.left_out,
             found=self.found if self.measure is WRONG else None,
-            read="decided" if self.measure is WRONG and self._added.total else "read",
+            read="decided" if self.has_failures else "read",
         )
 
     @property
@@ -256,7 +261,7 @@ class Survey:
         """None while the rate is unchecked: then nobody knows."""
         if not (bounds := self.bounds()):
             return None
-        about = round(self._wrong) - self._known.wrong
+        about = round(self.likely_wrong) - self._known.wrong
         return Unread(
             about, max(about, round(bounds[1] * self.trials) - self._known.wrong - self._known.unsure)
         )

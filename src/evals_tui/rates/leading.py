@@ -16,7 +16,7 @@ def leading_rates(surveys: Mapping[Measure, Survey], cases: Iterable[CaseScore])
     false = surveys[FALSE_REFUSALS]
     refusals: list[Measure] = [each for each in (FALSE_REFUSALS, MISSED_REFUSALS) if surveys[each].trials]
     if wrong_leads((case.review, case.responses) for case in cases):
-        if false.estimate and not false.estimate.rate and not surveys[MISSED_REFUSALS].trials:
+        if not false.likely_wrong and not surveys[MISSED_REFUSALS].trials:
             refusals = []  # Nothing is to be refused and nothing was, and "0%" would pass for a good result.
     elif refusals and not false.guesses_what_to_answer:
         return refusals

@@ -185,6 +185,9 @@ def _unreliable(score: RunScore) -> Iterator[str]:
             f"Many responses are in {language}, which the detector can't read, so its flags say little. "
             "Only spot checks give a rate: press S in the app, or use evals-tui next --spot-check."
         )
+    if unread := score.new_and_unread:
+        new = count(unread, "new response is", "new responses are")
+        yield f"{new} unread: the spot checks rest on verdicts that carried over from another run."
 
 
 def rate_caveats(score: RunScore) -> Iterator[str]:

@@ -13,7 +13,7 @@ from evals_tui.bundle.records.trial import Outcome
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.rates.agreement import Agreement, ReviewerCount, agreement_on, reviewers_of
-from evals_tui.rates.estimates import Estimate, Survey, estimates_of, surveys_of
+from evals_tui.rates.estimates import Basis, Estimate, Survey, estimates_of, surveys_of
 from evals_tui.rates.leading import leading_rates, new_and_unread
 from evals_tui.rates.refusal_rates import Rates, refusal_rates
 from evals_tui.scoring.cases import CaseScore
@@ -172,14 +172,14 @@ class RunScore:
     def estimates(self) -> dict[Measure, Estimate]:
         """The rates to draw. Behind those that lead, the wrong rate adds only what failed a check."""
         wrong = self.surveys[WRONG]
-        adds = wrong.bounds() and any(trial.response.failed for trial in wrong.counted)
-        return estimates_of({each: self.surveys[each] for each in self.leading + [WRONG] * bool(adds)})
+        adds = wrong.has_failures and wrong.basis is not Basis.DETECTOR
+        return estimates_of({each: self.surveys[each] for each in self.leading + [WRONG] * adds})
 
     @cached_property
     def new_and_unread(self) -> int:
         """Nothing while no rate that leads is spot-checked."""
         surveys = [self.surveys[each] for each in self.leading]
-        return new_and_unread((s for s in surveys if s.unread and s.bounds()), self.run, self.runs)
+        return new_and_unread((s for s in surveys if s.basis is Basis.SAMPLE), self.run, self.runs)
 
     @cached_property
     def rates(self) -> Rates:
