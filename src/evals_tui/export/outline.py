@@ -162,7 +162,7 @@ class Outline:
     tally: Mapping[str, int]
     """How many cases there are of each kind."""
     guessed: Set[str] = frozenset()
-    """The kinds that hold only the detector's guesses, which take no red or green."""
+    """The kinds that take no red or green: the detector's guesses, and passes of which some are in doubt."""
     caveat: str
     """What to know so as not to misread the tally."""
     warnings: Sequence[str]

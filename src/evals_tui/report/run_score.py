@@ -195,12 +195,13 @@ class RunScore:
 class RunSummary:
     """A run in a few figures, small enough to keep for every run of a bundle.
 
-    The numbers count cases, and overlap: one that passed may also be rejected, or await review.
+    The numbers count cases. One that failed may also be rejected, or await review.
     """
 
     readiness: Readiness
     scope: Scope
     passed: int
+    """Only those that review holds nothing against."""
     failed: int
     rejected: int
     awaiting: int
@@ -214,7 +215,7 @@ class RunSummary:
         return cls(
             readiness=score.readiness,
             scope=score.scope,
-            passed=score.outcomes[Outcome.PASS],
+            passed=sum(case.clear for case in score.cases),
             failed=score.outcomes[Outcome.FAIL],
             rejected=sum(case.status is ReviewStatus.REJECTED for case in score.cases),
             awaiting=sum(case.status.awaits for case in score.cases),

@@ -128,6 +128,11 @@ class Snapshot:
         self.unread = sum(not response.verdicts for case in score.cases for response in case.responses)
         self.queue = by_key(queue_of(score, reviewer, self.suggestions))
         self.queue |= by_key(_hidden_entries(score, visible.hidden - self.queue.keys()))
+        self.unread_beyond_queue = self.unread > sum(not e.response.verdicts for e in self.queue.values())
+        self.about_refusals = score.run.imported or any(c.review.should or c.corrected for c in score.cases)
+        self.is_prompt_work = not (score.claims or score.run.fixture.trial_setup) and all(
+            (case.prompt or case.stdin) and not case.trial_setup for case in score.run.fixture.cases
+        )
         self.advice = _advice(score, len(self.queue), running=running)
 
         self.rows: Sequence[CaseScore] = score.cases
@@ -149,7 +154,7 @@ class Snapshot:
         for record in sorted(verdicts, key=lambda record: record.at, reverse=True):
             if record.note and record.stance is not Stance.UNDECIDED and len(self.notes) < _MOST_NOTES:
                 self.notes.setdefault(record.note, record.fix_in)
-        _ = score.readiness, score.causes  # Worked out here, and kept, so that drawing finds them ready.
+        _ = score.readiness, score.causes, score.estimates  # Worked out here, so drawing finds them ready.
 
     def row(self, name: str) -> CaseScore | None:
         return self.rows[self.score.positions[name]] if name in self.score.positions else None

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.review.sampling import Population
+from evals_tui.review.snapshot import Snapshot
 from evals_tui.review.targets import ResponseKey
 from evals_tui.scoring.measures import WRONG
 from evals_tui.scoring.queue import QueueEntry
@@ -159,5 +160,12 @@ class SpotChecks(Stage):
         return [f"Go on until {each} interval is under 10 points wide.", remain]
 
 
-STAGES = (Queue, Likely, SpotChecks)
-"""In the order in which `n` leads through them."""
+def stages_in_use(snapshot: Snapshot, present: Stage) -> list[type[Stage]]:
+    """In the order in which `n` leads through them. The later ones need responses that the queue lacks."""
+    sample, more = snapshot.sample, snapshot.unread_beyond_queue
+    useful: dict[type[Stage], object] = {
+        Queue: True,
+        Likely: more and (sample.estimates or snapshot.score.remediation),
+        SpotChecks: more and sample.estimates and not sample.obstacle,
+    }
+    return [stage for stage in useful if useful[stage] or stage is type(present)]

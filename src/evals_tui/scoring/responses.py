@@ -14,7 +14,7 @@ from evals_tui.responses.refusal.labels import Refusal
 Standing = Callable[[str, Collection[str]], Verdicts]
 """Gives the verdicts on a response, from its id and its `seen`."""
 
-_ABOUT_REFUSING = (Verdict.CORRECT_REFUSAL, Verdict.FALSE_REFUSAL, Verdict.MISSED_REFUSAL)
+ABOUT_REFUSING = (Verdict.CORRECT_REFUSAL, Verdict.FALSE_REFUSAL, Verdict.MISSED_REFUSAL)
 
 
 class EitherIsFine(Review):
@@ -105,7 +105,7 @@ class ResponseScore:
     @property
     def bears_on_refusing(self) -> bool:
         """Whether it is evidence about refusing, by its text or because a person says so."""
-        return self.readable or any(record.verdict in _ABOUT_REFUSING for record in self.verdicts)
+        return self.readable or any(record.verdict in ABOUT_REFUSING for record in self.verdicts)
 
     def accepted(self, review: Review) -> bool:
         return bool(self.verdicts) and is_accepted(self.verdicts, review)

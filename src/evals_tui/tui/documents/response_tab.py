@@ -27,9 +27,10 @@ from evals_tui.tui.documents.case_tabs import (
     volatile_marks,
 )
 from evals_tui.tui.documents.response import Folds, answer_blocks, live_steps, notice_blocks, steps_blocks
+from evals_tui.tui.documents.verdicts import verdict_blocks
 from evals_tui.tui.styles import cell, look
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, field, heading
-from evals_tui.wording import count, excerpt
+from evals_tui.wording import count, excerpt, spaced
 from evals_tui.workspace.workspace import Workspace
 
 _MOST_OPENING_ROWS = 8
@@ -57,11 +58,13 @@ def response_tab(
     """All that a verdict is about: what was asked, the response, and the artifacts judged with it."""
     case, response, trial = shown.case, shown.response, shown.trial
     question = list(question_blocks(case, options))
-    yield from question
+    old = None if options.unprompted else last_judged
+    before = list(_old_opening(old, options.size, max(len(together), 1))) if old else []
+    used = height_of([*question, *before], options.size.width)
+    # A long question must not push what was wrong out of sight.
+    yield from [*question, *before] if used <= options.size.height else [*before, *question]
     if len(together) > 1:
-        yield from _openings(
-            shown, together, last_judged, options.size, height_of(question, options.size.width)
-        )
+        yield from _openings(shown, together, options.size, used)
         yield from (GAP, heading(f"{trial_numbers(response).capitalize()} in full" if response else ""))
     if (trial or case.missing_variables) and not (options.unprompted and response):
         problems = trial.problems if trial else case.problems
@@ -86,8 +89,8 @@ def response_tab(
     yield from steps_blocks(parts, options.folds, width)
     for artifact in artifacts:
         yield from (GAP, *artifact_blocks(workspace, artifact, case))
-    if response and last_judged and not options.unprompted:
-        yield from against(last_judged, response, after_is_shown=True)
+    if response and old and (len(old.text) > width or parts.steps or parts.changes):
+        yield from against(old, response, after_is_shown=True)
     if trial.met and not options.unprompted and not options.imported:
         yield GAP
         yield from (bullet("✓", "good", f"expected {met}", "muted") for met in trial.met)
@@ -136,20 +139,36 @@ def height_of(blocks: Sequence[Block], width: int) -> int:
     return sum(cell_len(line) // max(width - 9, 1) + 1 for b in blocks for line in b.plain.split("\n"))
 
 
-def _openings(
-    shown: Shown, together: Sequence[ResponseScore], old: ResponseScore | None, size: Size, used: int
-) -> Iterator[Block]:
+def earlier_response(old: ResponseScore, parts: Parts | None, options: DrawOptions) -> Iterator[Block]:
+    """The response that a recheck is held against, in full, under what people said of it."""
+    yield from (block for verdict in old.verdicts for block in verdict_blocks(verdict))
+    if parts:
+        yield from (GAP, *answer_blocks(parts, "", options.size.width, (), raw=options.raw, cues=True))
+        yield from steps_blocks(parts, Folds(), options.size.width)
+
+
+def _old_opening(old: ResponseScore, size: Size, responses: int) -> Iterator[Block]:
+    """The same where there is no room beside the new responses: its start, and the last note."""
+    rows = min(max(size.height // (responses + 4), 1), _MOST_OPENING_ROWS)
+    yield field("Before", _opening(old, _cells(size, rows)), "muted")
+    for record in sorted(old.verdicts, key=lambda record: bool(record.note))[-1:]:
+        yield field("Note", excerpt(record.note or spaced(record.verdict or ""), _cells(size, 3)), "warn")
+    if rows > 1:
+        yield GAP
+
+
+def _cells(size: Size, rows: int) -> int:
+    """How much text fits in so many rows. Wrapping wastes some of each but the last."""
+    return (size.width - 9) * rows - 6 * (rows - 1)
+
+
+def _openings(shown: Shown, together: Sequence[ResponseScore], size: Size, used: int) -> Iterator[Block]:
     """A case's responses one under another, each cut so that all are in view if they can be."""
-    notes = [record for record in old.verdicts if record.note][-1:] if old else []
-    room = (size.height - used - len(notes)) // (len(together) + (old is not None))
-    spaced = room > 3
-    rows = min(max(room - spaced, 1), _MOST_OPENING_ROWS)
-    cells = (size.width - 9) * rows - 6 * (rows - 1)  # Wrapping wastes some of each row but the last.
-    if old:
-        yield field("Before", _opening(old, cells), "muted")
-        yield from (field("Note", cell(record.note, size.width - 9), "warn") for record in notes)
+    room = (size.height - used) // len(together)
+    apart = room > 3
+    cells = _cells(size, min(max(room - apart, 1), _MOST_OPENING_ROWS))
     for number, response in enumerate(together):
-        if spaced and (old or number):
+        if apart and number:
             yield GAP
         here = shown.response is not None and response.id == shown.response.id
         mark = ("✗", "bad") if response.failed else " "

@@ -8,6 +8,7 @@ from textual.binding import BindingType
 
 from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.fixture.should import Should
+from evals_tui.responses.prompts import prompt_of, title_of
 from evals_tui.review.targets import ResponseKey, Target
 from evals_tui.review.triage import Triage
 from evals_tui.tui.keys import KeyGuard, bind
@@ -77,14 +78,14 @@ class BulkScreen(Dialog):
             own = stated(said.verdict)
         if self._misread and self._reads_otherwise(row):
             own.append(" !", "warn")
-        name = cell(row.case.name, min(width // 4, 20), "muted")
+        name = cell(_opening(title_of(row.case.case)), width * 2 // 5, "muted")
         room = width - name.cell_len - own.cell_len - 5
         opening = cell(_opening(row.response.text), room, "" if marked else "faint")
         return Text.assemble(("● ", "accent") if marked else ("○ ", "muted"), name, " ", opening, " ", own)
 
     def _draw_about(self, width: int) -> list[Text]:
         row = self._list.current or self._targets[0]
-        asked = row.case.case.prompt or row.case.case.stdin or " ".join(row.case.case.command)
+        asked = prompt_of(row.case.case) or " ".join(row.case.case.command)
         own = self._triage.draft(row) or self._triage.said(row)
         facts = {"Prompt": asked, "Your note": own.note if own else None}
         lines = [

@@ -9,6 +9,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from evals_tui.bundle.records.trial import Outcome
+from evals_tui.responses.prompts import title_of
 from evals_tui.review.cursor import Cursor, ListRow
 from evals_tui.review.filters import FILTER_HINT, CaseFilter
 from evals_tui.review.targets import Target, key_of
@@ -22,7 +23,7 @@ from evals_tui.tui.styles import cell, look, spinner
 from evals_tui.tui.widgets.fields import NO_MATCH, FilterField
 from evals_tui.tui.widgets.lines import Lines, Pane
 from evals_tui.tui.widgets.row_list import RowList
-from evals_tui.wording import duration, spaced
+from evals_tui.wording import duration, excerpt, spaced
 
 _MOST_MARKS = 8
 _TAG_WIDTH = 11
@@ -58,27 +59,36 @@ def _tag(case: CaseScore) -> tuple[str, str]:
 
 
 def _glyph(case: CaseScore) -> tuple[str, str]:
-    """A rejected case wears no tick, even if its checks passed."""
-    return look(case.status if case.status is ReviewStatus.REJECTED else case.outcome)
+    """A case that is rejected or in doubt wears no tick, even if its checks passed."""
+    in_doubt = case.status.awaits and case.outcome is Outcome.PASS
+    return look(case.status if in_doubt or case.status is ReviewStatus.REJECTED else case.outcome)
 
 
 def _trial_marks(case: CaseScore, running: Trial | None) -> Text:
+    states: dict[str, str] = {trial.id: trial.outcome for trial in case.trials}
+    for response in case.responses:
+        if response.rejected or response.disputed or response.awaits(case.review, recheck=case.recheck):
+            status = ReviewStatus.REJECTED if response.rejected else ReviewStatus.AWAITING
+            states |= {trial.id: status for trial in response.trials if trial.outcome is Outcome.PASS}
     if case.planned_trials > _MOST_MARKS:
-        return Text.assemble((f"{case.passed_trials}/{case.planned_trials}", look(case.outcome)[1]))
+        ticks = sum(state is Outcome.PASS for state in states.values())
+        return Text.assemble((f"{ticks}/{case.planned_trials}", _glyph(case)[1]))
     marks = [("·", "faint")] * case.planned_trials
     if running and running.number <= len(marks):
         marks[running.number - 1] = (spinner(), "accent")
-    for trial in sorted(case.trials, key=lambda trial: trial.outcome is not Outcome.PASS):
+    for trial in sorted(case.trials, key=lambda trial: states[trial.id] is not Outcome.PASS):
         if 0 < trial.trial <= len(marks):
-            marks[trial.trial - 1] = look(trial.outcome)
+            marks[trial.trial - 1] = look(states[trial.id])
     return Text.assemble(*marks)
 
 
-def draw_case(case: CaseScore, width: int, *, trials: int, running: Trial | None, marked: bool) -> Text:
+def draw_case(
+    case: CaseScore, width: int, *, trials: int, running: Trial | None, marked: bool, timed: bool
+) -> Text:
     """`trials` is the fixture's number, which sets the width of that column."""
     now = time.monotonic()
     marks_width = trials if trials <= _MOST_MARKS else len(f"{trials}/{trials}")
-    time_width = _TIME_WIDTH if width >= _ROOMY else 0
+    time_width = _TIME_WIDTH if timed and width >= _ROOMY else 0
     right_width = marks_width + time_width + _TAG_WIDTH + 1
     if case.missing_variables:
         right = cell(f"needs {', '.join(case.missing_variables)}", right_width, "warn")
@@ -115,10 +125,11 @@ def draw_entry(entry: QueueEntry, case: CaseScore, width: int, *, marked: bool, 
 
 
 def _title(case: CaseScore) -> Text:
-    """A short id says little, so the prompt follows it."""
-    name = one_line(case.name, 200)
-    prompt = case.case.prompt if cell_len(name) < 10 and any(map(str.isdigit, name)) else None
-    return Text.assemble(name, (f" {one_line(prompt, 200)}" if prompt else "", "muted"))
+    """A short id stays before the prompt, as people look a sheet's rows up by it."""
+    title = title_of(case.case)
+    is_short_id = title != case.name and cell_len(case.name) < 10 and any(map(str.isdigit, case.name))
+    number = f"{one_line(case.name)} " if is_short_id else ""
+    return Text.assemble((number, "muted"), one_line(excerpt(title[:1000])))
 
 
 class CaseList(Pane):
@@ -190,7 +201,8 @@ class CaseList(Pane):
         if run.imported:
             return draw_imported(row, width, marked=marked)
         running = session.running_trial(row.name)
-        text = draw_case(row, width, trials=run.fixture.trials, running=running, marked=marked)
+        timed = not session.snapshot.is_prompt_work
+        text = draw_case(row, width, trials=run.fixture.trials, running=running, marked=marked, timed=timed)
         if session.snapshot.is_earlier(row):
             text.stylize("faint", 2 if marked else 0)
         return text

@@ -37,6 +37,10 @@ class ClaimsView(SessionView[ClaimScore]):
     _in_use: Sequence[EvidenceClass] = ()
     _name_width = _LEAST_NAME
 
+    @property
+    def is_of_use(self) -> bool:
+        return bool(self._session.snapshot.score.claims)
+
     def tally(self, tab: str) -> str:
         snapshot, claims = self._session.snapshot, self._session.snapshot.score.claims
         proven = sum(claim.verdict is ClaimVerdict.PROVEN for claim in claims)

@@ -18,7 +18,7 @@ from evals_tui.tui.background import in_background
 from evals_tui.tui.documents import case_tabs
 from evals_tui.tui.documents.case_tabs import trial_numbers
 from evals_tui.tui.documents.response import Folds, step_name
-from evals_tui.tui.documents.response_tab import DrawOptions, response_tab, running_trial
+from evals_tui.tui.documents.response_tab import DrawOptions, earlier_response, response_tab, running_trial
 from evals_tui.tui.keys import KeyGuard
 from evals_tui.tui.session import Session
 from evals_tui.tui.styles import clickable, key_hint, spread
@@ -28,6 +28,8 @@ from evals_tui.tui.widgets.fields import LineField
 from evals_tui.tui.widgets.lines import Lines, Pane
 from evals_tui.tui.widgets.viewer import Viewer
 from evals_tui.wording import count
+
+_WIDTH_FOR_TWO = 100
 
 
 class Tab(Enum):
@@ -50,6 +52,12 @@ class DetailPane(Pane):
         self._tab = Tab.RESPONSE
         self._blocks: list[Block] = []
         self._reader = PartsReader(self, session.workspace, self._rebuild)
+        self._old_reader = PartsReader(self, session.workspace, self._rebuild)
+        self._old_viewer = Viewer()
+        self._old_pane = Pane(self._old_viewer, id="before", classes="detail")
+        self._old_pane.caption("Before")
+        self._old_pane.display = self._old_viewer.can_focus = False
+        self._tabs_in_use = [Tab.RESPONSE]
         self._parts: Parts | None = None
         self._folds = Folds()
         self._raw = False
@@ -59,7 +67,7 @@ class DetailPane(Pane):
         self._search.display = False
 
     def compose(self) -> ComposeResult:
-        yield from (self.viewer, self._search, self._tabs)
+        yield from (self._old_pane, self.viewer, self._search, self._tabs)
 
     def on_resize(self) -> None:
         self.call_after_refresh(lambda: self.show(self._shown))
@@ -78,11 +86,18 @@ class DetailPane(Pane):
         here = self._shown is not None and self._shown.key == cursor.chosen
         return [target.response for target in cursor.together()] if here else []
 
+    def _old_beside(self) -> ResponseScore | None:
+        """In a recheck, the response that was judged, if there is room for it beside the new one."""
+        session, roomy = self._session, self.size.width >= _WIDTH_FOR_TWO
+        if self._shown and roomy and self._tab is Tab.RESPONSE and not session.triage.cursor.is_spot_checking:
+            return session.snapshot.last_judged.get(self._shown.key)
+        return None
+
     def _options(self) -> DrawOptions:
         session = self._session
-        size = self.viewer.size if self.viewer.size.area else self.app.size
+        size = self.viewer.size.with_width(self.size.width) if self.viewer.size.area else self.app.size
         return DrawOptions(
-            Size(size.width - 2, size.height),
+            Size(size.width // (2 if self._old_beside() else 1) - 2, size.height),
             self._folds,
             raw=self._raw,
             unprompted=session.triage.cursor.is_spot_checking,
@@ -96,6 +111,10 @@ class DetailPane(Pane):
                 case Tab.RESPONSE:
                     self._parts = self._reader.parts(shown)
                     old = snapshot.last_judged.get(shown.key)
+                    if old and self._old_beside():
+                        parts = self._old_reader.parts(Shown(shown.case, old))
+                        self._old_viewer.show(list(earlier_response(old, parts, self._options())))
+                        old = None
                     return list(
                         response_tab(workspace, shown, self._parts, self._together(), old, self._options())
                     )
@@ -135,8 +154,24 @@ class DetailPane(Pane):
         wanted = shown and (shown.key, shown.case, self._options(), [each.id for each in self._together()])
         if wanted != self._built_for or not same:
             self._built_for, self._blocks = wanted, self._build(shown) if shown else []
+            self._tabs_in_use = self._useful_tabs(shown) if shown else [Tab.RESPONSE]
         self._present(same=same)
         self.caption(*self._title())
+
+    def _useful_tabs(self, shown: Shown) -> list[Tab]:
+        """Those that have something to show. An import's Checks opens by saying that it has none."""
+        snapshot, trial = self._session.snapshot, shown.trial
+        suggested = (
+            snapshot.suggested(shown.target) if shown.target and not self._options().unprompted else []
+        )
+        filled = {
+            Tab.CHECKS: not snapshot.score.run.imported
+            or [*case_tabs.checks_tab(shown, suggested, imported=True)][1:],
+            Tab.STDERR: trial and (trial.stderr.excerpt or (trial.response and trial.response.value)),
+            Tab.ARTIFACTS: trial and trial.artifacts,
+            Tab.DIFF: shown.case.responses[1:] or snapshot.runs[1:],
+        }
+        return [tab for tab in Tab if filled.get(tab, True)]
 
     def _present(self, *, same: bool) -> None:
         shown, blocks = self._shown, self._blocks
@@ -147,6 +182,7 @@ class DetailPane(Pane):
             elif not shown.trial and not shown.case.missing_variables:
                 waiting = "Waiting for its turn." if self._session.live else "It hasn't run. r runs it."
                 blocks = [*blocks, Block(waiting, "muted")]
+        self._old_pane.display = self._old_beside() is not None
         self.viewer.show(blocks, same=same)
         self._tabs.redraw()
 
@@ -162,11 +198,9 @@ class DetailPane(Pane):
         return [*parts, "from an earlier run" if self._session.snapshot.is_earlier(case) else ""]
 
     def _draw_tabs(self, width: int) -> list[Text]:
-        trial = self._shown.trial if self._shown else None
-        filled = {Tab.STDERR: trial and trial.stderr.excerpt, Tab.ARTIFACTS: trial and trial.artifacts}
         tabs = Text()
-        for tab in Tab:
-            style = "current" if tab is self._tab else "muted" if filled.get(tab, True) else "faint"
+        for tab in self._tabs_in_use if self._tabs_in_use[1:] else ():
+            style = "current" if tab is self._tab else "muted"
             tabs += clickable(Text.assemble((f" {tab.value} ", style)), f"tab('{tab.value}')")
         right = Text()
         for hint in self._hints():
@@ -185,7 +219,8 @@ class DetailPane(Pane):
             yield key_hint("←→", "response")
         if parts and (parts.markup or parts.raw != parts.answer):
             yield key_hint("v", "drawn" if self._raw else "raw")
-        yield key_hint("t", "tab")
+        if self._tabs_in_use[1:]:
+            yield key_hint("t", "tab")
 
     def _redraw_response(self) -> None:
         if self._tab is Tab.RESPONSE:
@@ -239,7 +274,7 @@ class DetailPane(Pane):
         self._tabs.redraw()
 
     def next_tab(self, step: int) -> None:
-        tabs = list(Tab)
+        tabs = [tab for tab in Tab if tab in self._tabs_in_use or tab is self._tab]
         self.action_tab(tabs[(tabs.index(self._tab) + step) % len(tabs)].value)
 
     def open_search(self) -> None:

@@ -11,7 +11,7 @@ from textual.widgets import ProgressBar, Static, Tab, Tabs
 
 from evals_tui.rates.estimates import Estimate
 from evals_tui.report.reasons import disclaimer
-from evals_tui.review.stages import STAGES
+from evals_tui.review.stages import stages_in_use
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.tui.documents.outline import badge, run_name
@@ -45,10 +45,13 @@ class StatusHeader(Vertical):
         live = self._session.live
         for number, (name, tab) in enumerate(self._tabs.items()):
             label = f"{_SUPERSCRIPTS[number]}{name} {self._views[name].tally(name) or ''}".rstrip()
+            tab.display = self._views[name].is_of_use or name == self.tabs.active
             if label != self._labels[name]:
                 resized, self._labels[name] = len(label) != len(self._labels[name]), label
                 Static.update(tab, label, layout=resized)  # A tab's own method always costs a layout.
-        self.tabs.styles.width = sum(len(label) + 2 for label in self._labels.values())
+        self.tabs.styles.width = sum(
+            len(self._labels[name]) + 2 for name, tab in self._tabs.items() if tab.display
+        )
         self._progress.display = live is not None and self.app.size.width >= _WIDTH_FOR_PROGRESS
         if live:
             self._progress.update(total=max(live.schedule.total, 1), progress=len(live.ended))
@@ -124,7 +127,8 @@ def _stage_line(session: Session, width: int) -> Text:
         agreed = f"{agreement.agreed:,} of {agreement.responses:,}"
         sentences.insert(len(sentences) if stage.population else 1, f"Reviewers agree on {agreed}.")
     at_its_end = not stage.offered and not stage.is_preparing
-    names = [Text.assemble((each.name, "key" if each is type(stage) else "faint")) for each in STAGES]
+    stages = stages_in_use(session.snapshot, stage)
+    names = [Text.assemble((each.name, "key" if each is type(stage) else "faint")) for each in stages]
     line = Text(" ") + Text.assemble((" › ", "faint")).join(names) + Text("  ")
     if line.cell_len + len(" ".join(sentences)) >= width:
         line = Text.assemble(" ", (stage.name, "key"), " ")

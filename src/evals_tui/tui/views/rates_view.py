@@ -70,6 +70,10 @@ class RatesView(SessionView[_Line]):
     def compose(self) -> ComposeResult:
         yield from (self._below, self._above)
 
+    @property
+    def is_of_use(self) -> bool:
+        return bool(self._session.snapshot.score.estimates)
+
     def redraw(self) -> None:
         score = self._session.snapshot.score
         if self._asked != (score, self._turns):

@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 from rich.text import Text
 from textual.binding import BindingType
 
-from evals_tui.responses.prompts import prompt_of
+from evals_tui.responses.prompts import prompt_of, title_of
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.causes import Cause, cause_key
 from evals_tui.scoring.remediation import RemediationItem, State
@@ -97,8 +97,11 @@ class RemediationView(SessionView[_Line]):
 
     def _case_line(self, item: RemediationItem) -> Text:
         drafts = self._drafts(item)
-        aside = (f"Unsaved draft: {drafts[-1]}", "warn") if drafts else (self._prompt(item), "muted")
-        name = one_line(item.case, 60)
+        case = self._session.snapshot.row(item.case)
+        title = title_of(case.case) if case else item.case
+        prompt = self._prompt(item) if title == item.case else ""
+        aside = (f"Unsaved draft: {drafts[-1]}", "warn") if drafts else (prompt, "muted")
+        name = one_line(title, 40 if drafts else 300)
         return Text.assemble(cell(stated(item.state), 11), name, "  ", (one_line(aside[0], 300), aside[1]))
 
     def _prompt(self, item: RemediationItem) -> str:

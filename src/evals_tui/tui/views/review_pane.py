@@ -7,11 +7,13 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from evals_tui.bundle.records.verdict import Stance, Verdict
+from evals_tui.responses.prompts import title_of
 from evals_tui.review.drafts import Draft
 from evals_tui.review.targets import Shown, Target, entry_of
 from evals_tui.review.triage import OpenNote, Triage
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.queue import Reason
+from evals_tui.scoring.responses import ABOUT_REFUSING
 from evals_tui.tui.documents.verdicts import record_line, verdict_line
 from evals_tui.tui.styles import cell, clickable, ending, key_hint, spread, stated
 from evals_tui.tui.views.note_editor import NoteEditor
@@ -67,7 +69,7 @@ def save_status(triage: Triage) -> str:
         return "enter saves the note"
     if not (saved := triage.last_saved):
         return ""
-    subject = count(len(saved), "response") if saved[1:] else one_line(saved[0].case.name, 24)
+    subject = count(len(saved), "response") if saved[1:] else one_line(title_of(saved[0].case.case), 24)
     return f"saved: {subject}, {spaced(saved[0].verdict or 'undone')}" + (", note" if saved[0].note else "")
 
 
@@ -149,8 +151,10 @@ def _why(target: Target, reasons: tuple[Reason, ...], said: NewVerdict | None) -
     return "Once saved, a verdict holds for these words in every run."
 
 
-def verdict_keys(width: int, *more: Text) -> list[Text]:
-    hints = [key_hint(key, spaced(verdict)) for verdict, key in VERDICT_KEYS.items()] + [*more]
+def verdict_keys(width: int, *, about_refusals: bool) -> list[Text]:
+    verdicts = [each for each in VERDICT_KEYS if about_refusals or each not in ABOUT_REFUSING]
+    hints = [key_hint(VERDICT_KEYS[verdict], spaced(verdict)) for verdict in verdicts]
+    hints += [key_hint("=", "correct should")] if about_refusals else []
     if len(lines := flow(hints, width)) == 1:
         return lines
     column = min(width // len(hints[::2]), 20)
@@ -222,5 +226,5 @@ class ReviewPane(Pane):
         return [
             *lines,
             *[Text()] * (least - len(lines)),
-            *verdict_keys(width, key_hint("=", "correct should")),
+            *verdict_keys(width, about_refusals=self._triage.snapshot.about_refusals),
         ]

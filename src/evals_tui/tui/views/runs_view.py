@@ -9,19 +9,23 @@ from textual.binding import BindingType
 
 from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
+from evals_tui.rates.estimates import Basis, Estimate
 from evals_tui.report.run_score import RunSummary
 from evals_tui.review.pairing import Pairing
 from evals_tui.safe_text import one_line
+from evals_tui.scoring.measures import Measure
 from evals_tui.scoring.outcomes import Scope
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.documents.outline import run_name
 from evals_tui.tui.history import RunPair
 from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.screens.pairs_screen import PairsScreen
-from evals_tui.tui.styles import columns, stated
+from evals_tui.tui.styles import cell, stated
 from evals_tui.tui.views.view import SessionView
 from evals_tui.tui.widgets.blocks import Block
 from evals_tui.tui.widgets.lines import Hints
+
+_ROOMY = 130
 
 
 class RunsView(SessionView[Run]):
@@ -45,25 +49,38 @@ class RunsView(SessionView[Run]):
         self._main.history.want(() if isinstance(self.app.screen, PairsScreen) else wanted)
 
     def _columns(self, width: int, *texts: str | Text) -> Text:
-        label = min(max((len(run.label or "") + 1 for run in self.all_rows), default=1), width // 5)
-        state = 9 if all(run.imported for run in self.all_rows) else 19
-        widths = (6, 12, label, state, width - label - state - 22)
-        return columns(widths, texts)
+        """A column that says nothing of these runs has no width, and is left out."""
+        label = min(max((len(run.label or "") for run in self.all_rows), default=0), width // 6)
+        state = 0 if all(run.imported for run in self.all_rows) else 18
+        rates = [21 if width >= _ROOMY else 8] * len(self._measures)
+        widths = [5, 12, label and max(label, 5), state, *rates]
+        widths.append(width - sum(each + 1 for each in widths if each))
+        return Text(" ").join(cell(text, each) for text, each in zip(texts, widths, strict=True) if each)
 
     def column_names(self, width: int) -> Text:
-        label = "label" if any(run.label for run in self.all_rows) else ""
-        return self._columns(width, "", "started", label, "readiness", "results")
+        titles = [each.title.lower() for each in self._measures]
+        titles = titles if width >= _ROOMY else [title.split()[0] for title in titles]
+        return self._columns(width, "", "started", "label", "readiness", *titles, "cases")
 
     def draw_row(self, row: Run, width: int) -> Text:
         summary = self._main.history.summaries.get(row.id)
         role = "base" if row.id == self._base else "shown" if row.id == self._session.run_id else ""
+        state, counts = _summary_cells(row, summary, blind=self._session.snapshot.visible.hides_any)
+        estimates = summary.all_estimates if isinstance(summary, RunSummary) else {}
         return self._columns(
             width,
             Text.assemble((role, "accent")),
             f"{row.start.at.astimezone():%b %d %H:%M}",
             row.label or "",
-            *_summary_cells(row, summary, blind=self._session.snapshot.visible.hides_any),
+            state,
+            *(_rate_cell(estimates.get(measure), roomy=width >= _ROOMY) for measure in self._measures),
+            counts,
         )
+
+    @property
+    def _measures(self) -> list[Measure]:
+        """The rates of the run that is shown."""
+        return list(self._session.snapshot.score.estimates)
 
     def identify(self, row: Run) -> str:
         return row.id
@@ -79,7 +96,8 @@ class RunsView(SessionView[Run]):
 
     def describe(self, row: Run | None) -> tuple[str, Iterable[Block]]:
         if not (pair := self._pair()):
-            hint = "No earlier run. Change something and press R, and this shows what got better."
+            how = "Import another" if row and row.imported else "Change something and press R"
+            hint = f"No earlier run. {how}, and this shows what got better."
             return "Compare", [Block(hint if row else "", "muted")]
         title = one_line(f"From {run_name(pair.before)} to {run_name(pair.after)}", 100)
         return title, self._main.history.comparison(pair) or [Block("Comparing…", "muted")]
@@ -111,6 +129,8 @@ class RunsView(SessionView[Run]):
             self._main.show_run(row.id)
 
     def hints(self) -> Hints:
+        if not self.all_rows[1:]:
+            return {}
         return {
             "p": "read pairs",
             "enter": "show this run",
@@ -120,18 +140,26 @@ class RunsView(SessionView[Run]):
         }
 
 
+def _rate_cell(estimate: Estimate | None, *, roomy: bool) -> Text:
+    """Where there is no room for its basis, a guess has a mark of doubt."""
+    if not estimate:
+        return Text()
+    guess = estimate.basis is Basis.DETECTOR
+    basis = f" {estimate.basis.word}" if roomy else "?" if guess and estimate.rate is not None else ""
+    return Text.assemble(estimate.shown, (basis, "warn" if guess else "muted"))
+
+
 def _summary_cells(run: Run, summary: RunSummary | EvalsError | None, *, blind: bool) -> list[str | Text]:
     if not isinstance(summary, RunSummary):
         return ["can't be read", str(summary)] if summary else ["…", ""]
     counts = {
-        "pass": 0 if run.imported else summary.passed,
         "fail": summary.failed,
         "rejected": summary.rejected,
         "to review": summary.awaiting,
+        "pass": 0 if run.imported else summary.passed,
     }
-    rates = (f"{e.title.split()[0].lower()} {e.shown} {e.basis.word}" for e in summary.estimates.values())
     parts = [
-        *(rates if run.imported else ["" if summary.scope is Scope.FULL else summary.scope]),
+        "" if run.imported or summary.scope is Scope.FULL else summary.scope,
         *(f"{number:,} {word}" for word, number in counts.items() if number),
         "" if run.fixture.evaluates_a_skill else "no evaluation of a skill",
     ]

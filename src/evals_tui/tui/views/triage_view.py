@@ -77,7 +77,8 @@ class TriageView(View):
         if self._triage.note:
             return self.review.editor.hints()
         if self.cursor.marked:
-            return {"f m d": "reject them", "r": "run them", "esc": "unmark"}
+            keys = "f m d" if self._triage.snapshot.about_refusals else "d"
+            return {keys: "reject them", "r": "run them", "esc": "unmark"}
         if not self.detail_in_sight:
             return {"n": "next", "enter": "read", "/": "filter", "space": "mark"}
         first = {"n": "next"} | ({"A": f"accept all {n}"} if (n := len(self.cursor.together())) > 1 else {})

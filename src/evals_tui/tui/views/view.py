@@ -54,6 +54,11 @@ class View(HasParts, Container):
         """The names of all the cases that the chosen row is about."""
         return [self.chosen_case] if self.chosen_case else []
 
+    @property
+    def is_of_use(self) -> bool:
+        """If the run has nothing for it, it has no tab, though its key still opens it."""
+        return True
+
     def tally(self, tab: str) -> int | str:
         """What the view's tab shows after its name."""
         return ""
