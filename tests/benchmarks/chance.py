@@ -27,14 +27,14 @@ def samples():
     ]
     cases = (
         tried(
-            str(number),
+            "case",
             gives("no" if wrong == (should == "answer") else "yes", "FAIL" if failed else "PASS"),
             None,
             review={"should": should},
         )
-        for number, (should, wrong, failed) in enumerate(kinds)
+        for should, wrong, failed in kinds
     )
-    return dict(zip(kinds, History().run(*cases).score().cases, strict=True))
+    return dict(zip(kinds, (History().run(case).score().cases[0] for case in cases), strict=True))
 
 
 def tried_case(kinds, chance, should, rates, trials):
