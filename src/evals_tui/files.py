@@ -17,13 +17,13 @@ MIB = 1024 * 1024
 FILE_LIMIT = 64 * MIB
 
 
-def read_bytes(path: Path, limit: int = FILE_LIMIT) -> bytes:
-    """A file's bytes. One over the limit is refused before it is read."""
+def read_bytes(path: Path, limit: int = FILE_LIMIT, *, first: int | None = None) -> bytes:
+    """A file's bytes, or its `first` ones. A file over the limit is refused before it is read."""
     try:
         with path.open("rb") as file:
             status = os.fstat(file.fileno())
             if status.st_size <= limit:
-                data = file.read() if stat.S_ISREG(status.st_mode) else file.read(limit + 1)
+                data = file.read(first) if stat.S_ISREG(status.st_mode) else file.read(limit + 1)
                 if len(data) <= limit:
                     return data
     except OSError as error:

@@ -12,7 +12,7 @@ _ABOUT = """\
 Run evaluation fixtures, review the responses, and keep the evidence.
 
 With no command, the app opens PATH: a fixture (its last run, or a new one), a
-bundle, an exported zip, or a folder of fixtures or skills."""
+bundle, an exported zip, a folder of fixtures or skills, or a sheet or log."""
 
 
 _EXAMPLES = """\
@@ -43,6 +43,7 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog=f"evals-tui {name}", allow_abbrev=False)
     describe(parser, SUMMARIES[name], module.EXAMPLES)
     parser.set_defaults(handler=getattr(module, "main", None))  # Else each of its own commands sets one.
+    parser.set_defaults(argv=argv)
     module.add_arguments(parser)
     return parser.parse_args(argv[1:])
 

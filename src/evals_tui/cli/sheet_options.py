@@ -41,7 +41,13 @@ def add_sheet(parser: ArgumentParser, *roles: Role) -> None:
     for role in roles:
         action = "append" if role in SHARED_ROLES else "store"
         add(f"--{role}-column", action=action, type=not_blank, metavar="NAME", help=_COLUMNS[role])
-    add("--sheet", dest="part", type=not_blank, metavar="NAME", help="which of a workbook's sheets to read")
+    add(
+        "--sheet",
+        dest="part",
+        type=not_blank,
+        metavar="NAME",
+        help="a workbook's sheet or a JSON list; * is all lists",
+    )
     add("--encoding", type=not_blank, metavar="NAME", help="such as cp949, where the detected one is wrong")
     if Role.VERDICT in roles:
         add(

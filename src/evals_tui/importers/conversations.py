@@ -7,9 +7,9 @@ from typing import Any
 from evals_tui.errors import EvalsError
 from evals_tui.importers.imported import Message
 from evals_tui.importers.sheets.columns import Role
-from evals_tui.importers.sheets.rows import SheetRow, Table
+from evals_tui.importers.sheets.rows import SheetRow, Table, nested
 from evals_tui.responses.transcripts.messages import role_of
-from evals_tui.responses.transcripts.values import as_text, decoded, first, listed, word
+from evals_tui.responses.transcripts.values import as_text, at, first, listed, word
 from evals_tui.safe_text import storable, tidy
 
 TURN_KEYS = ("messages", "conversations", "conversation", "chat")
@@ -18,12 +18,19 @@ _API_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 
 def turns_in(value: Any) -> list[Any]:
     """The items of a list, or of the list that an object has under a usual key. Either may be JSON text."""
-    value = decoded(value)
-    return listed(value) or listed(decoded(first(value, *TURN_KEYS)))
+    value = nested(value)
+    return listed(value) or listed(nested(first(value, *TURN_KEYS)))
 
 
 def is_turn(value: Any) -> bool:
-    return bool(word(value, "role") or word(value, "from"))
+    return bool(word(value, "role") or word(value, "from") or word(value, "message.role"))
+
+
+def holds_messages(cell: object) -> bool:
+    """Whether a cell is a conversation, a single message or a chat completion."""
+    value = nested(cell)
+    reply = at(next(iter(listed(at(value, "choices"))), None), "message")
+    return any(role_of(each) or word(each, "message.role") for each in (*turns_in(value)[:1], value, reply))
 
 
 def as_messages(turns: Any) -> list[Message] | None:
@@ -32,6 +39,8 @@ def as_messages(turns: Any) -> list[Message] | None:
 
 
 def _as_message(turn: dict[str, Any]) -> Message:
+    if word(turn, "message.role"):  # As Phoenix writes a span's messages.
+        turn = {key.removeprefix("message."): value for key, value in turn.items()}
     if not word(turn, "role"):
         return {"role": role_of(turn) or turn["from"], "content": turn.get("value")}
     return turn if turn["role"] in _API_ROLES else {**turn, "role": role_of(turn) or turn["role"]}
@@ -60,6 +69,8 @@ def conversation_in(table: Table, row: SheetRow) -> list[Message] | None:
     if not (cell := row.cells.get(table.places.get(role, -1))) or cell == "[]":
         return None
     if not (messages := as_messages(turns_in(cell))) or not _is_storable(messages):
+        if Role.RESPONSE in table.places and role is Role.MESSAGES:
+            return []  # An export of traces also has rows for tools and the like.
         raise EvalsError(
             f"{table.oddities.place(row.line)}: {table.title(role)} must be a JSON list such as "
             '[{"role": "user", "content": "..."}]'

@@ -1,15 +1,20 @@
 """A file that is being imported, and its text."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from evals_tui.errors import EvalsError
 from evals_tui.files import decode, decode_any
 from evals_tui.importers.imported import Fact
 from evals_tui.masking import Masker
 from evals_tui.safe_text import unix_lines
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -18,8 +23,15 @@ class InputFile:
     data: bytes
     encoding: str | None = None
     """The one that the user names. Without it, the encoding is detected."""
+    most_rows: int | None = None
+    """For a preview, which reads no more rows or samples than this."""
+    is_cut: bool = False
+    """`data` is only the file's beginning."""
     facts: list[Fact] = field(default_factory=list, init=False)
     """Once the text is read: which encoding was taken, if that isn't UTF-8."""
+
+    def first(self, rows: Iterable[T]) -> Iterable[T]:
+        return islice(rows, self.most_rows)
 
     @cached_property
     def text(self) -> str:

@@ -1,6 +1,7 @@
 """Tell from its content whether a file is another tool's log or a sheet, and read it."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from evals_tui.errors import EvalsError
@@ -18,7 +19,7 @@ from evals_tui.importers.logs import (
 from evals_tui.importers.logs.gathering import gather
 from evals_tui.importers.logs.reader import Log, LogFile
 from evals_tui.importers.sheets.columns import Role, WantedColumns
-from evals_tui.importers.sheets.reading import SheetOptions, read_sheet
+from evals_tui.importers.sheets.reading import SheetOptions, about, read_sheet
 
 READERS = (
     transcript_files.read_folder,
@@ -43,7 +44,18 @@ def read_responses(
 ) -> Imported:
     """`prompt` is for a transcript that doesn't hold its own, and `requests` is a batch's input."""
     file = InputFile(path, b"" if os.path.isdir(path) else read_bytes(path), wanted.encoding)
-    source = LogFile(file, wanted, prompt, requests)
+    return read_file(file, wanted, options, prompt, requests)
+
+
+def read_file(
+    file: InputFile,
+    wanted: WantedColumns,
+    options: SheetOptions,
+    prompt: str | None = None,
+    requests: Path | None = None,
+) -> Imported:
+    wanted = replace(wanted, other_names=tuple(rule.column for rule in options.refuse_when))
+    path, source = file.path, LogFile(file, wanted, prompt, requests)
     try:
         log = find_log(source)
         _check_flags(source, log)
@@ -52,14 +64,14 @@ def read_responses(
     except RecursionError as error:
         raise EvalsError(f"{path}: is nested too deeply") from error
     except EvalsError as error:
-        raise EvalsError(f"{path}: {error}") from error
+        raise about(path, error) from error
     return read_sheet(file, wanted, options)
 
 
 def find_log(source: LogFile) -> Log | None:
     """None for a sheet. To name a sheet, or the column of the prompt or response, says that it is one."""
     told = source.wanted.part or source.wanted.named.keys() & _SHEET_ROLES
-    readers = (transcript_files.read_folder,) if told else READERS
+    readers = (transcript_files.read_folder, conversation_rows.read_column) if told else READERS
     return next(filter(None, (read(source) for read in readers)), None)
 
 
@@ -67,7 +79,7 @@ def _check_flags(source: LogFile, log: Log | None) -> None:
     """Refuse a flag that does nothing, as the user would believe that it did."""
     given = {"--prompt": source.prompt, "--requests": source.requests}
     idle = [flag for flag, value in given.items() if value and flag != (log and log.flag)]
-    if log:
+    if log and not (log.has_rows and Role.MESSAGES in source.wanted.named):
         idle += [f"--{role}-column" for role in source.wanted.named if role in (*_SHEET_ROLES, Role.ID)]
         idle += ["--sheet"] if source.wanted.part else []
     if idle:

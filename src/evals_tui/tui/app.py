@@ -19,14 +19,16 @@ from textual.widget import AwaitMount
 
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.problems import Rejected
+from evals_tui.importers.preview import Preview
 from evals_tui.tui import kitty_text
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.help import help_document, palette_commands
 from evals_tui.tui.keys import KeyGuard, bind, key_name
-from evals_tui.tui.launch import Launch, Opened, Settings, last_run_of, open_launch
+from evals_tui.tui.launch import Launch, Opened, Previewed, Settings, last_run_of, open_launch
 from evals_tui.tui.screens.dialogs import Dialog, Page, confirm
 from evals_tui.tui.screens.main_screen import MainScreen
 from evals_tui.tui.screens.pairs_screen import PairsScreen
+from evals_tui.tui.screens.preview_screen import PreviewScreen
 from evals_tui.tui.screens.problems_screen import ProblemsScreen
 from evals_tui.tui.screens.start_screen import StartScreen
 from evals_tui.tui.session import Session
@@ -57,6 +59,8 @@ class EvalsApp(App[None]):
         """Closed ones are kept too, so that what they could not save is printed at the end."""
         self.error: EvalsError | None = None
         """Why the path that the app was started on could not be opened."""
+        self.imported: list[str] = []
+        """The command that does what the preview's import did, and what it warned of."""
         self.signalled: int | None = None
         self._launch = launch
         self.guard = KeyGuard(self)
@@ -152,11 +156,23 @@ class EvalsApp(App[None]):
             self._opening = True
             in_background(self, partial(open_launch, launch), self._show_opened, failed=failed)
 
-    def _show_opened(self, opened: Opened) -> None:
+    def _show_preview(self, launch: Launch, preview: Preview, bundle: Path) -> None:
+        def open_bundle(said: list[str]) -> None:
+            self.imported = said
+            self._open(replace(launch, path=bundle, bundle=None))
+
+        self._opening = False
+        self.push_screen(PreviewScreen(preview, bundle, open_bundle))
+
+    def _show_opened(self, opened: Opened | Previewed) -> None:
+        if isinstance(opened, Previewed):
+            self._show_preview(*opened)
+            return
         self._opening, screen = False, MainScreen(opened)
         self.sessions.append(screen.session)
         self._show(screen)
-        for warning in opened.workspace.warnings[:_MOST_WARNINGS]:
+        said = [] if self.sessions[1:] else self.imported
+        for warning in [*said, *opened.workspace.warnings][:_MOST_WARNINGS]:
             tell(self, warning)
         if opened.unpacked:
             tell(self, f"Unpacked to {opened.workspace.bundle.root}")

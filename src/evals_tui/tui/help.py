@@ -15,6 +15,7 @@ from evals_tui.tui.keys import key_name
 from evals_tui.tui.screens.bench_screen import BenchScreen
 from evals_tui.tui.screens.main_screen import CONTROL_KEYS, VIEW_KEYS, VIEWS
 from evals_tui.tui.screens.pairs_screen import PAIR_KEYS
+from evals_tui.tui.screens.preview_screen import PreviewView
 from evals_tui.tui.screens.start_screen import StartView
 from evals_tui.tui.styles import cell, stated
 from evals_tui.tui.views.judging import JUDGING_KEYS
@@ -35,6 +36,7 @@ _GROUPS: dict[str, Sequence[BindingType]] = {
     },
     "Pairs": PAIR_KEYS,
     "On the bench": BenchScreen.BINDINGS,
+    "Preview of a file": PreviewView.BINDINGS,
     "Start screen": StartView.BINDINGS,
     "Every view": View.BINDINGS,
     "Moving": Scrolled.BINDINGS,

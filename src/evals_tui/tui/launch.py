@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from platformdirs import user_state_path
 from pydantic import ValidationError
@@ -13,11 +13,13 @@ from evals_tui.errors import EvalsError
 from evals_tui.files import APP_NAME, write_file
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.loading import GateRejected, load_fixture
+from evals_tui.fixture.problems import Rejected
+from evals_tui.importers.preview import SHEET_ENDINGS, Preview, holds_results
 from evals_tui.pausing import without_collecting
 from evals_tui.review.snapshot import BlindReview, Snapshot
 from evals_tui.safe_text import storable
 from evals_tui.workspace.annotating import Reviewer, find_reviewer
-from evals_tui.workspace.locating import is_bundle_path
+from evals_tui.workspace.locating import is_bundle_path, locate_for
 from evals_tui.workspace.planning import RunOptions
 from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.unpacking import unpack
@@ -92,17 +94,41 @@ class Opened:
     unpacked: bool
 
 
+class Previewed(NamedTuple):
+    """A sheet or a log, and the bundle that it would be imported into."""
+
+    launch: Launch
+    preview: Preview
+    bundle: Path
+
+
 @without_collecting()
-def open_launch(launch: Launch) -> Opened:
+def open_launch(launch: Launch) -> Opened | Previewed:
     path = launch.path
     unpacked = path.suffix.lower() == ".zip" and not os.path.isdir(path)
     if unpacked or os.path.isdir(path) or is_bundle_path(path):
         if launch.asks_to_run:
             raise EvalsError(f"{path}: opening a bundle never runs a command; give its fixture to run it")
         workspace, live = Workspace.open(unpack(path) if unpacked else path), None
+    elif path.suffix.lower() in SHEET_ENDINGS:
+        return _previewed(launch)
     else:
-        workspace, live = _open_fixture(launch)
+        try:
+            workspace, live = _open_fixture(launch)
+        except Rejected:
+            if not holds_results(path):
+                raise
+            return _previewed(launch)
     return _opened(launch, workspace, live, unpacked=unpacked)
+
+
+def _previewed(launch: Launch) -> Previewed:
+    if launch.asks_to_run:
+        raise EvalsError(
+            f"{launch.path}: is no fixture, so it can't be run; from-prompts makes one of a sheet"
+        )
+    bundle = launch.bundle or locate_for(launch.path, {}).bundle.root
+    return Previewed(launch, Preview(launch.path), bundle)
 
 
 def last_run_of(launch: Launch) -> Opened | None:

@@ -1,19 +1,25 @@
 """`import`: make runs of responses that were recorded elsewhere."""
 
+import argparse
+import shlex
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.cli import exit_codes, sheet_options
 from evals_tui.cli.arguments import not_blank
 from evals_tui.cli.console import say
+from evals_tui.cli.parser import parse_arguments
 from evals_tui.cli.sheet_options import as_argument, fact, list_facts, list_warnings, tally_text
 from evals_tui.errors import EvalsError
+from evals_tui.importers.guessing import likely
 from evals_tui.importers.imported import Imported
 from evals_tui.importers.importing import Stored, store
+from evals_tui.importers.preview import Preview
 from evals_tui.importers.recognising import read_responses
-from evals_tui.importers.sheets.columns import Role
+from evals_tui.importers.sheets.columns import Role, UnclearColumns
 from evals_tui.report.reasons import rate_caveats
 from evals_tui.safe_text import one_line
 from evals_tui.wording import count, listing
@@ -24,8 +30,10 @@ EXAMPLES = (
     "import logs/refusals.eval --bundle evidence",
 )
 _MOST_RUNS_SHOWN = 10
+_MOST_OTHERS = 2
+_LEFT_AS_GIVEN = (Role.RUN, Role.VERDICT, Role.NOTE, Role.REVIEWER)
 _ROLES = (
-    *(Role.PROMPT, Role.RESPONSE, Role.ID, Role.SHOULD, Role.RUN),
+    *(Role.PROMPT, Role.RESPONSE, Role.MESSAGES, Role.ID, Role.SHOULD, Role.RUN),
     *(Role.CONTEXT, Role.TAG, Role.IGNORE, Role.VERDICT, Role.NOTE, Role.REVIEWER),
 )
 
@@ -48,7 +56,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    imported = _read(arguments)
+    try:
+        imported = _read(arguments)
+    except UnclearColumns as error:
+        raise EvalsError("\n".join([str(error), *_advice(arguments)])) from error
     stored = store(imported, Path(arguments.bundle), arguments.label, sheet_options.review_options(arguments))
     _describe(imported, stored)
     say("\nReview it with: evals-tui ", as_argument(arguments.bundle))
@@ -63,6 +74,40 @@ def _read(arguments: Namespace) -> Imported:
     options = sheet_options.options_of(arguments, verdicts=verdicts)
     requests = arguments.requests and Path(arguments.requests)
     return read_responses(Path(arguments.sheet), wanted, options, arguments.prompt, requests)
+
+
+def _advice(arguments: Namespace) -> Iterator[str]:
+    """The likely columns, and a command that has been tried on the whole file."""
+    path, wanted = Path(arguments.sheet), sheet_options.wanted_of(arguments, Role.PROMPT, Role.RESPONSE)
+    try:
+        if not path.is_file():  # A pipe can't be read again.
+            return
+        preview = Preview(path, wanted)
+    except EvalsError:
+        return
+    guess = preview.guess
+    rows = [(role.value, column) for column in preview.columns if (role := guess.roles.get(column.name))]
+    for role in (Role.PROMPT, Role.MESSAGES, Role.RESPONSE):
+        others = [column for column in likely(preview.columns, role) if column.name not in guess.roles]
+        rows += [(f"or {role}", column) for column in others[:_MOST_OTHERS]]
+    yield from ["\nThe likely columns:"] if rows else []
+    yield from (
+        f"  {role:<12} {one_line(column.name)}: {one_line(column.sample, 60)}" for role, column in rows
+    )
+    columns = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    for flag in ("--sheet", *(f"--{role}-column" for role in _ROLES if role not in _LEFT_AS_GIVEN)):
+        columns.add_argument(flag)
+    argv = [*columns.parse_known_args(arguments.argv)[1], *guess.arguments()]
+    try:
+        _read(parse_arguments(argv))
+    except EvalsError as error:
+        if not isinstance(error, UnclearColumns):
+            yield f"With these, there is another fault: {error}"
+        elif Role.RESPONSE not in guess.roles.values():
+            yield "No column looks like a model's response. To ask a model the prompts, use from-prompts."
+        return
+    yield f"\nTo see the rows and choose, open it: evals-tui {as_argument(arguments.sheet)}"
+    yield f"If these are right, this imports it:\n  evals-tui {shlex.join(argv)}"
 
 
 def _describe(imported: Imported, stored: Stored) -> None:

@@ -10,6 +10,7 @@ from evals_tui.cli.arguments import add_reviewer
 from evals_tui.cli.console import note, say, status
 from evals_tui.cli.run_options import add_running, run_options
 from evals_tui.errors import EvalsError
+from evals_tui.importers.preview import SHEET_ENDINGS
 from evals_tui.report.reasons import disclaimer
 from evals_tui.review.triage import Triage
 from evals_tui.safe_text import one_line
@@ -18,17 +19,21 @@ from evals_tui.tui.launch import Launch
 from evals_tui.tui.session import Session
 from evals_tui.wording import count
 
-EXAMPLES = ("eval.json --run -j 4",)
+EXAMPLES = ("eval.json --run -j 4", "results.csv")
 
 
 def run_app(launch: Launch) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         fixture = shlex.quote(str(launch.path)) if launch.path.suffix == ".json" else "FIXTURE"
-        raise EvalsError(f"the app needs a terminal; without one, use: evals-tui run {fixture}")
+        sheet = launch.path.suffix.lower() in SHEET_ENDINGS
+        instead = f"import {shlex.quote(str(launch.path))} --bundle DIR" if sheet else f"run {fixture}"
+        raise EvalsError(f"the app needs a terminal; without one, use: evals-tui {instead}")
     # A key passes through three threads, and each would wait 5 ms at a time for a busy worker.
     sys.setswitchinterval(0.002)
     app = EvalsApp(launch)
     app.run()
+    for words in app.imported:
+        say(words)
     if app.error:
         raise app.error
     unsaved = [words for session in app.sessions for words in _unsaved(session.triage)]
@@ -72,7 +77,9 @@ def _farewell(session: Session) -> None:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("path", nargs="?", metavar="PATH", help="a fixture, a bundle, a zip or a folder")
+    parser.add_argument(
+        "path", nargs="?", metavar="PATH", help="a fixture, bundle, zip, folder, sheet or log"
+    )
     parser.add_argument("--run", action="store_true", help="start a new run, even if the bundle has one")
     add_reviewer(parser)
     add_running(parser)

@@ -5,13 +5,21 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from evals_tui.errors import EvalsError
-from evals_tui.importers.conversations import TURN_KEYS, asking, is_turn, turns_in
+from evals_tui.importers.conversations import (
+    TURN_KEYS,
+    as_messages,
+    asking,
+    holds_messages,
+    is_turn,
+    turns_in,
+)
 from evals_tui.importers.json_rows import JsonRow
 from evals_tui.importers.logs.reader import Log, LogFile, Sample, mapping
 from evals_tui.importers.logs.transcript_files import outcome_of, sample_of
 from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import Role
+from evals_tui.importers.sheets.columns import Role, UnclearColumns
+from evals_tui.importers.sheets.formats import open_table
+from evals_tui.importers.sheets.rows import SheetRow, nested
 from evals_tui.responses.transcripts.formats import read_document
 from evals_tui.responses.transcripts.messages import role_of
 from evals_tui.responses.transcripts.model import HANDED_OVER, Transcript
@@ -39,6 +47,38 @@ def read(source: LogFile) -> Log | None:
     if of_a_sheet or not _is_conversation(row):
         return None
     return Log("conversations, one to a row", _samples(source, rows()), flag="--prompt", has_rows=True)
+
+
+def read_column(source: LogFile) -> Log | None:
+    """A sheet whose `--messages-column` holds the answers too, as no other column has them as text."""
+    wanted = replace(source.wanted, required=(Role.PROMPT,), optional=(Role.MESSAGES, Role.RESPONSE))
+    if Role.MESSAGES not in wanted.named or Role.RESPONSE in wanted.named:
+        return None
+    table = open_table(source.file, wanted)
+    places, rows = wanted.columns(table.names), list(table.rows)
+    replies = (table.cell(row, Role.RESPONSE) for row in rows)
+    if any(isinstance(reply, str) and not holds_messages(reply) for reply in replies):
+        return None
+    keys = dict(enumerate(table.names))
+    roles = {Role.ID, Role.RESPONSE, *wanted.named.keys() & {Role.PROMPT}}
+    keys |= {at: role.value for role, at in places.items() if role in roles}
+    keys.pop(places[Role.MESSAGES])
+
+    def record(row: SheetRow) -> dict[str, Any]:
+        turns = as_messages(turns_in(table.cell(row, Role.MESSAGES))) or []
+        cells = {keys[at]: nested(cell) for at, cell in row.cells.items() if at in keys}
+        return {**cells, "messages": turns}
+
+    source.oddities = table.oddities
+    samples = _samples(source, (JsonRow(row.line, record(row)) for row in rows))
+    title = f"conversations in the column {table.title(Role.MESSAGES)}"
+    return Log(
+        title,
+        samples,
+        [fact for fact in table.facts if fact not in source.file.facts],
+        flag="--prompt",
+        has_rows=True,
+    )
 
 
 def _is_conversation(row: Any) -> bool:
@@ -70,7 +110,7 @@ def _reply_in(row: Any) -> list[Any]:
 def _samples(source: LogFile, rows: Iterator[JsonRow]) -> Iterator[Sample]:
     samples = filter(None, (_sample(line, row, source.oddities, source.prompt) for line, row in rows))
     if not (sample := next(samples, None)):
-        raise EvalsError(
+        raise UnclearColumns(
             "has no conversation with both a prompt and an answer. Give a missing prompt with --prompt; "
             "to ask for answers, use from-prompts"
         )

@@ -17,8 +17,9 @@ from evals_tui.importers.naming import CaseKey, case_names
 from evals_tui.importers.sheets import verdict_columns
 from evals_tui.importers.sheets.columns import Role, quoted
 from evals_tui.importers.sheets.contexts import ContextColumns
+from evals_tui.importers.sheets.formats import with_pointers
 from evals_tui.importers.sheets.jsonl import HALF_MENDED, mended
-from evals_tui.importers.sheets.reading import SheetOptions
+from evals_tui.importers.sheets.reading import SheetOptions, tag_names
 from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
 from evals_tui.importers.sheets.shoulds import read_shoulds, should_fact
 from evals_tui.importers.sheets.trials import Repeats
@@ -32,7 +33,7 @@ from evals_tui.workspace.recorded import NoResponse
 
 def gather(source: LogFile, log: Log, options: SheetOptions) -> Imported:
     gathering = _Gathering(source, log)
-    for sample in log.samples:
+    for sample in source.file.first(log.samples):
         gathering.add(sample)
     return gathering.imported(options)
 
@@ -95,11 +96,16 @@ class _Gathering:
     def imported(self, options: SheetOptions) -> Imported:
         log, cases, rows = self._log, list(self._cases.values()), self._rows
         file, oddities = self._source.file, self._source.oddities
+        wanted = self._source.wanted
+        named: dict[Role, str] = {
+            r: name for r, name in wanted.named.items() if r not in (Role.PROMPT, Role.MESSAGES, Role.ID)
+        }
         wanted = replace(
-            self._source.wanted, required=(), optional=verdict_columns.ROLES if log.has_rows else ()
+            wanted, required=(), named=named, optional=verdict_columns.ROLES if log.has_rows else ()
         )
         names = list(self._columns)
-        table = Table(names, wanted.columns(names), rows, oddities)
+        table = with_pointers(Table(names, {}, rows, oddities), wanted.all_names)
+        names, rows, table.places = list(table.names), list(table.rows), wanted.columns(table.names)
         table.places.pop(Role.ID, None)
         shoulds = read_shoulds(table, rows, wanted, options.refuse_when, options.should, usual=log.should)
         told = options.refuse_when or Role.SHOULD in table.places
@@ -122,7 +128,8 @@ class _Gathering:
         for places in runs.values():
             self._name([cases[at] for at in places], [self._ids[at] for at in places])
         taken = {*table.places.values(), *unused, *contexts.used, *wanted.places(names, Role.IGNORE)}
-        tags = [{names[at]: as_text(v) for at, v in row.cells.items() if at not in taken} for row in rows]
+        short = tag_names(names, taken)
+        tags = [{short[at]: as_text(v) for at, v in row.cells.items() if at in short} for row in rows]
         facts = [
             Fact("Format", log.format),
             should_fact((cases[at].should for at in chain(*runs.values())), shoulds.source),
@@ -139,7 +146,8 @@ class _Gathering:
             warnings += verdict_columns.unused_labels(table, rows, taken)
         found = [ImportedRun([cases[at] for at in places], label) for label, places in runs.items()]
         facts += [*repeats.facts, *log.facts, *file.facts]
-        roles = {name: Role.TAG for case in cases for name in case.tags}
+        kept = {name for case in cases for name in case.tags}
+        roles = {names[at]: Role.TAG for at, name in short.items() if name in kept}
         roles |= {names[at]: Role.CONTEXT for at in contexts.used}
         roles |= {names[at]: role for role, at in table.places.items()}
         return Imported(file.path, found, oddities, facts, warnings, roles=roles)

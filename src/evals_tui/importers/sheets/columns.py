@@ -16,6 +16,16 @@ from evals_tui.safe_text import one_line
 from evals_tui.wording import listing
 
 _MOST_LISTED = 30
+ALL_LISTS = "*"
+"""As the part of a JSON file: all of its lists that fit, one after another."""
+
+
+class UnclearColumns(EvalsError):
+    """The file can be read, once somebody says which part or column is which."""
+
+    def __init__(self, message: str, parts: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.parts = list(parts)
 
 
 class Role(StrEnum):
@@ -159,10 +169,10 @@ class WantedColumns:
         found = self.matches(header)
         for name, role in self.shared.items():
             if not places_of(name, header):
-                raise EvalsError(self._missing(role, header, name))
+                raise UnclearColumns(self._missing(role, header, name))
         for role in (*self.named, *self.lacking(found)):
             if role not in found:
-                raise EvalsError(self._missing(role, header, self.named.get(role)))
+                raise UnclearColumns(self._missing(role, header, self.named.get(role)))
         for role, (first, *others) in found.items():
             if others and role in (*self.required, *self.named, *_ALWAYS):
                 raise EvalsError(
@@ -177,10 +187,10 @@ class WantedColumns:
             return f"has no column {quoted([name])} for --{role}-column; {has}"
         return f'has no {role} column; {has}. Head one "{role}", or choose it with --{role}-column'
 
-    def choose_part(self, headers: Mapping[str, Sequence[str]], noun: str) -> tuple[str, list[Fact]]:
-        """Of a workbook's sheets or a file's lists, the one that is named or alone has the columns."""
-        names = list(headers)
-        if self.part is not None:
+    def choose_parts(self, headers: Mapping[str, Sequence[str]], noun: str) -> tuple[list[str], list[Fact]]:
+        """Of a workbook's sheets or a file's lists, those that are asked for, or the one with the columns."""
+        names, joined = list(headers), noun == "list" and self.part == ALL_LISTS
+        if self.part is not None and not joined:
             fit = [names[at] for at in places_of(self.part, names)]
             if not fit:
                 raise EvalsError(f"has no {noun} {quoted([self.part])} for --sheet; it has {quoted(names)}")
@@ -189,13 +199,15 @@ class WantedColumns:
             fit = fit or [name for name in names if any(headers[name])]
         if not fit:
             raise EvalsError("is empty")
-        if len(fit) > 1:
-            raise EvalsError(
-                f"has several {noun}s that could be meant: {quoted(fit)}; choose one with --sheet"
+        if len(fit) > 1 and not joined:
+            alike = noun == "list" and len({frozenset(headers[name]) for name in fit}) == 1
+            raise UnclearColumns(
+                f"has several {noun}s that could be meant: {quoted(fit)}; choose one with --sheet",
+                [ALL_LISTS, *fit] if alike else fit,
             )
-        others = [name for name in names if name != fit[0] and any(headers[name])]
+        others = [name for name in names if name not in fit and any(headers[name])]
         rest = f", and not {quoted(others)}" if others else ""
-        return fit[0], [Fact(noun.capitalize(), quoted(fit) + rest)]
+        return fit, [Fact(noun.capitalize(), quoted(fit) + rest)]
 
 
 def _what_differs(names: Sequence[str]) -> list[str]:

@@ -55,7 +55,8 @@ def _texts(column: str, cell: object) -> Mapping[str, str]:
         return {name or column: _text(each) for name, each in value.items()}
     if isinstance(value, list) and (value is cell or all(isinstance(each, str) for each in value)):
         cell = "\n\n".join(map(_text, value))
-    return {last_part(column): _text(cell)}
+    keys = column.split("/") if column.startswith("/") else []
+    return {next(filter(has_usual_name, keys), last_part(column)): _text(cell)}
 
 
 def _text(cell: object) -> str:

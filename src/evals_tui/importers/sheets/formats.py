@@ -1,13 +1,15 @@
 """Tell a sheet's format from its bytes, and hand it to its reader."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
 from evals_tui.errors import EvalsError
 from evals_tui.importers.input_file import InputFile
-from evals_tui.importers.sheets.columns import WantedColumns
+from evals_tui.importers.sheets.columns import UnclearColumns, WantedColumns
 from evals_tui.importers.sheets.delimited import read_csv
 from evals_tui.importers.sheets.jsonl import read_jsonl
-from evals_tui.importers.sheets.rows import Table
+from evals_tui.importers.sheets.rows import SheetRow, Table, pointed_at, pointer_of
 from evals_tui.wording import listing
 from evals_tui.zips import ZIP_MARK
 
@@ -23,14 +25,40 @@ def read_table(file: InputFile, wanted: WantedColumns) -> Table:
     table = open_table(file, wanted)
     try:
         wanted.columns(table.names)
-    except EvalsError as error:
+    except UnclearColumns as error:
         hint = f". A JSON pointer names nested text: {listing(table.pointers)}" if table.pointers else ""
-        raise EvalsError(f"{error}{hint}") from error
+        raise UnclearColumns(f"{error}{hint}") from error
     return table
 
 
 def open_table(file: InputFile, wanted: WantedColumns) -> Table:
     """The sheet's columns, with a guess at their roles. Its rows are read as they are asked for."""
+    table = _table_in(file, wanted)
+    table = with_pointers(replace(table, rows=file.first(table.rows)), wanted.all_names)
+    return replace(table, places=wanted.guess(table.names))
+
+
+def with_pointers(table: Table, names: Iterable[str]) -> Table:
+    """With a column for each of these names that is a JSON pointer to something inside a column's cells."""
+    starts = {
+        name: (at, name.removeprefix(pointer_of(column)))
+        for name in names
+        for at, column in enumerate(table.names)
+        if name not in table.names and name.startswith(f"{pointer_of(column)}/")
+    }
+    if not starts:
+        return table
+    header, rows = list(table.names), list(table.rows)
+    for name, (at, rest) in starts.items():
+        cells = [pointed_at(row.cells.get(at), rest) for row in rows]
+        if any(cell is not None for cell in cells):
+            added = ({} if cell in (None, "") else {len(header): cell} for cell in cells)
+            rows = [SheetRow(row.line, {**row.cells, **more}) for row, more in zip(rows, added, strict=True)]
+            header.append(name)
+    return replace(table, names=header, rows=rows)
+
+
+def _table_in(file: InputFile, wanted: WantedColumns) -> Table:
     if file.data.startswith(ZIP_MARK):
         from evals_tui.importers.sheets.workbook import read_workbook  # openpyxl is slow to load.
 

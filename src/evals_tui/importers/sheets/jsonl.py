@@ -5,17 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from jsonpointer import JsonPointerException, escape, resolve_pointer
+from jsonpointer import escape
 
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.json_text import SURROGATE_ESCAPE, PrintedJson
 from evals_tui.fixture.models import MOST_CASES
 from evals_tui.fixture.tags import WORD
+from evals_tui.importers.conversations import is_turn
 from evals_tui.importers.imported import Fact
 from evals_tui.importers.json_rows import JsonRow, json_rows
 from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import Role, WantedColumns, plain
-from evals_tui.importers.sheets.rows import SheetRow, Table, check_row_count, text_pointers
+from evals_tui.importers.sheets.columns import ALL_LISTS, Role, WantedColumns, plain
+from evals_tui.importers.sheets.rows import SheetRow, Table, check_row_count, pointed_at, text_pointers
 from evals_tui.workspace.recorded import NoResponse
 
 _BETWEEN_ITEMS = re.compile(r"[\s,]*+")
@@ -24,6 +25,8 @@ SHEET_JSON = PrintedJson(NoResponse, unique_keys=True)
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 HALF_MENDED = "half of a character, such as an emoji that was cut, so replaced by \ufffd"
 _ROLES_OF_A_ROW = {Role.PROMPT, Role.RESPONSE, Role.MESSAGES, Role.RESPONSE_ID}
+LIST_COLUMN = "sheet"
+"""Where several lists are read as one, it has the name of each row's list."""
 _HOLDERS_OF_TAGS = ("tags", "metadata", "meta")
 
 
@@ -55,7 +58,7 @@ def read_jsonl(text: str, wanted: WantedColumns) -> Table:
             # Of two spellings of one key in a row, the column's own is taken.
             if (at := places.get(plain(key))) is not None and (at not in cells or key == names[at]):
                 cells[at] = value
-        cells |= {at: _at(record, pointer) for pointer, at in pointed.items()}
+        cells |= {at: pointed_at(record, pointer) for pointer, at in pointed.items()}
         return SheetRow(line, {at: value for at, value in cells.items() if value not in (None, "")})
 
     header = [*names, *pointers]
@@ -87,13 +90,23 @@ def _wrapped(
     lists = dict(_lists(document, ""))
     headers = {name: _keys(values, wanted) for name, values in lists.items()}
     found = wanted.matches(_keys([document], wanted))
-    in_lists = (len(wanted.lacking(wanted.matches(keys))) for keys in headers.values())
+    in_lists = [len(wanted.lacking(wanted.matches(keys))) for keys in headers.values()]
     may_be_row = one_line and wanted.part is None and not _ROLES_OF_A_ROW.isdisjoint(found)
-    if not lists or (may_be_row and len(wanted.lacking(found)) <= min(in_lists)):
+    # The turns of a conversation are no rows, and nor are the tools beside them.
+    one_call = wanted.part is None and any(is_turn(values[0]) for values in lists.values())
+    if (
+        not lists
+        or (may_be_row and len(wanted.lacking(found)) <= min(in_lists))
+        or (one_call and min(in_lists) == len(wanted.required))
+    ):
         return None
-    name, facts = wanted.choose_part(headers, "list")
-    check_row_count(len(lists[name]))
-    return lists[name], facts
+    names, facts = wanted.choose_parts(headers, "list")
+    rows = [(name.rpartition("/")[2], row) for name in names for row in lists[name]]
+    check_row_count(len(rows))
+    joined = wanted.part == ALL_LISTS
+    return [
+        row | {LIST_COLUMN: name} if joined and isinstance(row, dict) else row for name, row in rows
+    ], facts
 
 
 def _lists(document: dict[str, Any], path: str) -> Iterator[tuple[str, list[Any]]]:
@@ -147,14 +160,6 @@ def _pointers(wanted: WantedColumns, records: Sequence[dict[str, Any]]) -> list[
         name
         for name in wanted.all_names
         if name.startswith("/")
-        and any(_at(record, name) is not None for record in records)
+        and any(pointed_at(record, name) is not None for record in records)
         and not any(name in _flat(record) for record in records)
     ]
-
-
-def _at(record: dict[str, Any], pointer: str) -> object:
-    try:
-        value = resolve_pointer(record, pointer, None)
-    except (JsonPointerException, ValueError, TypeError):
-        return None
-    return value if isinstance(value, str | int | float | list | dict | NoResponse) else None

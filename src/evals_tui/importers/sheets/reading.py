@@ -11,13 +11,14 @@ from evals_tui.fixture.should import Should
 from evals_tui.importers.conversations import (
     beyond_the_prompt,
     conversation_in,
+    holds_messages,
     prompt_in,
 )
 from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedRun, Message
 from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.naming import CaseKey, case_names
 from evals_tui.importers.sheets import own_exports, verdict_columns
-from evals_tui.importers.sheets.columns import Role, WantedColumns, last_part, plain, quoted
+from evals_tui.importers.sheets.columns import Role, UnclearColumns, WantedColumns, last_part, plain, quoted
 from evals_tui.importers.sheets.contexts import ContextColumns
 from evals_tui.importers.sheets.formats import read_table
 from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
@@ -58,7 +59,12 @@ def read_sheet(file: InputFile, wanted: WantedColumns, options: SheetOptions) ->
     try:
         return _Reader(read_table(file, wanted), wanted, options).read(file.path)
     except EvalsError as error:
-        raise EvalsError(f"{file.path}: {error}") from error
+        raise about(file.path, error) from error
+
+
+def about(path: Path, error: EvalsError) -> EvalsError:
+    """The error, with the name of the file that it is about."""
+    return (UnclearColumns if isinstance(error, UnclearColumns) else EvalsError)(f"{path}: {error}")
 
 
 class _Reader:
@@ -81,6 +87,8 @@ class _Reader:
         groups = self._group()
         rows = [row for group in groups.values() for row in group.rows]
         responses = self._response_columns()
+        if responses and not self._own:
+            self._refuse_messages_as_text(rows[0])
         verdicts, unused_places = verdict_columns.chosen(
             table, self._wanted, self._options.verdicts, len(responses)
         )
@@ -107,7 +115,7 @@ class _Reader:
         taken |= self._contexts.used if responses else set()
         self._warn_of_context(taken, rows)
         taken |= self._contexts.used
-        names = _tag_names(table.names, taken)
+        names = tag_names(table.names, taken)
         tags = give_tags([CaseRows(case, (_tags(row, names) for row in own)) for case, own in described])
         if verdicts:
             self._warnings += verdicts.warnings
@@ -165,7 +173,7 @@ class _Reader:
             groups[asked].rows.append(row)
         if not groups:
             role = Role.MESSAGES if Role.MESSAGES in table.places else Role.PROMPT
-            raise EvalsError(f"has no prompt in its column {table.title(role)}")
+            raise UnclearColumns(f"has no prompt in its column {table.title(role)}")
         return groups
 
     def _response_columns(self) -> dict[int, str | None]:
@@ -174,6 +182,15 @@ class _Reader:
             return {}
         models = self._wanted.model_columns(self._table.names)
         return dict(models) if len(models) > 1 else {at: None}
+
+    def _refuse_messages_as_text(self, row: SheetRow) -> None:
+        """As raw JSON a prompt would be hard to read, and a refusal would go unnoticed."""
+        for role in (Role.PROMPT, Role.RESPONSE):
+            cell = self._table.cell(row, role)
+            if role not in self._wanted.named and isinstance(cell, str) and holds_messages(cell):
+                raise UnclearColumns(
+                    f"the column {self._table.title(role)} holds messages as JSON, not a plain {role}"
+                )
 
     def _has_run_column(self, rows: Sequence[SheetRow]) -> bool:
         """A column that names one model throughout is only a tag, unless the user chose it."""
@@ -257,7 +274,7 @@ class _Reader:
         return names
 
 
-def _tag_names(header: Sequence[str], taken: set[int]) -> dict[int, str]:
+def tag_names(header: Sequence[str], taken: set[int]) -> dict[int, str]:
     """A nested key goes by its last part, unless that is another column's name."""
     names, used = {}, set(header)
     for at, name in enumerate(header):

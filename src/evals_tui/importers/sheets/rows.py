@@ -2,18 +2,19 @@
 
 import ast
 import json
+import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from jsonpointer import escape
+from jsonpointer import escape, unescape
 
 from evals_tui.errors import EvalsError
 from evals_tui.importers.imported import Fact
 from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import Role, plain, quoted
+from evals_tui.importers.sheets.columns import Role, UnclearColumns, plain, quoted
 from evals_tui.responses.transcripts.values import decoded
 from evals_tui.safe_text import tidy
 from evals_tui.wording import listing
@@ -64,8 +65,8 @@ class Table:
         if (text := as_text(value)) is not None:
             return text
         name = self.names[at]
-        inside = listing(text_pointers(value, name if name.startswith("/") else f"/{escape(name)}"))
-        raise EvalsError(
+        inside = listing(text_pointers(value, pointer_of(name)))
+        raise UnclearColumns(
             f"{self.oddities.place(row.line)}: {quoted([name])} is "
             f"{'a list' if isinstance(value, list) else 'an object'}, not text; choose another key with "
             f"--{role}-column" + (f", or a JSON pointer such as {inside}" if inside else "")
@@ -93,6 +94,21 @@ def nested(cell: object) -> object:
             warnings.simplefilter("ignore")  # Python warns of odd escapes.
             # An array is written with line breaks in place of commas.
             value = decoded(json.dumps(ast.literal_eval(cell.strip().replace("\n ", ", "))))
+    return value
+
+
+def pointer_of(column: str) -> str:
+    return column if column.startswith("/") else f"/{escape(column)}"
+
+
+def pointed_at(value: object, pointer: str) -> object:
+    """What a JSON pointer names, or None. It leads on into JSON text, and -1 is a list's last item."""
+    for key in map(unescape, pointer.split("/")[1:]):
+        value = nested(value)
+        if isinstance(value, list) and re.fullmatch(r"-?[0-9]{1,9}", key):
+            value = value[int(key)] if -len(value) <= int(key) < len(value) else None
+        else:
+            value = value.get(key) if isinstance(value, dict) else None
     return value
 
 

@@ -37,7 +37,7 @@ def read_workbook(data: bytes, wanted: WantedColumns) -> Table:
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         sheets = visible if visible and wanted.part is None else book.worksheets
         headers = {sheet.title: _header(sheet, wanted) for sheet in sheets}
-    title, facts = wanted.choose_part({title: names for title, (_, names) in headers.items()}, "sheet")
+    (title,), facts = wanted.choose_parts({title: names for title, (_, names) in headers.items()}, "sheet")
     line, names = headers[title]
     return Table(names, wanted.guess(names), _body(data, book[title], line, names, oddities), oddities, facts)
 

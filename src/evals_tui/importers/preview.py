@@ -1,0 +1,205 @@
+"""The first rows of a sheet or a log, to try roles on before the whole file is imported."""
+
+import glob
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from evals_tui.errors import EvalsError
+from evals_tui.files import FILE_LIMIT, MIB, read_bytes
+from evals_tui.fixture.should import Should
+from evals_tui.importers.fixture_json import ReviewOptions
+from evals_tui.importers.guessing import Column, columns_of, guess_roles
+from evals_tui.importers.imported import Imported
+from evals_tui.importers.importing import store
+from evals_tui.importers.input_file import InputFile
+from evals_tui.importers.logs.reader import LogFile
+from evals_tui.importers.oddities import Oddities
+from evals_tui.importers.recognising import find_log, read_file
+from evals_tui.importers.sheets.columns import ALL_LISTS, Role, UnclearColumns, WantedColumns, plain
+from evals_tui.importers.sheets.formats import open_table, with_pointers
+from evals_tui.importers.sheets.jsonl import LIST_COLUMN
+from evals_tui.importers.sheets.reading import SheetOptions
+from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
+from evals_tui.importers.sheets.shoulds import SHOULD_WORDS, RefuseWhen
+from evals_tui.importers.sheets.verdict_columns import VerdictOptions
+from evals_tui.responses.transcripts.values import at, listed
+from evals_tui.zips import ZIP_MARK
+
+FIRST_ROWS = 50
+RESPONSES = WantedColumns((Role.PROMPT, Role.RESPONSE))
+SHEET_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xls", ".parquet", ".eval")
+_SIZES = (MIB // 4, 4 * MIB)
+"""So much of a file is tried, and then all of it."""
+_WHOLE_CSV_ROWS = re.compile(rb'(?:[^"\n]*+(?:"[^"]*+"[^"\n]*+)*+\n)*+')
+_MOST_TRIED_PARTS = 10
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What `import` is told of a file. All else is as it would find it."""
+
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    part: str | None = None
+    refuse: tuple[str, ...] | None = None
+    """The values of the column for should that mean "refuse". None if it holds the usual words."""
+    should: Should | None = None
+
+    def giving(self, name: str, role: Role, *, alone: bool) -> "Choices":
+        """With a role for this column. With `alone`, no other column keeps that role."""
+        rivals = (Role.PROMPT, Role.MESSAGES) if role in (Role.PROMPT, Role.MESSAGES) else (role,)
+        kept = {other: has for other, has in self.roles.items() if not (alone and has in rivals)}
+        return replace(self, roles={**kept, name: role})
+
+    def _told(self) -> tuple[dict[str, Role], list[RefuseWhen], Should | None]:
+        """Ticked values become rules, and their column a tag, so that its own words no longer count."""
+        ticked = [n for n, role in self.roles.items() if role is Role.SHOULD and self.refuse is not None]
+        rules = [RefuseWhen(name, glob.escape(value)) for name in ticked for value in self.refuse or ()]
+        should = Should.ANSWER if ticked and not rules else None if ticked else self.should
+        return {**self.roles, **dict.fromkeys(ticked, Role.TAG)}, rules, should
+
+    def read(self, file: InputFile) -> Imported:
+        roles, rules, should = self._told()
+        wanted = replace(RESPONSES, part=self.part).naming(roles)
+        return read_file(file, wanted, SheetOptions(should, rules, VerdictOptions()))
+
+    def arguments(self) -> Iterator[str]:
+        """The options with which `import` reads the file as `read` does."""
+        roles, rules, should = self._told()
+        options = [("--sheet", self.part), *((f"--{role}-column", name) for name, role in roles.items())]
+        options += [*(("--refuse-when", "=".join(rule)) for rule in rules), ("--should", should)]
+        for flag, value in options:
+            if value:
+                yield from [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+
+
+class Preview:
+    """Its methods read files, so they are for a worker. It raises `EvalsError` if nothing can be read."""
+
+    def __init__(self, path: Path, wanted: WantedColumns = RESPONSES) -> None:
+        """`wanted` has what the user has said so far."""
+        self.path, self._wanted = path, wanted
+        self.parts: list[str] = []
+        """The file's sheets or lists, if there is a choice."""
+        self.columns: list[Column] = []
+        self.guess = Choices()
+        for head in self._heads():
+            self._head = head
+            try:
+                if self._look():
+                    break
+            except EvalsError as error:
+                if not self._head.is_cut:
+                    raise EvalsError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from error
+
+    def _heads(self) -> Iterator[InputFile]:
+        """Ever more of the file, as some formats can't be read in part."""
+        for size in _SIZES:
+            data = read_bytes(self.path, FILE_LIMIT, first=size)
+            if len(data) < size or data.startswith(ZIP_MARK):
+                break
+            rows = None if data.lstrip(b"\xef\xbb\xbf \r\n")[:1] in b"{[" else _WHOLE_CSV_ROWS.match(data)
+            data = ((rows and rows[0]) or data).rpartition(b"\n")[0]
+            yield InputFile(self.path, data, self._wanted.encoding, FIRST_ROWS, is_cut=True)
+        yield replace(self._whole(), most_rows=FIRST_ROWS)
+
+    def _whole(self) -> InputFile:
+        return InputFile(self.path, read_bytes(self.path), self._wanted.encoding)
+
+    def _look(self) -> bool:
+        """Find the columns, and guess. False if the rest of the file is needed."""
+        wanted, self._is_log = self._wanted, False
+        if wanted == RESPONSES:
+            with suppress(UnclearColumns):
+                imported = self.guess.read(self._head)
+                self._is_log = imported.facts[0].title == "Format"
+                table = self._table(self._head, None)
+                self.columns = columns_of(table, list(table.rows))
+                return not (self._head.is_cut and imported.oddities.unit == "file")
+        try:
+            self.look_at(wanted.part)
+        except UnclearColumns as error:
+            self.parts = error.parts or self.parts
+            if not self.parts:
+                raise
+            tried = (part for part in self.parts[:_MOST_TRIED_PARTS] if len(self.look_at(part).roles) > 1)
+            if not next(tried, None):
+                self.look_at(self.parts[0])
+        return True
+
+    def look_at(self, part: str | None) -> Choices:
+        """Take the columns of this sheet or list, and guess their roles."""
+        wanted = replace(self._wanted, part=part)
+        table = open_table(self._head, wanted)
+        if not (rows := list(table.rows)):
+            raise EvalsError("has no rows")
+        self.columns = columns_of(table, rows)
+        by_name = {column.name: column for column in self.columns}
+        known = {role: by_name[table.names[place]] for role, place in table.places.items()}
+        roles: dict[str, Role] = {
+            name: role
+            for name, role in wanted.shared.items()
+            if name in by_name and role is not Role.RESPONSE
+        }
+        roles |= {
+            known[role].name: role
+            for role in (Role.ID, Role.SHOULD)
+            if role in wanted.named and role in known
+        }
+        roles = guess_roles([column for column in self.columns if column.name not in roles], known) | roles
+        if part == ALL_LISTS and self.parts:
+            says_should = all(plain(name.rpartition("/")[2]) in SHOULD_WORDS for name in self.parts[1:])
+            few = len(self.parts) <= _MOST_TRIED_PARTS  # Such lists may each be a model's.
+            roles[LIST_COLUMN] = Role.SHOULD if says_should else Role.RUN if few else Role.ID
+        self.guess = Choices(roles, part)
+        return self.guess
+
+    def _table(self, file: InputFile, part: str | None) -> Table:
+        """The sheet; or of a log, the metadata of its samples."""
+        if not (self._is_log and (log := find_log(LogFile(file, RESPONSES)))):
+            return open_table(file, replace(RESPONSES, part=part))
+        found = [sample.metadata for sample in file.first(log.samples)]
+        names = [*dict.fromkeys(name for metadata in found for name in metadata)]
+        rows = [
+            SheetRow(0, {at: each[name] for at, name in enumerate(names) if name in each}) for each in found
+        ]
+        return Table(names, {}, rows, Oddities())
+
+    def first_rows(self, choices: Choices) -> Imported:
+        return choices.read(self._head)
+
+    def values(self, choices: Choices, name: str) -> Counter[str]:
+        """How many rows of the whole file have each value in a column."""
+        table = self._table(self._whole(), choices.part)
+        table = table if name in table.names else with_pointers(table, [name])
+        place = table.names.index(name)
+        return Counter(filter(None, (as_text(row.cells.get(place)) for row in table.rows)))
+
+    def store(self, choices: Choices, bundle: Path) -> Imported:
+        store(imported := choices.read(self._whole()), bundle, None, ReviewOptions())
+        return imported
+
+
+def holds_results(path: Path) -> bool:
+    """Whether a file that doesn't load as a fixture was never meant as one."""
+    with suppress(EvalsError, RecursionError):
+        source = LogFile(InputFile(path, read_bytes(path)), RESPONSES)
+        if not isinstance(head := source.head, dict):
+            is_json = source.text.lstrip().startswith(("{", "/", "#")) or path.suffix in (
+                ".json",
+                ".yaml",
+                ".yml",
+            )
+            return bool(head) or not is_json
+        rows = [row for value in head.values() for row in listed(value)[:1]]
+        if (
+            {"version", "cases"} <= head.keys()
+            or "readiness" in head
+            or any(at(row, "command") for row in rows)
+        ):
+            return False
+        return not head.keys() & {"version", "skill"} or bool(find_log(source))
+    return False
