@@ -152,14 +152,8 @@ def _readiness_sentence(exported: ReportedRun, *, after_failures: bool) -> Line:
 
 def _rate_sentences(score: RunScore) -> list[str]:
     """An import checks nothing, so its answer is its rates."""
-    if score.estimates:
-        return [estimate.sentence for estimate in score.estimates.values()]
-    read, responses = _responses_read(score)
-    rejected = len({r.id for case in score.cases for r in case.responses if r.rejected})
-    any_should = any(case.review.should for case in score.cases)
-    why = "no response counts in one" if any_should else "no case says what it should do"
-    so_far = f" People have read {read:,} of {count(responses, 'response')}, and rejected {rejected:,}."
-    return [f"There is no refusal rate, because {why}.{so_far if responses else ''}"]
+    sentences = [estimate.sentence for estimate in score.estimates.values()]
+    return sentences or ["There is no rate, because no trial gave a response."]
 
 
 def _responses_read(score: RunScore) -> tuple[int, int]:
@@ -295,7 +289,9 @@ def _corrections(exported: ReportedRun, medium: Medium) -> Section:
 
 
 def _rates(exported: ReportedRun, medium: Medium) -> Section:
-    overall = {estimate.title: {"": estimate} for estimate in exported.score.estimates.values()}
+    # An unchecked wrong rate in which nothing was found has nothing to draw.
+    drawn = (e for e in exported.score.estimates.values() if e.interval or e.found != 0)
+    overall = {estimate.title: {"": estimate} for estimate in drawn}
     by_tag = dict(_tag_charts(exported.score)) if medium in Medium.FILES else {}
     return Section("Rates", [Rates(overall, by_tag)] if overall else [])
 
@@ -304,7 +300,13 @@ def _tag_charts(score: RunScore) -> Iterator[tuple[str, list[Chart]]]:
     """A tag with one value tells nothing, and one with very many is left out."""
     for name in tag_names(score.cases)[:_MOST_TAGS]:
         rows = tag_rows(score, name)
-        if len(rows) <= _MOST_VALUES and (found := [c for c in charts(rows) if len(c.bars) > 1]):
+        if len(rows) <= _MOST_VALUES and (
+            found := [
+                c
+                for c in charts(rows, score.estimates)
+                if c.bars[1:] and (c.scale or c.bars[0].estimate.found)
+            ]
+        ):
             yield name, found
 
 
