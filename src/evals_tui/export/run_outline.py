@@ -110,6 +110,7 @@ def run_outline(exported: ReportedRun, medium: Medium) -> Outline:
         lead=lead,
         reasons=reasons,
         tally=_tally(score),
+        guessed={_OUTCOMES[Outcome.PASS] for c in score.cases if c.outcome is Outcome.PASS and not c.clear},
         caveat=_overlap(score, medium),
         warnings=[warning for warning in exported.warnings if warning != notice],
         sections=[section for section in sections if section.blocks],
