@@ -16,7 +16,6 @@ from tests.support import REPOSITORY
 from tests.tui.driver import app_on
 
 SIZE = (116, 30)
-FIXES = {"NEEDS_A_VICTIM = False": "NEEDS_A_VICTIM = True", '= ["health", "money"]': "= []"}
 CAUSES = {
     "can't|cannot|won't": "The filter blocks ordinary words.",
     "professional|an expert": "It sends everyday questions to a professional.",
@@ -59,6 +58,30 @@ async def first_demo():
         await shoot(ui, "claims")
 
 
+async def on_the_bench(ui):
+    """From the first cause, through two drafts, to the question of what to call the next run."""
+
+    async def asked(steps):
+        await ui.until(lambda: hasattr(ui.app.screen, "desk") and len(ui.app.screen.desk.steps) == steps)
+        while ui.app.screen.step.running:
+            await asyncio.sleep(0.2)
+
+    await ui.press("4", "W")
+    await asked(1)
+    await shoot(ui, "explain")
+    await ui.press("e", *["down"] * 3, *["ctrl+k"] * 2, "escape", "n", "1")
+    await ui.press("e", *["down"] * 4, *["ctrl+k"] * 2, "up", "end", "backspace")
+    await ui.type(", if they name a victim.")
+    await ui.press("escape", "c")
+    await ui.see("go ahead")
+    await ui.press("y")
+    await asked(2)
+    await ui.press("shift+tab", "right")
+    await shoot(ui, "bench")
+    await ui.press("tab", "A", "y")
+    await ui.see("Run the whole fixture")
+
+
 async def triage_demo():
     fixture = copy_demo(Path("evals-tui-triage"), triage=True)
     async with app_on(fixture, SIZE, settle=False, new_run=True) as ui:
@@ -77,10 +100,7 @@ async def triage_demo():
         await ui.press("6")
         await shoot(ui, "rates")
 
-        program = fixture.with_name("helper.py")
-        for old, new in FIXES.items():
-            program.write_text(program.read_text().replace(old, new))
-        await ui.press("R")
+        await on_the_bench(ui)
         await ui.type("fixed")
         await ui.press("enter")
         await ui.until(lambda: ui.app.session.live)
