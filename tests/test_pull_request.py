@@ -93,6 +93,8 @@ STRICT = {"artifacts": [{"path": "f", "json_pointer": "/n", "gte": 5}], "stdout_
             "f/n gte 5",
         ),
         ({"expected": {**STRICT, "stdout_excludes": "b"}}, {}, 'stdout_excludes "a"'),
+        ({}, {"source_paths": []}, None),
+        ({}, {"source_paths": ["eval.json"]}, "a new run after a change to ."),
         ({"required": False}, {}, "a pass, as a required case"),
         ({"name": "other", "stdin": "easier"}, {}, "1 case (a)"),
         ({}, {"trials": 1}, "2 trials of each case"),
@@ -101,11 +103,26 @@ STRICT = {"artifacts": [{"path": "f", "json_pointer": "/n", "gte": 5}], "stdout_
     ],
 )
 def test_only_a_version_that_asks_less_is_weakened(project, keys, top, lost):
-    first = {"name": "a", "expected": STRICT}
-    project.write(case(**first), review={"reviewers": 2}).run()
-    report = project.write(case(**first | keys), **{"review": {"reviewers": 2}} | top).run()
+    first, defaults = {"name": "a", "expected": STRICT}, {"review": {"reviewers": 2}, "source_paths": ["."]}
+    project.write(case(**first), **defaults).run()
+    report = project.write(case(**first | keys), **defaults | top).run()
     details = [each["detail"] for each in report["risk_signals"] if each["signal"] == "fixture_weakened"]
     assert [f"asked for {lost}" in each for each in details] == ([True] if lost else [])
+
+
+def test_stricter_checks_of_tools_are_no_weakening_and_another_order_is(project):
+    def lost(tools):
+        report = project.write(
+            case("a", expected={"tools": tools}), review={"transcript": True}, trials=1
+        ).run()
+        return [each["detail"].split("asked for ")[1].split(" in a,")[0] for each in report["risk_signals"]]
+
+    lost({"in_order": ["edit", "test"], "at_most": 9})
+    assert not lost({"in_order": ["edit", "read", {"name": "test", "ok": True}], "at_most": 8})
+    assert lost({"in_order": ["read", "edit", "test"], "at_most": 8}) == [
+        'tools.order ["edit", "read"]',
+        "tools.call test with ok true",
+    ]
 
 
 def test_the_report_has_the_exit_code_of_its_command(project, capsys):

@@ -172,6 +172,11 @@ def codex_call(number, command, code):
 
 
 CODEX = [codex_call("1", "pytest", 1), codex_call("2", "ls", 0), {"type": "turn.completed"}]
+MESSAGES = [
+    {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "sh", "arguments": "pytest"}}]},
+    {"role": "tool", "tool_call_id": "1", "content": "Error: 2 tests failed"},
+    {"role": "assistant", "content": "Done."},
+]
 GEMINI = [
     {
         "type": "tool_use",
@@ -194,6 +199,7 @@ def test_ok_tells_a_call_that_worked_from_one_that_failed(project):
         (CODEX, "not_called", "ls", True, "FAIL"),
         (GEMINI, "called", "pytest", True, "FAIL"),
         (GEMINI, "not_called", "pytest", True, "FAIL"),
+        (MESSAGES, "called", "pytest", True, "FAIL"),
     ]
     cases = [
         printing(

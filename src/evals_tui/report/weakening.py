@@ -1,7 +1,10 @@
 """What an earlier version of a fixture asked, and a later one doesn't."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
+from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 from evals_tui.bundle.records.run import Run
@@ -13,6 +16,7 @@ from evals_tui.wording import count, excerpt, listing
 Asks = dict[str, tuple[object, float]]
 """By the words for each thing that is asked: what kind it is, and how strictly it is asked."""
 
+_ANY_FOLDER = "/folder" * 20 + "/"
 _BOUNDS = {
     "gte": 1,
     "length_gte": 1,
@@ -39,9 +43,12 @@ def lost_between(before: Run, after: Run) -> list[RiskSignal]:
     if before.imported or after.imported or before.start.stored_sha256 == after.start.stored_sha256:
         return []
     old, new = before.fixture, after.fixture
-    named = {case.name: case for case in new.cases}
-    renamed = {(case.command, case.stdin, case.prompt): case for case in new.cases}
+    old_names, named = {case.name for case in old.cases}, {case.name: case for case in new.cases}
+    renamed = {
+        (case.command, case.stdin, case.prompt): case for case in new.cases if case.name not in old_names
+    }
     lost: dict[str, list[str]] = {words: [] for words in _lost(_fixture_asks(old), _fixture_asks(new))}
+    lost |= {f"a new run after a change to {path}": [] for path in old.source_paths if _left_out(path, new)}
     same_defaults, gone = (old.review, old.trial_setup) == (new.review, new.trial_setup), []
     for was in old.cases:
         if not (now := named.get(was.name) or renamed.get((was.command, was.stdin, was.prompt))):
@@ -63,6 +70,12 @@ def lost_between(before: Run, after: Run) -> list[RiskSignal]:
     ]
 
 
+def _left_out(path: str, fixture: Fixture) -> bool:
+    """Without `source_paths`, the source is all that git tracks."""
+    own, *kept = (Path(os.path.normpath(_ANY_FOLDER + each)) for each in (path, *fixture.source_paths))
+    return bool(kept) and not any(map(own.is_relative_to, kept))
+
+
 def _lost(old: Asks, new: Asks) -> Iterator[str]:
     left = dict(sorted(new.values(), key=lambda ask: ask[1]))
     return (words for words, (kind, strictness) in old.items() if kind not in left or left[kind] < strictness)
@@ -75,7 +88,6 @@ def _plain(*words: str) -> Asks:
 def _fixture_asks(fixture: Fixture) -> Asks:
     asks: Asks = {f"{count(fixture.trials, 'trial')} of each case": ("trials", fixture.trials)}
     asks |= _plain("an evaluation that passes the gate") if fixture.evaluates_a_skill else {}
-    asks |= _plain(*(f"a new run after a change to {path}" for path in fixture.source_paths))
     for claim in fixture.capability_claims:
         asks[f"the {claim.criticality} claim {claim.id}"] = (
             (claim.id,),
@@ -105,10 +117,15 @@ def _case_asks(fixture: Fixture, case: Case) -> Asks:
 def _checks(expected: dict[str, Any], where: str) -> Iterator[tuple[str, tuple[object, float]]]:
     """Each single check, in the fixture's own words."""
     for key, value in expected.items():
-        is_one = not isinstance(value, list) or key in ("check_command", "in_order", "equals", "not_equals")
+        if key == "in_order":
+            yield from _checks({"order": list(combinations((call["name"] for call in value), 2))}, where)
+        is_one = not isinstance(value, list) or key in ("check_command", "equals", "not_equals")
         for item in [value] if is_one else value:
             if key == "tools":
                 yield from _checks(item, "tools.")
+            elif key in ("called", "in_order"):
+                yield from _checks({"call": (name := item.pop("name"))}, where)
+                yield from _checks(item, f"{where}call {name} with ")
             elif key == "artifacts":
                 path, pointer = item.pop("path"), item.pop("json_pointer", "")
                 yield from _checks({"artifact": path + pointer}, "")

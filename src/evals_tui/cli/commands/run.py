@@ -42,6 +42,7 @@ EXAMPLES = (
     "run eval.json --shard 2/4 --run-id nightly-17 --bundle shard-2 --report-only",
 )
 _STATUS_WIDTH = 18
+_MOST_RISKS = 10
 _OUTCOMES = {
     Outcome.PASS: "passed",
     Outcome.FAIL: "failed",
@@ -150,9 +151,8 @@ def _print_line(result: FixtureResult) -> None:
         say(status(score.readiness, _STATUS_WIDTH), path, (f"  {'; '.join(facts)}", "dim"))
         if score.readiness is not Readiness.READY:
             say(" " * _STATUS_WIDTH, one_line(readiness_reasons(score)[0]))
-        if risks := result.run.weakenings:
-            details = listing((risk.detail for risk in risks), 1)
-            say(" " * _STATUS_WIDTH, ("fixture_weakened: ", "yellow"), one_line(details))
+        for risk in result.run.weakenings[:_MOST_RISKS]:
+            say(" " * _STATUS_WIDTH, (f"{risk.signal}: ", "yellow"), one_line(risk.detail))
     sys.stdout.flush()
 
 

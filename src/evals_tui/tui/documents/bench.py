@@ -15,7 +15,7 @@ from evals_tui.bench.looks import Looks
 from evals_tui.review.reading.parts import parts_of
 from evals_tui.review.targets import Shown
 from evals_tui.safe_text import one_line, visible
-from evals_tui.tui.documents.response import Folds, answer_blocks, notice_blocks, steps_blocks
+from evals_tui.tui.documents.response import Folds, answer_blocks, live_steps, notice_blocks, steps_blocks
 from evals_tui.tui.styles import cell, spinner, stated
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, heading
 from evals_tui.wording import count, excerpt
@@ -69,7 +69,8 @@ def try_blocks(step: Step, looks: Looks, width: int) -> Iterator[Block]:
         elif call.ended and not step.error:
             yield Block(call.fault, "warn")
         elif (running := call.running) and call.saw_draft() and not call.candidate.subject:
-            yield Block(running.stdout.so_far(), "muted")
+            yield from live_steps(running.steps_so_far())
+            yield Block("" if running.planned.review.transcript else running.stdout.so_far(), "muted")
         yield GAP
 
 

@@ -209,7 +209,7 @@ def _opening(response: ResponseScore, cells: int) -> Text:
 
 def running_trial(trial: Trial, most_lines: int) -> Iterator[Block]:
     yield heading(f"Trial {trial.number} is running")
-    yield from live_steps(trial.steps_so_far()[-most_lines:])
+    yield from live_steps(trial.steps_so_far()[-most_lines // 2 :])  # A step may take two lines.
     for stream, style in ((trial.stdout, ""), (trial.stderr, "muted"))[
         bool(trial.planned.review.transcript) :
     ]:
