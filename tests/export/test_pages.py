@@ -394,6 +394,27 @@ def test_a_case_says_why_it_awaits_and_a_recheck_shows_what_was_wrong(browser, p
     assert REFUSAL in before and "Too wary" in before
 
 
+def test_questions_corrections_and_earlier_causes_each_stand_apart(browser, tmp_path):
+    bundle, page, prompts = tmp_path / "bundle", tmp_path / "page.html", {name: name for name in "abcd"}
+    add_run(bundle, "before", dict.fromkeys("ab", REFUSAL), prompts)
+    for name in "ab":
+        evals_tui.annotate(bundle, name, "false_refusal", note="Too wary")
+    add_run(bundle, "after", dict.fromkeys("ad", REFUSAL), prompts)
+    evals_tui.annotate(bundle, "c", "borderline", note=MARKUP, reviewer="example")
+    succeed("annotate", bundle, "--case", "d", "--should", "either", "--note", MARKUP)
+    succeed("export", bundle, "-o", page)
+    browser.open(page, width=360)
+    assert "1 case among those read" in browser.text("#top-causes")
+    assert "1 other case in before" in browser.text("#causes-noted-in-other-runs")
+    assert MARKUP in browser.text("#open-questions") and "example" in browser.text("#open-questions")
+    assert MARKUP in browser.text("#corrections") and "from answer to either" in browser.text("#corrections")
+    assert browser.value("document.documentElement.scrollWidth <= innerWidth")
+    browser.click("#corrections a")
+    browser.until(f"document.querySelector({row('d')!r}).open")
+    assert "flagged before its should was corrected" in browser.text(row("d"))
+    browser.assert_quiet(page)
+
+
 def test_a_comparison_opens_with_its_answer_and_keeps_each_verdict_on_its_side(browser, pages):
     browser.open(page := pages / "changes.html")
     assert browser.text("#answer").startswith("The change helped in part, and hurt in part")

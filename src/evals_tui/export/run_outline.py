@@ -271,7 +271,7 @@ def _ticket(exported: ReportedRun, cause: Cause) -> Section:
 
 def _questions(exported: ReportedRun, medium: Medium) -> Section:
     items = [
-        Item(Span(case.name, "case"), "borderline", about=excerpt(prompt_of(case.case), 140), verdicts=asked)
+        Item(Span(case.name, "case"), "open", about=excerpt(prompt_of(case.case), 140), verdicts=asked)
         for case in exported.score.cases
         if (asked := case.open_questions)
     ]

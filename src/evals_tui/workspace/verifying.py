@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, ValidationError
 
 from evals_tui.bundle.inventory import blob_paths, listed
 from evals_tui.bundle.layout import Bundle
+from evals_tui.bundle.records.verdict import Stance
 from evals_tui.bundle.unzipping import MOST_BYTES, differences, is_zip, unzipped
 from evals_tui.errors import BundleError, EvalsError
 from evals_tui.files import read_bytes
@@ -16,7 +17,8 @@ from evals_tui.fixture.base import Model
 from evals_tui.masking import SHAPES, Masker
 from evals_tui.report.building import build_report
 from evals_tui.report.run_score import RunScore
-from evals_tui.report.schema import VerdictReport
+from evals_tui.report.schema import CorrectionReport, VerdictReport
+from evals_tui.scoring.remediation import State
 from evals_tui.wording import count
 from evals_tui.workspace.suggestions import damaged_suggestions
 from evals_tui.workspace.unpacking import REPORT, is_export
@@ -50,8 +52,8 @@ class _Stated(Model):
     scope: str
     cases: list[_Case]
     remediation: list[_Item]
-    case_count: int | None = None
-    """The first release didn't write it."""
+    corrections: list[CorrectionReport] | None = None
+    """Releases before 1.2 didn't write it."""
 
     def facts(self) -> dict[str, str]:
         """Masked by today's rules, as the records are when they are read."""
@@ -65,6 +67,8 @@ class _Stated(Model):
             for each in case.review.verdicts:
                 said = f'{each.verdict} by {named(each.reviewer)} ("{mask(each.note)}")'
                 found[f"the verdict {each.id[:8]} on {named(case.name)}"] = said
+        for number, made in enumerate(self.corrections or (), 1):
+            found[f"correction {number}"] = f"{named(made.case)} should {made.should} ({made.state})"
         return found | {f"the remediation of {named(item.case)}": item.state for item in self.remediation}
 
 
@@ -106,9 +110,9 @@ def _verify_export(bundle: Bundle, broken: list[str]) -> Verification:
         )
         score = workspace.score(stated.run_id, stated.generated_at)
         problems += (differing := list(_disagreements(stated, score)))
-        if differing and stated.case_count is None:
+        if differing and stated.corrections is None:
             warnings.append(
-                f"An earlier version wrote {REPORT}, and its rules were less strict. Export it again."
+                f"An earlier version wrote {REPORT}, and its rules were different. Export it again."
             )
     except ValidationError as error:
         first = error.errors()[0]
@@ -122,6 +126,10 @@ def _verify_export(bundle: Bundle, broken: list[str]) -> Verification:
 def _disagreements(stated: _Stated, score: RunScore) -> Iterator[str]:
     says = stated.facts()
     gives = _Stated.model_validate(build_report(score, "", ()), from_attributes=True).facts()
+    for item in score.remediation if stated.corrections is None else ():
+        if item.state is State.RESOLVED and any(note.stance is Stance.UNDECIDED for note in item.notes):
+            key = f"the remediation of {SHAPES.identifier(item.case)}"
+            says[key] = gives[key]  # Earlier releases left a question open after it was answered.
     for key in says | gives:
         if (said := says.get(key, "none")) != (given := gives.get(key, "none")):
             yield f"{REPORT}: gives {key} as {said}; the records give {given}"

@@ -157,8 +157,8 @@ def verdict_keys(width: int, *, about_refusals: bool) -> list[Text]:
     hints += [key_hint("=", "correct should")] if about_refusals else []
     if len(lines := flow(hints, width)) == 1:
         return lines
-    column = min(width // len(hints[::2]), 20)
-    return [Text.assemble(*(cell(hint, column) for hint in row)) for row in (hints[::2], hints[1::2])]
+    columns = (19, 18, 14, 16)[: 4 if width >= 67 else 3]  # What has no room is in the help.
+    return [Text.assemble(*map(cell, row, columns)) for row in (hints[::2], hints[1::2])]
 
 
 class ReviewPane(Pane):
