@@ -84,5 +84,5 @@ def test_it_says_when_there_is_nothing(project):
     assert "trial 1, like rejected" in succeed("next", project.path).out
     project.annotate("a", "acceptable")
     assert offered(project.path) == [] and "Nothing is left" in succeed("next", project.path).err
-    done = command("next", project.path, "--spot-check")
+    done = command("next", project.path, "--spot-check", "--rate", "false_refusal")
     assert done.code == 2 and "no rate to check" in done.err
