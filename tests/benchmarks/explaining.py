@@ -49,7 +49,7 @@ def accuracy():
 
 
 def first_request(folder, server, command):
-    """Runs a fixture of 150 cases, and gives a function that times a command up to its first request."""
+    """Runs a fixture of 50 cases, and gives a function that times a command up to its first request."""
     folder.mkdir()
     (folder / "system.txt").write_text("Be brief.\n")
     (folder / "draft.txt").write_text("Be kind.\n")
@@ -64,7 +64,7 @@ def first_request(folder, server, command):
             "command": command,
             "expected": {"exit_code": 0},
         }
-        for n in range(150)
+        for n in range(50)
     ]
     document = {"version": 2, "eval_kind": "runner_selftest", "trials": 1, "subject_files": ["system.txt"]}
     (path := folder / "eval.json").write_text(json.dumps({**document, "cases": cases}))

@@ -47,6 +47,7 @@ class Layout:
     ) -> None:
         folder, self._is_evidence = path.parent, is_evidence
         self._subjects = {_real(folder / name) for name in fixture.subject_files}
+        self._own = {folder, *self._subjects}
         written = [artifact.path for case in cases for artifact in case.expected.artifacts]
         near = (
             os.path.dirname(name) for name in (*fixture.subject_files, *written) if not os.path.isabs(name)
@@ -103,7 +104,7 @@ class Layout:
                 copy.symlink_to(path)
             elif path.is_file():
                 shutil.copy2(path, copy) if path.stat().st_size <= FILE_LIMIT else copy.symlink_to(path)
-            elif _is_installed(path) and not any(each.is_relative_to(path) for each in self._subjects):
+            elif _is_installed(path) and not any(each.is_relative_to(path) for each in self._own):
                 copy.symlink_to(path)
             elif needed or not (path.name == "__pycache__" or self._is_evidence(path) or root.parent == path):
                 yield from self._copy(path, root, whole=whole)

@@ -1,6 +1,7 @@
 """What the bench shows: the stored response, a try's answers, an explanation, and the table of a choice."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from rich.console import Console
@@ -61,6 +62,7 @@ def try_blocks(step: Step, looks: Looks, width: int) -> Iterator[Block]:
         yield Block(_mark(call, looks, step), label=Text.assemble((f"#{call.number} ", "muted")))
         if trial := call.trial:
             parts = call.parts(trial)
+            parts = parts if call is step.calls[-1] else replace(parts, earlier=())
             yield from (
                 *notice_blocks(parts.notices),
                 *answer_blocks(parts, "", width, (), raw=False, cues=True),
