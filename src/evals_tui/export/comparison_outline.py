@@ -15,6 +15,7 @@ from evals_tui.export.outline import (
     Section,
     Span,
     Verbatim,
+    listed,
     said,
     tone_of,
 )
@@ -25,7 +26,7 @@ from evals_tui.rates.changes import Finding, RateChange
 from evals_tui.rates.estimates import Estimate
 from evals_tui.report.case_changes import ComparedCase, ComparedSide
 from evals_tui.report.schema import VerdictReport
-from evals_tui.responses.prompts import prompt_of
+from evals_tui.responses.prompts import prompt_of, title_of
 from evals_tui.scoring.measures import Measure
 from evals_tui.scoring.outcomes import worst
 from evals_tui.wording import count, excerpt, listing, moment
@@ -117,7 +118,7 @@ def comparison_outline(compared: Compared, medium: Medium) -> Outline:
         title=report.after.skill,
         about=Line("A comparison of two runs: ", ", ".join(f"{n:,} {kind}" for kind, n in tally.items())),
         headline=_whether_it_helped(report),
-        lead=[*_checks(report), *_answers(report)],
+        lead=[*_checks(compared, medium), *_answers(report)],
         tally=tally,
         guessed={kind for kind, cases in groups.items() if all(case.guessed for case in cases)},
         caveat=_caveat(report, medium),
@@ -127,17 +128,18 @@ def comparison_outline(compared: Compared, medium: Medium) -> Outline:
     )
 
 
-def _checks(report: ComparisonReport) -> Iterator[Line]:
+def _checks(compared: Compared, medium: Medium) -> Iterator[Line]:
     """What needs no statistics to be reported."""
+    report = compared.report
     old, new = report.before.readiness, report.after.readiness
     if old and new and old is not new:
         yield Line("Readiness went from ", Span(old, "state"), " to ", Span(new, "state"), ".")
     for names, now in ((report.broke, "Broken, and failing"), (report.mended, "Mended, and passing")):
         if names:
-            yield Line(
-                Span(f"{now} every trial", "strong"),
-                f": {count(len(names), 'required case')} ({listing(names)}).",
-            )
+            titles = [excerpt(title_of(compared.cases["After"][name]), 60) for name in names]
+            cases = listed([Span(each, "case") for each in (names if medium is Medium.PAGE else titles)])
+            number = count(len(names), "required case")
+            yield Line(Span(f"{now} every trial", "strong"), f": {number} (", *cases, ").")
 
 
 def _worth_saying(report: ComparisonReport) -> list[RateChange]:
@@ -236,7 +238,7 @@ def _group(compared: Compared, kind: str, cases: list[ComparedCase], medium: Med
         Item(
             Span(compared.title(case.case, 300), "strong"),
             aside=case.counts,
-            details=list(_both_sides(compared, case)),
+            details=list(_both_sides(compared, case, named=medium is not Medium.APP)),
         )
         for case in cases[:most]
     ]
@@ -249,10 +251,10 @@ def _group(compared: Compared, kind: str, cases: list[ComparedCase], medium: Med
     )
 
 
-def _both_sides(compared: Compared, case: ComparedCase) -> Iterator[Line]:
+def _both_sides(compared: Compared, case: ComparedCase, *, named: bool) -> Iterator[Line]:
     pause_if_asked()
     sides, other_notes = compared.sides(case)
-    if case.prompt:
+    if case.prompt and named:
         yield Line(Span(case.case, "dim"), label="Case")
     for when, found, response, verdicts, other_verdicts in sides:
         lacking = "(blank)" if response else "(no response)" if found else "(not run)"

@@ -184,6 +184,11 @@ def joined(parts: Sequence[str | Span], between: str) -> list[str | Span]:
     return [piece for part in parts if part for piece in (between, part)][1:]
 
 
+def listed(names: Sequence[Span], most: int = 5) -> list[str | Span]:
+    """Like `listing`, for the parts of a line."""
+    return [*joined(names[:most], ", "), f" and {len(names) - most:,} more" if names[most:] else ""]
+
+
 def with_links(sentence: str, cases: Iterable[str]) -> list[Span]:
     """The sentence, with these names as cases wherever they stand after its first colon or full stop."""
     head, *rest = re.split(r"(?<=[:.]) ", sentence, maxsplit=1)

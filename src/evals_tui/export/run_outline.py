@@ -21,12 +21,11 @@ from evals_tui.export.outline import (
     Span,
     Verbatim,
     joined,
+    listed,
     said,
     tone_of,
     with_links,
 )
-from evals_tui.fixture.claims import EvidenceClass
-from evals_tui.rates.agreement import givers_of
 from evals_tui.rates.judge_grades import grade_judges
 from evals_tui.report.building import scope_prose
 from evals_tui.report.rate_table import Chart, charts, tag_names, tag_rows
@@ -324,8 +323,16 @@ def _not_checked(exported: ReportedRun, medium: Medium) -> Section:
         if tone_of(kind) == "bad":  # The readiness speaks of the required ones.
             cases = [case for case in cases if not case.required]
         if cases and tone_of(kind) != "good" and kind != _NOT_FLAGGED:
-            names = (case.name + ("" if case.required else " (optional)") for case in cases)
-            lines.append(Line(listing(names), label=f"{len(cases):,} {kind}"))
+            optional = [case.name for case in cases if not case.required]
+            names = listed([Span(case.name, "case") for case in cases])
+            which = (
+                ""
+                if not optional
+                else " (optional)"
+                if len(optional) == len(cases)
+                else f" (optional: {listing(optional)})"
+            )
+            lines.append(Line(*names, which, label=f"{len(cases):,} {kind}"))
     read, responses = _responses_read(score)
     if read < responses:
         unread = f"{responses - read:,} of {count(responses, 'distinct response')}"
@@ -358,11 +365,8 @@ def _claims(exported: ReportedRun, medium: Medium) -> Section:
 
 def _evidence_for(claim: ClaimScore, score: RunScore) -> Iterator[Line]:
     for name, slot in claim.slots.items():
-        cases = joined([Span(case.name, "case") for case in slot.cases[:3]], ", ")
-        more = f" and {len(slot.cases) - 3:,} more" if slot.cases[3:] else ""
-        yield Line(f"{name} ", Span(slot.status, "state"), " " if cases else "", *cases, more)
-    if (human := claim.slots.get(EvidenceClass.HUMAN_EVALUATION)) and (givers := givers_of(human.cases)):
-        yield Line(f"Its verdicts are from {', '.join(map(str, givers))}.")
+        cases = listed([Span(case.name, "case") for case in slot.cases], 3)
+        yield Line(f"{name} ", Span(slot.status, "state"), " " if slot.cases else "", *cases)
     if agreement := score.agreement_for(claim):
         yield Line(f"Its reviewers {agreement}.")
     for case in claim.unqualified:

@@ -93,7 +93,9 @@ def response_tab(
         yield from against(old, response, after_is_shown=True)
     if trial.met and not options.unprompted and not options.imported:
         yield GAP
-        yield from (bullet("✓", "good", f"expected {met}", "muted") for met in trial.met)
+        doubted = response and response.opposes(case.review.should) and not response.accepted(case.review)
+        mark = ("·", "muted") if doubted else ("✓", "good")
+        yield from (bullet(*mark, f"expected {met}", "muted") for met in trial.met)
 
 
 def question_blocks(case: CaseScore, options: DrawOptions) -> Iterator[Block]:
