@@ -39,6 +39,7 @@ class Pair(NamedTuple):
     @property
     def same(self) -> bool:
         """Whether it is a tie, whatever people would say."""
+        pause_if_asked()  # Every pass over the pairs asks this.
         old, new = self.before.response, self.after.response
         return old.id == new.id and old.failed == new.failed
 

@@ -7,6 +7,7 @@ from evals_tui.bundle.records.trial import Outcome
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.should import Should
+from evals_tui.pausing import pause_if_asked
 from evals_tui.rates.pairs import SharedCase
 from evals_tui.report.building import verdict_reports
 from evals_tui.report.run_score import RunScore
@@ -111,6 +112,7 @@ def shared_cases(before: RunScore, after: RunScore) -> list[SharedCase]:
 
 def _why_another_case(old: CaseScore, new: CaseScore) -> str | None:
     """Its name alone doesn't make it the same case: in a sheet, that may be a row's number."""
+    pause_if_asked()
     written_alike = (old.case.prompt, old.case.stdin) == (new.case.prompt, new.case.stdin)
     if not written_alike and prompt_of(old.case).split() != prompt_of(new.case).split():
         return "their prompt changed"

@@ -24,7 +24,7 @@ from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.safe_text import storable
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.measures import Measure
+from evals_tui.scoring.measures import WRONG, Measure
 from evals_tui.scoring.outcomes import Readiness, Scope
 from evals_tui.scoring.responses import ResponseScore
 from evals_tui.scoring.usage import UsageTotals, run_usage
@@ -51,7 +51,8 @@ class ComparedRun(Model):
     readiness: Readiness | None
     """None for imported responses, and for a run that left cases out."""
     refusal_rates: Rates
-    """This and `usage` cover the cases that both runs tried."""
+    """This, `wrong_rate` and `usage` cover the cases that both runs tried."""
+    wrong_rate: Estimate | None
     usage: UsageTotals | None
     estimates: dict[str, Estimate] = Field(exclude=True)
 
@@ -221,6 +222,7 @@ def _run(score: RunScore, shared: Sequence[CaseScore]) -> ComparedRun:
         started_at=run.start.at,
         readiness=score.readiness if score.scope is not Scope.PARTIAL and not run.imported else None,
         refusal_rates=refusal_rates(surveys),
+        wrong_rate=surveys[WRONG].estimate,
         usage=run_usage(shared),
         estimates={measure.key: estimate for measure, estimate in estimates_of(surveys).items()},
     )
