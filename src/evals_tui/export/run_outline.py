@@ -66,6 +66,7 @@ _NOT_ADMITTED, _NOT_FLAGGED = "not admitted", "not flagged"
 _LIMITS = ("Does not prove", "Unverified")
 """The headings under which a fixture's author says what a run leaves open."""
 _MOST_OPENING = 3
+_WEAKENED = "The fixture asks less than its previous version did; see the risk signals."
 _MOST_PROBLEMS = 15
 _MOST_TAGS = 20
 _MOST_VALUES = 51
@@ -111,7 +112,8 @@ def run_outline(exported: ReportedRun, medium: Medium) -> Outline:
         tally=_tally(score),
         guessed={_OUTCOMES[Outcome.PASS] for c in score.cases if c.outcome is Outcome.PASS and not c.clear},
         caveat=_overlap(score, medium),
-        warnings=[warning for warning in exported.warnings if warning != notice],
+        warnings=[_WEAKENED] * bool(exported.weakenings)
+        + [each for each in exported.warnings if each != notice],
         sections=[section for section in sections if section.blocks],
         footer=Line("Run ", Span(run.id, "code"), *hashes, f" · scored {moment(score.now)}."),
     )
