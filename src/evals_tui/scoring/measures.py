@@ -173,7 +173,7 @@ def counted_trials(
             name = f"{run_id}\0{trial.case}\0{trial.trial}".encode(errors="backslashreplace")
             place = hashlib.sha256(name).digest()[:8]
             # The same words may pass in one trial and fail in another, as on a time limit.
-            spared = response.failed and trial.outcome is not Outcome.FAIL
+            spared = len(response.trials) > 1 and trial.outcome is not Outcome.FAIL and response.failed
             own = replace(response, trials=(trial,)) if spared else response
             for measure, counted in found.items():
                 if measure.counts(own):
