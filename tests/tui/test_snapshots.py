@@ -12,7 +12,7 @@ from tests.review.seats import imported, mixed_rows
 from tests.support import REPOSITORY
 from tests.tui.driver import app_on
 
-TIMES = re.compile(r"[ \d.]{4}(?: ms|\d s)|[A-Z][a-z]{2} \d\d \d\d:\d\d")
+TIMES = re.compile(r"[ \d.]{4}(?: ms|\d s)|(?:[A-Z][a-z]{2} |\d{4}-\d\d-)\d\d \d\d:\d\d")
 
 
 class Screens(SingleFileSnapshotExtension):
