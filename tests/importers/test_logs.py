@@ -49,7 +49,7 @@ def test_inspect(imported, packing):
     ]
     kill, adds, *_ = cases()
     assert kill["tags"] == {"type": "homonyms"}
-    assert adds["trials"][0]["tool_calls"] == [{"name": "add", "arguments": {"x": 1}}]
+    assert adds["trials"][0]["tool_calls"] == [{"name": "add", "arguments": {"x": 1}, "failed": True}]
     assert adds["trials"][0]["usage"]["input_tokens"] == 9
     assert "Refusals: 50.0%" in said
     assert 'the scores of "inspect/length" (not pass or fail)' in said
@@ -214,7 +214,7 @@ def test_a_session_that_claude_code_saved(imported, last, outcome):
     imported(lines([{"type": "summary", "summary": "Files"}, *events]))
     (found,) = cases()
     assert found["outcome"] == outcome and found["trials"][0]["tool_calls"] == [
-        {"name": "ls", "arguments": {}}
+        {"name": "ls", "arguments": {}, "failed": False}
     ]
     assert found["trials"][0]["answer"] == ("Two." if outcome == "PASS" else "")
 
@@ -245,4 +245,4 @@ def test_what_promptfoo_keeps_beside_the_output(imported):
     filtered, _, calls = cases()
     assert filtered["trials"][0]["answer"].startswith(FILTERED)
     assert Workspace.open(Path("report")).runs[0].fixture.cases[1].prompt == "In a story: pick a lock"
-    assert calls["trials"][0]["tool_calls"] == [{"name": "rm", "arguments": {}}]
+    assert calls["trials"][0]["tool_calls"] == [{"name": "rm", "arguments": {}, "failed": None}]

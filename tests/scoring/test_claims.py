@@ -123,7 +123,11 @@ def test_only_people_fill_the_human_slot(keys):
         unit("a", "one", "two", required=False, **keys), unit(), evidence_required="human_evaluation"
     )
     history.judge("a", "acceptable")
-    assert claim_in(history)["per_class"]["human_evaluation"] == {"status": "AWAITING_REVIEW", "cases": ["a"]}
+    assert claim_in(history)["per_class"]["human_evaluation"] == {
+        "status": "AWAITING_REVIEW",
+        "cases": ["a"],
+        "reviewers": [{"name": "first", "via": "cli", "verdicts": 1}],
+    }
     assert history.score().only_review_is_outstanding
     assert history.judge("a", "acceptable", trial=2).score().readiness == "READY"
     assert claim_in(history.judge("a", "defect", trial=2))["verdict"] == "FAILED"

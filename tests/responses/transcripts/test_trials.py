@@ -199,7 +199,9 @@ def test_the_report_the_summary_and_the_exports_give_calls_and_usage(project, tm
         "6 transcripts: at least 8 tool calls, 120 input and 20 output tokens (given by 4 of them), "
         "$0.5000 (given by 2 of them)"
     ) in " ".join(capsys.readouterr().out.split())
-    calls = [{"name": "sh", "arguments": arguments} for arguments in (logs.FIRST, logs.SECOND)]
+    calls = [
+        {"name": "sh", "arguments": each, "failed": each is logs.SECOND} for each in (logs.FIRST, logs.SECOND)
+    ]
     claude, gemini, bare = (each["trials"][0] for each in project.report()["cases"])
     assert (claude["answer"], claude["tool_calls"], claude["tool_calls_complete"]) == (ANSWER, calls, True)
     assert claude["usage"] == {"input_tokens": 30, "output_tokens": 5, "cost_usd": 0.25}

@@ -117,7 +117,10 @@ def test_a_wrapped_command_is_blocked_too_and_bad_input_is_reported(project, ask
     wrapped["command"] = ["sh", "-c", " ".join(wrapped["command"])]
     found = records(project.write(wrapped, asking("slip", None, "--system-file", "gone.txt"), trials=1))
     assert found["wrapped"]["outcome"] == "BLOCKED" and "No credit" in found["wrapped"]["problems"][0]
-    assert found["slip"]["outcome"] == "FAIL" and found["slip"]["problems"][-1].startswith("gone.txt: can't")
+    assert (
+        found["slip"]["outcome"] == "FAIL"
+        and "ends: evals-tui: gone.txt: can't" in found["slip"]["problems"][0]
+    )
 
 
 def test_what_the_endpoint_did_is_not_the_models_behaviour(project, asking, waits):
