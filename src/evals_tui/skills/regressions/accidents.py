@@ -46,7 +46,7 @@ def _in_a_summary(guard: str, output: str) -> bool:
     """`run` exits 1 for a case that is blocked or awaits review too, so its exit code doesn't tell."""
     name = re.escape(one_line(guard))
     failed = rf"{Outcome.FAIL} {name}(?: \(|  |$)"
-    rejected = rf"{State.OPEN} {name}\n(?:    .*\n)*?    (?:(?:false|missed) refusal|defect)\b"
+    rejected = rf"{State.OPEN} {name}(?:  .*)?\n(?:    .*\n)*?    (?:(?:false|missed) refusal|defect)\b"
     return re.search(rf"^  (?:{failed}|{rejected})", output, re.MULTILINE) is not None
 
 
