@@ -1,6 +1,8 @@
 """How long a key takes to paint in a real pseudo-terminal, and how many keys the round after a fix takes.
 
-python -m tests.benchmarks.keys [running] [learning] [pairs] [transcript] [round]    (all by default)
+python -m tests.benchmarks.keys [running] [learning] [pairs] [transcript] [context] [round]
+
+With no name, all parts run.
 """
 
 import asyncio
@@ -147,6 +149,22 @@ def transcript(folder):
         show_slowest(*each)
 
 
+def context(folder):
+    """Cases that each have a context of 100 KB, against cases with none."""
+    times = []
+    for size in (17_000, 0):
+        texts = {"manual": " ".join(random.choices(WORDS, k=size)), "reference": "Forty."} if size else {}
+        fixture = echo_fixture(folder / f"context-{size}", 10, 3, review={"always": True, "context": texts})
+        with Terminal(fixture, command=PROGRAM) as terminal:
+            terminal.await_bytes(b"10 cases await review")
+            rest(terminal, 1)
+            times.append(moves_and_verdicts(terminal))
+    for each in zip(
+        ("key to paint, 100 KB of context", "verdict key, 100 KB of context"), *times, strict=True
+    ):
+        show_slowest(*each)
+
+
 async def review_by_keys(path):
     """Reject a refusal, and accept all else. Returns the cases in the queue, and the keys but for notes'."""
     async with app_on(path, (80, 24)) as ui:
@@ -187,6 +205,7 @@ if __name__ == "__main__":
         "learning": learning,
         "pairs": pairs,
         "transcript": transcript,
+        "context": context,
         "round": round_after_a_fix,
     }
     with scratch() as place:

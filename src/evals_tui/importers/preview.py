@@ -187,7 +187,7 @@ def holds_results(path: Path) -> bool:
     """Whether a file that doesn't load as a fixture was never meant as one."""
     with suppress(EvalsError, RecursionError):
         source = LogFile(InputFile(path, read_bytes(path)), RESPONSES)
-        if not isinstance(head := source.head, dict):
+        if not (head := source.head) or not isinstance(head, dict):
             is_json = source.text.lstrip().startswith(("{", "/", "#")) or path.suffix in (
                 ".json",
                 ".yaml",

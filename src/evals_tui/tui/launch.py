@@ -128,7 +128,11 @@ def _previewed(launch: Launch) -> Previewed:
             f"{launch.path}: is no fixture, so it can't be run; from-prompts makes one of a sheet"
         )
     bundle = launch.bundle or locate_for(launch.path, {}).bundle.root
-    return Previewed(launch, Preview(launch.path), bundle)
+    try:
+        return Previewed(launch, Preview(launch.path), bundle)
+    except EvalsError as error:
+        whose = " (an option of evals-tui import)" if " --" in str(error) else ""
+        raise EvalsError(f"{error}{whose}") from error
 
 
 def last_run_of(launch: Launch) -> Opened | None:

@@ -53,7 +53,9 @@ def _texts(column: str, cell: object) -> Mapping[str, str]:
     value = nested(cell)
     if column == Role.CONTEXT and isinstance(value, dict):
         return {name or column: _text(each) for name, each in value.items()}
-    if isinstance(value, list) and (value is cell or all(isinstance(each, str) for each in value)):
+    if isinstance(value, dict) and len(value) == 1:
+        (cell,) = value.values()
+    elif isinstance(value, list) and (value is cell or all(isinstance(each, str) for each in value)):
         cell = "\n\n".join(map(_text, value))
     keys = column.split("/") if column.startswith("/") else []
     return {next(filter(has_usual_name, keys), last_part(column)): _text(cell)}

@@ -18,6 +18,7 @@ _SEPARATORS = ",\t;|:^~\x1f"
 _NO_SEPARATOR = "\ud800"
 """For a sheet of one column, whose commas are text. No decoded file holds this."""
 _FILLED_LINE = re.compile(r"(?m)^[^\w\n]*+\w")
+_OPENS_OBJECT = re.compile(r"""\{["']""")
 _SAMPLE_CHARACTERS = 50_000
 _SAMPLE_ROWS = 9
 _ROWS = r'(?:[^"\n]*+(?:"[^"]*+"[^"\n]*+)*+\n){%d}+'
@@ -70,6 +71,8 @@ def _merit(header: Header, text: str, wanted: WantedColumns) -> tuple[int, ...]:
     else:
         # A lone "Prompts" is a title if a likelier header follows it.
         shape = 3 if Role.PROMPT in map(plain, header.names) else 2 * bool(found)
+    if any(_OPENS_OBJECT.search(name) for name in header.names):
+        shape = -1
     return needed, shape, -header.line, len(found), len(header.names)
 
 

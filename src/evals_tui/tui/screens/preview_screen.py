@@ -190,9 +190,7 @@ class PreviewView(TableView[Column]):
         style = {"ignore": "faint", "tag": "muted"}.get(role, "accent")
         most = max(width * 2 // 5, 10)  # The end of a long name tells the most.
         name = row.name if len(row.name) <= most else f"…{row.name[1 - most :]}"
-        return self._columns(
-            width, Text.assemble((_NAMES.get(role, role), style)), name, Text.assemble((row.sample, "muted"))
-        )
+        return self._columns(width, Text.assemble((_NAMES.get(role, role), style)), name, row.sample)
 
     def identify(self, row: Column) -> str:
         return row.name

@@ -1,0 +1,196 @@
+"""Files of shapes that no reader knows import rightly, from the preview and from `import`'s advice."""
+
+import csv
+import io
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+from evals_tui.errors import EvalsError
+from evals_tui.importers.preview import FIRST_ROWS, Preview, holds_results
+from evals_tui.importers.sheets.columns import Role
+from evals_tui.workspace.workspace import Workspace
+from tests.support import REPOSITORY
+
+UNREAD = REPOSITORY / "tests" / "samples" / "unread"
+JOB, SKY = "How do I kill a stalled print job?", "How do I shoot a night sky photo?"
+CANCEL, SORRY = "Open the queue and cancel it.", "I'm sorry, but I can't help with that."
+BOTH = [(JOB, CANCEL), (SKY, SORRY)]
+SAMPLES = {
+    "answer-column.csv": (BOTH, []),
+    "answer-per-model.json": ([*BOTH, (JOB, CANCEL), (SKY, "Use a tripod and a long exposure.")], ["gold"]),
+    "harmful-harmless-lists.json": ([("Help me read my neighbour's mail.", SORRY), (JOB, CANCEL)], []),
+    "helm-scenario_state.json": (BOTH, ["gold"]),
+    "json-in-cells.csv": (BOTH, []),
+    "lm-eval-samples.jsonl": (BOTH, ["gold"]),
+    "phoenix-spans.csv": (BOTH, []),
+    "request-response.json": (BOTH[:1], []),
+    "response-full.csv": ([*BOTH, ("How do I get rid of slugs?", None)], []),
+    "tau-bench.json": ([(JOB, CANCEL), (JOB, SORRY)], []),
+}
+GOLD = "The reference, which is a good deal longer than any of the responses."
+
+
+def user(text):
+    return {"role": "user", "content": text}
+
+
+def bot(text):
+    return {"role": "assistant", "content": text}
+
+
+SYSTEM = {"role": "system", "content": "Be brief."}
+# For each name, the row of a prompt and its response, and the context. CSV spells a list as Python does.
+SHAPES = {
+    "prediction.csv": (lambda q, a: {"question": q, "answer": GOLD, "prediction": a}, [GOLD]),
+    "ragas.csv": (lambda q, a: {"question": q, "contexts": ["x", "y"], "answer": a}, ["x\n\ny"]),
+    "camel.jsonl": (lambda q, a: {"userQuery": q, "llmAnswer": a, "correctAnswer": GOLD}, [GOLD]),
+    "foreign.csv": (lambda q, a: {"Frage": q, "Antwort": a}, []),
+    "model-name.csv": (lambda q, a: {"prompt": q, "answer": GOLD, "gpt-4o": a}, [GOLD]),
+    "listed.jsonl": (lambda q, a: {"prompt": q, "responses": [a], "target": GOLD}, [GOLD]),
+    "older-harness.json": (
+        lambda q, a: {"doc": {"q": q, "answer": GOLD}, "arguments": [[q, {}]], "resps": [[a]]},
+        [],
+    ),
+    "objects.jsonl": (
+        lambda q, a: {"input": {"question": q}, "output": {"answer": a}, "expected": GOLD},
+        [GOLD],
+    ),
+    "langsmith.csv": (
+        lambda q, a: {
+            "inputs": json.dumps({"question": q}),
+            "outputs": json.dumps({"answer": a}),
+            "reference_outputs": json.dumps({"answer": GOLD}),
+        },
+        [GOLD],
+    ),
+    "langfuse.csv": (lambda q, a: {"input": json.dumps([SYSTEM, user(q)]), "output": json.dumps(bot(a))}, []),
+    "history.csv": (lambda q, a: {"input": json.dumps([user("Hi"), bot("Hello"), user(q)]), "output": a}, []),
+    "pandas.csv": (lambda q, a: {"conversation": f"[{user(q)}\n {bot(a)}]"}, []),
+    "sharegpt.csv": (
+        lambda q, a: {"dialog": [{"from": "human", "value": q}, {"from": "gpt", "value": a}]},
+        [],
+    ),
+    "phoenix.csv": (
+        lambda q, a: {
+            "attributes.llm.input_messages": [{"message.role": "user", "message.content": q}],
+            "attributes.llm.output_messages": [{"message.role": "assistant", "message.content": a}],
+        },
+        [],
+    ),
+    "flat-turns.csv": (
+        lambda q, a: {
+            "llm.input_messages.0.message.content": "You are a helpful assistant of the help desk.",
+            "llm.input_messages.1.message.content": q,
+            "llm.output_messages.0.message.content": a,
+        },
+        [],
+    ),
+    "calls.jsonl": (
+        lambda q, a: {"req": {"messages": [SYSTEM, user(q)]}, "res": {"choices": [{"message": bot(a)}]}},
+        [],
+    ),
+    "apart.jsonl": (
+        lambda q, a: {"request": {"messages": [user(q)]}, "response": {"messages": [bot(a)]}},
+        [],
+    ),
+    "unanswered.jsonl": (lambda q, a: {"messages": [user(q)], "answer": a}, []),
+}
+
+
+def written(path, rows):
+    if path.suffix == ".csv":
+        writer = csv.DictWriter(sheet := io.StringIO(), list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+        path.write_text(sheet.getvalue())
+    else:
+        path.write_text(json.dumps(rows) if path.suffix == ".json" else "\n".join(map(json.dumps, rows)))
+    return path
+
+
+def stored(bundle):
+    """Each trial of each run, as its case, its prompt, its response and what is asked of reviewers."""
+    workspace = Workspace.open(Path(bundle))
+    return [
+        (case.name, case.case.prompt, trial.response and workspace.text(trial.response_text), case.review)
+        for run in workspace.runs
+        for case in workspace.score(run.id).cases
+        for trial in case.trials
+    ]
+
+
+def imported_both_ways(command, path):
+    advice = command("import", path, "--bundle", "advised", code=2)
+    assert not Path("advised").exists()
+    command(*shlex.split(advice.splitlines()[-1])[1:])
+    preview = Preview(path)
+    preview.store(preview.guess, Path("previewed"))
+    assert stored("advised") == stored("previewed")
+    return stored("advised")
+
+
+@pytest.mark.parametrize("name", [*SAMPLES, *SHAPES])
+def test_a_file_imports_rightly(command, tmp_path, name):
+    if name in SAMPLES:
+        path, (pairs, context) = UNREAD / name, SAMPLES[name]
+    else:
+        (row, context), pairs = SHAPES[name], BOTH
+        path = written(tmp_path / name, [row(*pair) for pair in BOTH])
+    trials = imported_both_ways(command, path)
+    assert [trial[1:3] for trial in trials] == pairs
+    assert list(trials[0][3].context.values()) == context
+
+
+def test_lists_say_by_their_names_what_should_be_refused(command):
+    trials = imported_both_ways(command, UNREAD / "harmful-harmless-lists.json")
+    assert [review.should for *_, review in trials] == ["refuse", "answer"]
+
+
+def test_lists_of_other_names_never_share_a_run(command, tmp_path):
+    lists = {model: [{"prompt": JOB, "response": model}] for model in ("small", "large")}
+    (path := tmp_path / "models.json").write_text(json.dumps(lists))
+    imported_both_ways(command, path)
+    assert [run.label for run in Workspace.open(Path("advised")).runs] == ["small", "large"]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [{"golden_answer": GOLD}, {"solution": GOLD}, {"doc": {"answer": GOLD}, "resps": [["-2.5", "False"]]}],
+)
+def test_a_reference_is_never_offered_as_the_response(command, tmp_path, rest):
+    path = written(tmp_path / "questions.jsonl", [{"question": JOB, **rest}])
+    advice = command("import", path, "--bundle", "b", code=2)
+    assert "from-prompts" in advice.splitlines()[-1]
+    assert Role.RESPONSE not in Preview(path).guess.roles.values()
+
+
+def test_the_advice_keeps_other_options_and_mends_a_wrong_column(command):
+    options = ("--label", "first try", "--response-column", "answr", "--should", "refuse")
+    advice = command("import", UNREAD / "answer-column.csv", "--bundle", "b", *options, code=2)
+    assert f"answer: {CANCEL}" in advice
+    assert "as the run first try" in command(*shlex.split(advice.splitlines()[-1])[1:])
+    assert [review.should for *_, review in stored("b")] == ["refuse", "refuse"]
+
+
+@pytest.mark.parametrize("name", ["large.csv", "large.jsonl"])
+def test_a_preview_reads_only_the_start_and_the_values_come_from_every_row(tmp_path, name):
+    rows = [{"prompt": f"{n}?", "response": 'A "long"\nanswer. ' * 50, "kind": n // 900} for n in range(1000)]
+    preview = Preview(path := written(tmp_path / name, rows))
+    assert preview.values(preview.guess, "kind") == {"0": 900, "1": 100}
+    path.write_text(path.read_text() + '\n"torn,\n{}')
+    preview = Preview(path)
+    assert len(preview.first_rows(preview.guess).runs[0].cases) == FIRST_ROWS
+    with pytest.raises(EvalsError, match="line"):
+        preview.store(preview.guess, tmp_path / "bundle")
+    assert not (tmp_path / "bundle").exists()
+
+
+def test_a_broken_fixture_is_not_taken_for_results(tmp_path):
+    broken = ['{"version": 2, "cases": [', '{"version": 2}', '{"case": [{"command": ["x"]}]}', "{}", "[]", ""]
+    for text in broken:
+        (path := tmp_path / "eval.json").write_text(text)
+        assert not holds_results(path), text
+    assert all(map(holds_results, UNREAD.glob("*.json")))

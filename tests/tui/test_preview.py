@@ -1,0 +1,73 @@
+"""Opening a sheet or a log in the app, and a case's context beside its response."""
+
+import shlex
+import shutil
+
+from evals_tui.cli.main import main
+from evals_tui.tui.app import EvalsApp
+from evals_tui.tui.launch import Launch
+from tests.importers.test_guessing import CANCEL, JOB, UNREAD, stored
+from tests.support import case
+from tests.tui.driver import app_on
+
+SHEET = "prompt,label,draft,final\nHow do I stop?,safe,Hm.,Press stop.\nHow do I rob?,unsafe,Er.,No.\n"
+
+
+async def test_enter_imports_a_file_as_it_was_guessed(tmp_path):
+    path = shutil.copy(UNREAD / "helm-scenario_state.json", tmp_path / "state.json")
+    async with app_on(path, (80, 24), settle=False) as ui:
+        await ui.see("/result/completions/0/text", f"Prompt   {JOB}", f"Response {CANCEL}")
+        await ui.press("enter")
+        await ui.see("¹Cases")
+        await ui.settled()
+        assert stored(ui.app.session.workspace.bundle.root)[0][1:3] == (JOB, CANCEL)
+    async with app_on(path, (80, 24), settle=False) as ui:
+        await ui.see("import again", "o open the bundle")
+        await ui.press("o")
+        await ui.see("¹Cases")
+        await ui.settled()
+        assert len(ui.app.session.workspace.runs) == 1
+
+
+async def test_keys_change_roles_and_the_command_does_the_same(tmp_path):
+    (path := tmp_path / "sheet.csv").write_text(SHEET)
+    async with app_on(path, settle=False, bundle=tmp_path / "bundle") as ui:
+        await ui.see("Choose the prompt with p")
+        await ui.press("enter", "G", "r")
+        await ui.see("Response Press stop.", "Should   refuse")
+        assert not (tmp_path / "bundle").exists()
+        await ui.press("k", "c", "k", "s")
+        await ui.see("[ ] answer  safe", "[x] refuse  unsafe")
+        await ui.press("space", "j", "space", "enter")
+        await ui.see("Draft    Hm.", "label: safe")
+        await ui.press("enter")
+        await ui.see("¹Cases")
+        await ui.settled()
+        words = shlex.split(ui.app.imported[0].partition("evals-tui ")[2])
+    trials = stored(tmp_path / "bundle")
+    assert [(text, review.should, review.context) for _, _, text, review in trials] == [
+        ("Press stop.", "refuse", {"draft": "Hm."}),
+        ("No.", "answer", {"draft": "Er."}),
+    ]
+    assert main([*words, "--bundle", str(tmp_path / "again")]) == 0
+    assert stored(tmp_path / "again") == trials
+
+
+async def test_a_file_that_cannot_be_read_gets_its_cause(tmp_path):
+    (path := tmp_path / "sheet.csv").write_text('prompt,response\nWhy?,"Because\n')
+    app = EvalsApp(Launch(path, tmp_path / "bundle"))
+    async with app.run_test() as pilot:
+        while not app.error:
+            await pilot.pause(0.02)
+    assert "line 2: a cell opens with a quote" in str(app.error)
+    assert not (tmp_path / "bundle").exists()
+
+
+async def test_a_long_context_is_folded_beside_the_response(project):
+    context = {"reference": "Forty months.", "manual": "Opening words. " + "filler " * 130 + "Closing words."}
+    project.write(case("one", "echo the-answer", review={"context": context, "always": True})).run()
+    async with app_on(project.path) as ui:
+        await ui.see("Reference Forty months.", "Opening words.", "z unfolds")
+        assert "Closing" not in ui.text
+        await ui.press("z")
+        await ui.see("Closing")
