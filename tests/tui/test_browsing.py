@@ -141,7 +141,7 @@ async def test_the_runs_view_lists_at_once_and_holds_up_neither_a_save_nor_quitt
     monkeypatch.setattr(Workspace, "summary", slow_summary)
     async with app_on(project.path) as ui:
         await ui.press("5")
-        await ui.see("before  …", "after   …")
+        await ui.see("before …", "after  …")
         await ui.until(reading.is_set)
         await ui.press("2", "a")
         await ui.see("saved: one", "  READY  ")

@@ -39,7 +39,7 @@ async def test_the_demo_goes_from_its_first_run_to_ready(tmp_path, monkeypatch):
         await ui.see("1 case awaits review")
         await ui.settled()
         await ui.press("n")
-        await ui.see("Against the response last judged", reviews[0][2].strip())
+        await ui.see("Before   I'm sorry", reviews[0][2].strip())
         await ui.press("a")
         await ui.see("  READY  ", "Claims 3/3")
         await ui.press("x", "z")

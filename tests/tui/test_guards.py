@@ -220,7 +220,7 @@ async def test_a_recheck_shows_the_old_response_and_note_however_often_it_is_run
             await ui.press("r")
             if number > 2:
                 await ui.press("y")
-            await ui.see(f"wording {number}", "Against the response last judged", "the first note")
+            await ui.see(f"wording {number}", "Before   ", "Note     the first note")
         assert ui.app.session.snapshot.score.run.start.picked_by == "marks"
 
 

@@ -59,7 +59,7 @@ class Stage:
         """One sentence for while it offers something and one for afterwards, each with what comes next."""
         snapshot = self._triage.snapshot
         if self.offered:
-            can_check = snapshot.sample.has_unread and not snapshot.sample.obstacle
+            can_check = SpotChecks in stages_in_use(snapshot, self)
             return [going, *(["S goes straight to spot checks."] if can_check else [])]
         if snapshot.running:
             return ["Empty for now."]
