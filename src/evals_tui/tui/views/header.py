@@ -1,7 +1,7 @@
 """The lines above the views: the readiness, notices, the tabs and a run's progress."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -104,8 +104,9 @@ def _headline(session: Session, width: int) -> Text:
     return cell(next((text for text in wordings if text.cell_len <= width), wordings[-1]), width)
 
 
-def _rates(estimates: Iterable[Estimate], *, brief: bool) -> Text:
+def _rates(estimates: Sequence[Estimate], *, brief: bool) -> Text:
     rates: list[Text] = []
+    basis_once = brief and len(estimates) > 2 and len({each.basis for each in estimates}) == 1
     for estimate in estimates:
         name = (
             estimate.title.split()[0]
@@ -115,6 +116,8 @@ def _rates(estimates: Iterable[Estimate], *, brief: bool) -> Text:
         grounds = estimate.figure.removeprefix(figure := estimate.shown)
         if brief and estimate.span:
             grounds = f" ({estimate.span.replace('% to ', '–')})"
+        elif basis_once:
+            grounds = f"; {estimate.basis.word}" if estimate is estimates[-1] else ""
         rates.append(Text.assemble(f"{name} ", (figure, "bold"), (grounds, "muted")))
     return clickable(Text("   ").join(rates), "view('Rates')")
 
