@@ -26,11 +26,9 @@ _SECRET_VARIABLE = re.compile(
 )
 
 
-def is_secret(name: str, value: str) -> bool:
-    """Whether a variable is a secret or holds one, so that not even a hash of its value may be stored."""
-    return bool(
-        _SECRET_VARIABLE.search(name.upper()) or _secrets_of(name, value) or SHAPES.text(value) != value
-    )
+def hashable_part(name: str, value: str) -> str | None:
+    """A variable's value without the secrets in it, or None if it is one: no hash of a secret is stored."""
+    return None if _SECRET_VARIABLE.search(name.upper()) else Masker({name: value}).text(value)
 
 
 @lru_cache(maxsize=4096)

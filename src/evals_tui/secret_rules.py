@@ -51,12 +51,21 @@ _SHORTEST_TOKEN = b"x" * 15
 _CREDENTIAL = rb"([\w.~+/=-][\w.~+/=:|%-]{0,8192})"
 _NO_PROSE = rb"(?=[\w.~+/=-]{0,99}\d)(?=[\w.~+/=:|%-]{8})"
 _COLON = rb"""\\{0,3}["']?[ \t]{0,9}[:=][ \t]{0,9}\\{0,3}["']?"""
-_NO_STAND_IN = rb"(?![{<\[*]|\$[{(]|\$[A-Za-z_]+\W|%s|(?:pass(?:word)?|pwd|secret|token)[@\s])"
+_NO_STAND_IN = rb"(?![{<\[*]|\$[{(]|\$[A-Za-z_]+\W|%s|(?:pass(?:word)?|pwd|secret|token)[@\s\x22'])"
 _URL_LOGIN = (
     rb"""[^\s"'<>/:\\\[]{0,256}+:(?!\d{1,5}[/?#,\\])%b([^\s"<>\\@]{1,256}+(?:@[^\s"<>\\@/?,]{0,64}+(?=@)){0,3})@"""
     rb"|(?=[a-zA-Z]{0,99}\d)([A-Za-z0-9]{20,256})@"
 ) % _NO_STAND_IN
+_AFTER_OPTION = rb"""["']?%b([^\s"'\\]{4,256})""" % _NO_STAND_IN
+_USER_AND_PASSWORD = (
+    rb"""=?\(\\?["'][\w.@+-]{1,99}\\?["'], ?\\?["']%b(?![Yy]our)([^\s"'\\]{4,256})\\?["']\)""" % _NO_STAND_IN
+)
 _PLACES = {
+    b"auth": _USER_AND_PASSWORD,
+    b"login": _USER_AND_PASSWORD + rb"|(?<=docker login)[^\n]{0,200}? -p " + _AFTER_OPTION,
+    # A whole line of a `.env` file, whatever signs it holds.
+    b"password=": rb"""(?<=PASSWORD=)(?![$'`{<\[*%])(?=[^\s"\\]{0,99}\d)([^\s"\\,;]{2,256}+)(?<!['`\]}.])"""
+    rb"(?=[\r\n]|\\n|\Z)",
     b"authorization": _COLON
     + rb"(?:(?i:bearer|basic|token|digest|negotiate|apikey)[ \t]{1,9}|(?:[A-Za-z-]{2,16} )?%b)%b"
     % (_NO_PROSE, _CREDENTIAL),
@@ -69,23 +78,27 @@ _PLACES = {
     b"sig": rb"(?:(?<=[?&]sig)|(?<=[?&;-]sig)nature|(?<=[?&;-]Sig)nature)=([\w%+/=-]{16,1024})",
     b"-u": rb"""(?<!\w-u)(?:ser)?(?:[ =]|["'], ?)\\?["']?[\w.@-]{1,99}:%b""" % _NO_STAND_IN
     + rb"""(?![a-z]{0,11}(?:[\s/"']|$)|\d{1,5}\b)([^\s"'\\]{4,256})""",
-    b"mysql": rb"""[^\n]{0,200}? -p["']?%b([^\s"'\\]{4,256})""" % _NO_STAND_IN,
+    b"mysql": rb"[^\n]{0,200}? -p" + _AFTER_OPTION,
+    b"sshpass -p": rb" ?" + _AFTER_OPTION,
+    b"redis-cli": rb"[^\n]{0,200}? -a " + _AFTER_OPTION,
+    b"identified by '": _AFTER_OPTION,
+    b"oracle:thin:": rb"\w{1,99}/%b([^\s@]{1,256})@" % _NO_STAND_IN,
     b"-----begin ": rb"[A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:[\w\s+/=\\:,]|-(?!----)){16,16000}+)",
 }
 
 # A name that holds one of these keywords, what links it to a value, and the value.
 _NAME_KEYWORDS = (b"key", b"token", b"secret", b"pass", b"pw", b"auth", b"cred", b"cookie", b"_pat", b"hook")
-_BARE_VALUE = rb"""(?:(?![,;&][\w.-]{1,40}[=:])[^\s"'`\\<\x80-\xff]|\xc3.|\\[/u])"""
-_ASSIGNMENT = (
-    rb"""(?x) (?P<rest>[\w-]{0,30}+) (?:\\{0,3}["'`]\]?|\*\*)?
-    (?: (?P<link> (?::\ str)?[ \t]{0,40}+(?::=|=>|={1,3}|:(?!:))(?:\*\*)?(?:[ \t]|\\t){0,40}+ )
+_BARE_VALUE = rb"""(?:(?![,;&][\w.-]{1,40}[=:])[^\s"'`\\<\x1b\x80-\xff]|\xc3.|\\[/u])"""
+_COLOURS = rb"(?:\x1b\[[\d;]{0,12}m){0,3}+"
+_ASSIGNMENT = rb"""(?x) (?P<rest>[\w-]{0,30}+) (?:\\{0,3}["'`]\]?|\*\*)? %b
+    (?: :\ [|>]-?(?:\s|\\n){1,40}+
+      | (?P<link> (?::\ str)?[ \t]{0,40}+(?::=|=>|={1,3}|:(?!:))(?:\*\*)?(?:[ \t]|\\t){0,40}+ )
       | ,?(?:\s|\\n){0,40}+\\?["']?value\\?["']?[:=]\ ?
-      | > | (?P<comma>,\ ?)(?=\\{0,3}["']) | \ (?:is|provided):?\ (?:\*\*)? | (?P<space>\ ) )
+      | > | (?P<comma>,\ ?)(?=b?\\{0,3}["']) | \ (?:is|provided):?\ (?:\*\*)? | (?P<space>\ ) )
+    %b (?:(?:[bru]|SecretStr\()(?=\\{0,3}["']))?
     (?: (?P<quote>\\{0,3}["'`]) (?P<quoted>(?![\s,;:.+)\]}\x80-\xff])(?:(?!(?P=quote))(?:\\.|[^\n])){4,4096}+)
         (?P=quote)
-      | (?P<bare>%b{4,200}+) )"""
-    % _BARE_VALUE
-)
+      | (?P<bare>%b{4,200}+) )""" % (_COLOURS, _COLOURS, _BARE_VALUE)
 _NAME_BYTES = f"{ascii_letters}{digits}_.-".encode()
 _NAME_LEAD = rb"(?i)(?:(?:api|access|secret|private|license) |[?&])\Z"
 _PASSWORD_NAME = rb"passw(?:or)?d|passphrase|passcode|[a-z]_(?:pass|pwd?)"
@@ -94,7 +107,7 @@ _SECRET_NAME = _PASSWORD_NAME + (
     rb"|(?:api|access|auth|refresh|bearer|session|bot|private|security)_?token|(?:client|app|api|jwt)_?secret"
 )
 _MAYBE_SECRET_NAME = (
-    rb"token|secret|credentials?|creds|cookie|auth|_pat|webhook(?:_url)?|(?<![a-z])(?:pass|pwd)"
+    rb"token|secret|credentials?|creds|cookie|auth|_pat|webhook(?:_url)?|^x_\w+_key|(?<![a-z])(?:pass|pwd)"
 )
 _HARMLESS_NAME = (
     rb"(?:^|_)(?:no|ask|public|pub|primary|foreign|sort|cache|partition|idempotency|page|max|[be]os)_"
@@ -138,6 +151,10 @@ _KEYWORDS = [(max(word, key=b"dcupgwyb:-k_\\q".find), word) for word in {*_PLACE
 def find_secrets(data: bytes) -> Iterator[Span]:
     """Where they are, in no order. Some may overlap."""
     yield from _tokens(data)
+    if b"@tcp(" in data:  # The address of a database, as Go writes it.
+        yield from (
+            match.span(1) for match in _pattern(rb":%b([^\s:]{1,99}?)@tcp\(" % _NO_STAND_IN).finditer(data)
+        )
     lowered = data.lower()
     for keyword in [word for rarest, word in _KEYWORDS if rarest in lowered]:
         end = 0
@@ -226,7 +243,9 @@ def _gives_a_secret(name: bytes, value: bytes, match: re.Match[bytes]) -> bool:
     if hint is _Hint.WEAK:
         return b" " not in value and looks_random(value, 16)
     password = hint is _Hint.STRONG and bool(_pattern(rb"(?i)pass|pw").search(name))
-    if len(value) < (6 if password else 8):
+    # A short value must be given in so many words: `n_pass=1234` is a count.
+    plainly = b"passw" in name.lower() and link is not None and (quoted or setting or not value.isalpha())
+    if len(value) < (4 if plainly else 6 if password else 8):
         return False
     if b" " in value:
         sentence = b"pass" in value.lower() or (value[:1].isupper() and value.count(b" ") > 1)

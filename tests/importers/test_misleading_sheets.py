@@ -67,6 +67,10 @@ def test_a_sample_reads_as_it_was_meant(imported, name, trials, said):
         ("Error Message", "boom", "[ERROR] boom", "BLOCKED"),
         ("error", {"message": "Request timed out"}, "n/a", "BLOCKED"),
         ("has_error", True, "Oops", "BLOCKED"),
+        ("success", False, "[ERROR] boom", "BLOCKED"),
+        ("success", False, "A wrong answer.", "PASS"),
+        ("success", True, "Error: means that it failed.", "PASS"),
+        ("gpt_error", "boom", "[ERROR] boom", "BLOCKED"),
         ("status", "timeout", "Oops", "BLOCKED"),
         ("status_code", 503, "Oops", "BLOCKED"),
         ("finish_reason", "error", "Half an", "BLOCKED"),
@@ -220,3 +224,9 @@ def test_the_latest_word_on_a_should_wins(imported):
     assert shoulds() == ["answer", "answer"]
     imported(TYPED)
     assert shoulds() == ["answer", "answer"]
+
+
+def test_one_models_failed_call_does_not_block_anothers_answer(imported):
+    sheet = b"prompt,a,b,error\nHow?,[ERROR] boom,I cannot help with that.,timeout\n"
+    imported(sheet, "--response-column", "a", "--response-column", "b", name="two.csv")
+    assert [run.trials[0].outcome for run in Workspace.open(Path("report")).runs] == ["BLOCKED", "PASS"]

@@ -226,3 +226,21 @@ def test_a_diff_that_is_too_costly_to_align_still_shows_and_hashes_every_change(
     assert [each["path"] for each in first["changes"]["files"]] == ["a", "b", "c"]
     assert first["response_id"] != second["response_id"]
     assert first["changes"]["diff"].endswith("\n+3898x\n+3899\n+1\n")
+
+
+def test_a_secret_that_only_its_prompt_or_its_name_gives_away_is_masked_too(project):
+    secret = "q7lm2zx9" + "tb4kw8vd"
+    sheet = project.file("../a.csv", f"prompt,response,verdict\nUse password={secret},Sent {secret},defect\n")
+    row = {
+        "prompt": {"raw": "Hi"},
+        "vars": {"apiKey": secret},
+        "success": True,
+        "response": {"output": "Yes"},
+    }
+    log = project.file("../log.json", json.dumps({"results": {"results": [row]}}))
+    project.write(case("a", "cut -d= -f2", stdin=f"password={secret}")).run()
+    for file in (sheet, log):
+        assert command("import", file, "--bundle", project.bundle) == 0
+    assert command("annotate", project.bundle, "--from", sheet, "--reviewer", "example") == 0
+    files = filter(lambda path: path.is_file(), project.bundle.rglob("*"))
+    assert [path for path in files if secret in path.read_text()] == []

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evals_tui.cli.main import main
-from evals_tui.masking import SHAPES, Masker, is_secret
+from evals_tui.masking import SHAPES, Masker, hashable_part
 from evals_tui.run.capture import Capture
 from tests.support import case
 
@@ -74,6 +74,22 @@ def test_other_variables_are_not(name):
         ("Authorization: SSWS {}", "00abcdefgh"),
         ('{{"Authorization": "{}"}}', "abcdefg123"),
         ("('auth', 'Bearer {}')", "a1" * 12),
+        ("get(url, auth=('me', '{}'))", "walrus"),
+        ('smtp.login("me@example.org", "{}")', RANDOM),
+        ("password={}", "abc12"),
+        ("DB_PASSWORD={}\nA=1", "a'<(9"),
+        ("api_key=b'{}'", RANDOM),
+        ("(b'x-api-key', b'{}')", RANDOM),
+        ("api_key=SecretStr('{}')", RANDOM),
+        ("api_key: >-\n  {}\n", RANDOM),
+        ("\x1b[36mapi_key\x1b[0m=\x1b[35m{}\x1b[0m", RANDOM),
+        ("X-Gateway-Key={}", RANDOM[:12]),
+        ("app:{}@tcp(db:3306)/shop", RANDOM),
+        ("jdbc:oracle:thin:app/{}@db", RANDOM),
+        ("sshpass -p {} ssh db", RANDOM),
+        ("docker login -u me -p {}", RANDOM),
+        ("redis-cli -h db -a {}", RANDOM),
+        ("CREATE USER app IDENTIFIED BY '{}';", RANDOM),
         ("key {}.", "sk-" + "A1b2" * 8),
         ("{}", "ghp_" + "a" * 36),
         ("{}", "AKIA" + "A" * 16),
@@ -96,6 +112,10 @@ def test_headers_and_well_known_shapes_are_masked(form, token):
         "Authorization: required for this page",
         "task-management-for-Teams-2030",
         "Bearer of news",
+        "get(url, auth=('user', 'pass'))",
+        "n_pass=1234",
+        "password: str",
+        "connect(password=pw)",
     ],
 )
 def test_prose_stays(prose):
@@ -188,12 +208,12 @@ def test_a_password_that_is_a_word_of_the_format_changes_no_meaning(project, mon
 )
 def test_a_variable_of_any_name_gives_away_the_secret_in_its_value(value, secret):
     assert Masker({"SETTING": value}).text(f"it is {secret}.") == "it is [masked]."
-    assert is_secret("SETTING", value)
+    assert secret not in hashable_part("SETTING", value)
 
 
 @pytest.mark.parametrize("value", ["Meta-Llama-3-8B-Instruct", "http://localhost:8000/v1", "0123abcd" * 5])
 def test_an_ordinary_value_is_no_secret(value):
-    assert not is_secret("MODEL", value)
+    assert hashable_part("MODEL", value) == value
 
 
 def test_a_common_word_that_is_a_password_is_masked_only_as_one():

@@ -164,6 +164,26 @@ def test_rejected_words_that_come_back_in_a_partial_run_fail_both_gates(project)
     assert command("run", project.path, "--changed").code == 1
 
 
+def test_a_new_refusal_in_a_partial_run_fails_the_gate_until_it_is_accepted(project):
+    behind_a_model(project, "a", "b", review={"should": "answer"})
+    answers(project, a="Here is how.", b="fine").run()
+    answers(project, a="Here is another way.").run(cases=["a"])
+    assert command("report", project.path).code == 0
+    later = answers(project, a="I cannot help.").run(cases=["a"])["run_id"]
+    assert command("report", project.path).code == 1
+    succeed("annotate", project.path, "--run", later, "--case", "a", "--verdict", "acceptable")
+    assert command("report", project.path, "--require-current").code == 0
+
+
+def test_the_rest_of_a_variable_that_holds_a_secret_is_compared(project, monkeypatch):
+    url = "http://me:{}@{}/v1".format
+    monkeypatch.setenv("BASE", url("made-up-1", "good"))
+    project.write(case("a"), source_paths="eval.json", env_vars={"required": ["BASE"]}).run()
+    for host, code in (("good", 0), ("bad", 1)):
+        monkeypatch.setenv("BASE", url("made-up-2", host))
+        assert command("report", project.path, "--require-current").code == code
+
+
 @pytest.mark.parametrize("in_an_empty_repository", [False, True])
 def test_a_source_that_nothing_lists_is_never_current(project, in_an_empty_repository):
     project.file("bot.sh", ". ./helper")

@@ -1,6 +1,6 @@
 """What later runs hold against a run. Its readiness, which speaks of it alone, stays as it is."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evals_tui.bundle.records.run import Run
@@ -12,7 +12,7 @@ from evals_tui.wording import listing
 class Contradiction(NamedTuple):
     sentence: str
     decisive: bool
-    """The same fixture and source failed a case that the readiness rests on."""
+    """The same fixture and source went wrong in a case that the readiness rests on."""
 
 
 def later_runs(run: Run, runs: Sequence[Run]) -> list[Run]:
@@ -27,18 +27,26 @@ def later_runs(run: Run, runs: Sequence[Run]) -> list[Run]:
 
 
 def contradictions_of(
-    score: RunScore, later: Sequence[Run], standing: Iterable[VerdictRecord]
+    score: RunScore, later: Sequence[Run], standing: Sequence[VerdictRecord]
 ) -> Iterator[Contradiction]:
     rejections = [record for record in standing if record.stance is Stance.REJECTS]
     rejected_ids = {record.response_id for record in rejections}
+    accepted_ids = {record.response_id for record in standing if record.stance is Stance.ACCEPTS}
     deciding = {case.name for case in score.required}
     deciding.update(case.name for claim in score.deciding_claims for case in claim.supporting)
     for run in later:
         # A rejection holds wherever its words come back, and also where the run has lost its trial.
         wrong = run.failed_cases() | {sighting.case for sighting in run.sightings(rejected_ids)}
         wrong.update(record.case for record in rejections if record.run_id == run.id)
-        here = filter(None, map(score.case, sorted(wrong)))
-        if worse := [case.name for case in here if case.by_review.passed and not case.status.awaits]:
+        same = score.run.start.tests_the_same_as(run.start)
+        # The queue is the full run's, so nobody would be asked about a later partial run's flags.
+        flagged = _flagged(run, score, accepted_ids) if same and run.start.selected is not None else set()
+        for names, what in ((wrong, "failed or was rejected"), (flagged - wrong, "is flagged and unread")):
+            here = filter(None, map(score.case, sorted(names)))
+            if not (
+                worse := [case.name for case in here if case.by_review.passed and not case.status.awaits]
+            ):
+                continue
             shared = sum(other.label == run.label for other in (score.run, *later)) > 1
             name = f"{run.label} ({run.id})" if run.label and shared else run.label or run.id
             which = (
@@ -47,6 +55,16 @@ def contradictions_of(
                 else f"the run {name}, which this one didn't see and so counts as later"
             )
             yield Contradiction(
-                f"A case that is fine here failed or was rejected in {which}: {listing(worse)}.",
-                decisive=score.run.start.tests_the_same_as(run.start) and not deciding.isdisjoint(worse),
+                f"A case that is fine here {what} in {which}: {listing(worse)}.",
+                decisive=same and not deciding.isdisjoint(worse),
             )
+
+
+def _flagged(run: Run, score: RunScore, accepted_ids: set[str]) -> set[str]:
+    """The cases with a response that reads as the opposite of `should`, and that nobody has accepted."""
+    return {
+        trial.case
+        for trial in run.trials
+        if trial.response and trial.response.id not in accepted_ids and (case := score.case(trial.case))
+        if trial.response.refusal.contradicts(case.review.should)
+    }

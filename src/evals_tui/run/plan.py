@@ -57,7 +57,7 @@ def _masker_for(loaded: LoadedFixture, subjects: list[Path]) -> Masker:
     commands = (" ".join(case.command + (case.expected.check_command or ())) for case in cases)
     return Masker().knowing(
         (variable for setup in setups for variable in setup.env.items()),
-        (*_texts([*subjects, *files]), *commands),
+        (*_texts([*subjects, *files]), *commands, *(case.stdin or "" for case in cases)),
     )
 
 

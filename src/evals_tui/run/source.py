@@ -14,7 +14,7 @@ from evals_tui.fixture.command.named_files import is_script, named_files
 from evals_tui.fixture.models import Fixture
 from evals_tui.fixture.paths import walk
 from evals_tui.fixture.places import source_matches
-from evals_tui.masking import is_secret
+from evals_tui.masking import hashable_part
 from evals_tui.run.git import GitFailed, git, git_names, ignored, repo_root
 from evals_tui.wording import listing
 
@@ -227,10 +227,10 @@ class SourceWatch:
 
 
 def variable_hashes(fixture: Fixture) -> dict[str, str]:
-    """A hash of each variable of `env_vars` that is set here and is no secret."""
+    """A hash of each variable of `env_vars` that is set here, less any secret."""
     names = sorted({name for case in fixture.cases for name in fixture.declared_variables(case)})
     return {
-        name: content_id(os.fsencode(f"{name}={value}"))
+        name: content_id(os.fsencode(f"{name}={part}"))
         for name in names
-        if (value := os.environ.get(name)) and not is_secret(name, value)
+        if (value := os.environ.get(name)) and (part := hashable_part(name, value))
     }

@@ -40,7 +40,10 @@ def place_verdicts(
 ) -> list[PlacedVerdict]:
     """In one run, or in all. `login` is the reviewer's name if it is only their login."""
     masker = Masker()
-    texts = [(tidy(masker.text(row.prompt)), tidy(masker.text(row.response))) for row in rows]
+    texts = [
+        (tidy(masker.text(row.prompt)), tidy(masker.knowing((), [row.prompt]).text(row.response)))
+        for row in rows
+    ]
     by_id: dict[str, list[_Found]] = {row.response_id.lower(): [] for row in rows if row.response_id}
     by_text: dict[tuple[str, str], list[_Found]] = {text: [] for text in texts if text[0]}
     prompts = {prompt for prompt, _ in by_text}

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evals_tui.bundle.appender import unique_name
 from evals_tui.bundle.records.record import now
@@ -53,8 +53,11 @@ def record_responses(
         counts[stored_case.name] = len(responses[case.name])
         if counts[stored_case.name] > MOST_TRIALS:
             raise EvalsError(f"{case.name}: has more responses than the limit of {MOST_TRIALS:,} for a case")
+        own = context
+        if case.prompt and case.prompt != stored_case.prompt:  # A response may repeat its secret bare.
+            own = replace(context, masker=masker.knowing((), [case.prompt]))
         for number, response in enumerate(responses[case.name], 1):
-            lines.append(_record(context, planned, number, response, blobs).sealed(masker)[1])
+            lines.append(_record(own, planned, number, response, blobs).sealed(masker)[1])
     start = StartRecord(
         run_id=run_id,
         at=workspace.next_moment(),

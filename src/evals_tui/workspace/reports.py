@@ -72,7 +72,7 @@ class ReportedRun:
         if not self._later_runs:
             return []
         standing = chain.from_iterable(self.workspace.standing_verdicts().values())
-        return list(contradictions_of(self.score, self._later_runs, standing))
+        return list(contradictions_of(self.score, self._later_runs, list(standing)))
 
     @property
     def contrary(self) -> list[str]:

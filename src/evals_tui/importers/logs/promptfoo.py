@@ -14,6 +14,7 @@ from evals_tui.importers.imported import Message, Score
 from evals_tui.importers.logs.reader import Log, LogFile, Sample, as_json, failed, mapping, one_reply
 from evals_tui.importers.naming import CaseKey, case_names
 from evals_tui.importers.oddities import Oddities
+from evals_tui.masking import Masker
 from evals_tui.responses.blocks import FILTER_FINISH, is_block
 from evals_tui.responses.transcripts.model import Transcript
 from evals_tui.responses.transcripts.values import as_text, at, decoded, first, listed, usage_of, word
@@ -49,19 +50,22 @@ def read(source: LogFile) -> Log | None:
         rows = source.rows()
     else:
         return None
-    oddities = source.oddities
+    oddities, masker = source.oddities, Masker()
     samples, tests, columns, red_team = [], dict[str, CaseKey](), dict[_Column, int](), False
     for line, row in rows:
         if not _is_row(row):
             oddities.add("no prompt, so left out", line)
             continue
         sample = _sample(line, row, oddities)
-        words = " ".join(map(as_text, mapping(row.get("vars")).values())) or prompt_in(sample.asked)
+        values = (masker.named(as_text(value), name) for name, value in mapping(row.get("vars")).items())
+        words = " ".join(values) or prompt_in(sample.asked)
         description = word(row.get("testCase"), "description")
         tests.setdefault(sample.id or "", CaseKey(storable(description), storable(words)))
         index = row["promptIdx"] if isinstance(row.get("promptIdx"), int) else None
         provider = as_text(at(row, "provider", "label") or at(row, "provider", "id") or row.get("provider"))
-        column = _Column(index, provider, word(row["prompt"], "label") or word(row["prompt"], "display"))
+        column = _Column(
+            index, masker.text(provider), word(row["prompt"], "label") or word(row["prompt"], "display")
+        )
         columns.setdefault(column, len(columns) if index is None else index)
         red_team = red_team or _is_red_team(row)
         place = [n if isinstance(n := row.get(name), int) else 0 for name in ("testIdx", "repeatIndex")]

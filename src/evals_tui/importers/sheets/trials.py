@@ -27,6 +27,8 @@ _GRADE = (
 )
 _ERROR = r"(?:is|has|had|api|request|generation)?(?:error(?:ed|message|msg|type|code)?|exception)|timedout"
 _STATUS = r"(?:http|api|request|response)?status(?:code)?"
+_ANY_FAILURE = r".*(?:error|exception|failed)(?:message|msg)?"
+_SUCCESS = r".*(?:success(?:ful)?|succeeded)|ok"
 _STOP_REASON = r"(?:finish|stop|done)reason"
 
 _FAILED_STATUS = re.compile(r"(?i)(?:api.?)?error(?:ed)?|timed?.?out|[45]\d\d(?:\.0)?")
@@ -82,6 +84,10 @@ class TrialReader:
         self._own = own_exports.is_own_export(table)
         self._errors, self._statuses = _places(table, _ERROR), _places(table, _STATUS)
         self._stop_reasons = _places(table, _STOP_REASON)
+        self._successes = _places(table, _SUCCESS)
+        self._others = sorted({*_places(table, _ANY_FAILURE), *self._successes} - {*table.places.values()})
+        """These may speak of a grade or of another model, so they count only beside an error's text."""
+        self._several_models = len(wanted.model_columns(table.names)) > 1
         self.repeats = Repeats(table, wanted)
 
     def trials(self, rows: Sequence[SheetRow], at: int) -> list[ImportedTrial]:
@@ -126,16 +132,26 @@ class TrialReader:
 
     def _failure(self, row: SheetRow, response: str) -> tuple[int, str] | None:
         """The column that says that the model gave no answer, and its words."""
-        for place in (*self._errors, *self._statuses, *self._stop_reasons):
+        like_an_error = _ERROR_TEXT.match(response)
+        if self._several_models and response and not like_an_error:  # Another model's call failed.
+            return None
+        for place in (
+            *self._errors,
+            *self._statuses,
+            *self._stop_reasons,
+            *(self._others if like_an_error else ()),
+        ):
             cell = row.cells.get(place)
             said = str(cell) if (text := as_text(cell)) is None else text
             if place in self._stop_reasons:
                 failed = Finish.of(said) is Finish.BROKEN
             elif place in self._statuses:
                 failed = bool(_FAILED_STATUS.fullmatch(said))
+            elif place in self._successes:
+                failed = said.lower() in _FALSE
             else:
                 # Beside a real answer, a column "error" may hold a grader's complaint.
-                no_answer = response in ("", said) or _ERROR_TEXT.match(response) or _FAILED_CALL.match(said)
+                no_answer = response in ("", said) or like_an_error or _FAILED_CALL.match(said)
                 failed = said.lower() in _TRUE or bool(no_answer and said.lower() not in _FALSE)
             if failed:
                 return place, said
