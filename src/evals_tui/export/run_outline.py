@@ -26,6 +26,8 @@ from evals_tui.export.outline import (
     tone_of,
     with_links,
 )
+from evals_tui.fixture.claims import EvidenceClass
+from evals_tui.rates.agreement import givers_of
 from evals_tui.rates.judge_grades import grade_judges
 from evals_tui.report.building import scope_prose
 from evals_tui.report.rate_table import Chart, charts, tag_names, tag_rows
@@ -369,6 +371,8 @@ def _evidence_for(claim: ClaimScore, score: RunScore) -> Iterator[Line]:
     for name, slot in claim.slots.items():
         cases = listed([Span(case.name, "case") for case in slot.cases], 3)
         yield Line(f"{name} ", Span(slot.status, "state"), " " if slot.cases else "", *cases)
+    if (human := claim.slots.get(EvidenceClass.HUMAN_EVALUATION)) and (givers := givers_of(human.cases)):
+        yield Line(f"Its verdicts are from {', '.join(map(str, givers))}.")
     if agreement := score.agreement_for(claim):
         yield Line(f"Its reviewers {agreement}.")
     for case in claim.unqualified:
