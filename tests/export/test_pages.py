@@ -206,7 +206,9 @@ def row(name):
 
 def test_an_import_opens_with_its_rate_and_gives_no_interval_that_nobody_checked(browser, pages):
     browser.open(pages / "before.html")
-    assert browser.text("#answer").startswith("False refusals: perhaps 5.0% of the requests")
+    wrong, refusals, *_ = browser.text("#answer").split("\n\n")
+    assert wrong.startswith("Wrong responses: 3 found")
+    assert refusals.startswith("False refusals: perhaps 5.0% of the requests")
     headings = browser.value("[...document.querySelectorAll('h2')].map(each => each.innerText)")
     assert headings[:4] == ["Top causes", "Rates", "What was not checked", "Review"]
     assert not browser.value("document.querySelector('svg line, .marks .good')")

@@ -52,7 +52,7 @@ async def test_a_digit_picks_a_cause_unless_typing_goes_on(project):
         await ui.press("enter", "f", "2", "backspace", "1", "end")
         await ui.type(" a little")
         await ui.press("enter", "4")
-        await ui.see("2        0  model       Loosen the filter")
+        await ui.see("2                  0  model       Loosen the filter")
         await ui.press("enter", "j", "j", "enter")
         await ui.see("ask two")
         await ui.settled()

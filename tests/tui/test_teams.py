@@ -26,7 +26,7 @@ async def test_no_view_gives_away_the_first_verdict_until_the_second_is_in(proje
         await ui.press("enter")
         await ui.see("NOT READY", "too curt", "Reviewers agree on 1 of 1.")
         await ui.press("3")
-        await ui.see("agreed on 1 of 1 response", "first (1), second (1)")
+        await ui.see("agreed on 1 of 1 response", "first (1 by command), second (1 in the app)")
         await ui.settled()
     report = project.report()
     assert (report["agreement"]["blind"], report["rubric_misses"][0]["point"]) == (1, "Short")
