@@ -154,7 +154,7 @@ class Snapshot:
         for record in sorted(verdicts, key=lambda record: record.at, reverse=True):
             if record.note and record.stance is not Stance.UNDECIDED and len(self.notes) < _MOST_NOTES:
                 self.notes.setdefault(record.note, record.fix_in)
-        _ = score.readiness, score.causes, score.estimates  # Worked out here, so drawing finds them ready.
+        _ = score.readiness, score.causes  # Worked out here, so drawing finds them ready.
 
     def row(self, name: str) -> CaseScore | None:
         return self.rows[self.score.positions[name]] if name in self.score.positions else None

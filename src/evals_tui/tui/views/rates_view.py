@@ -72,7 +72,7 @@ class RatesView(SessionView[_Line]):
 
     @property
     def is_of_use(self) -> bool:
-        return bool(self._session.snapshot.score.estimates)
+        return bool(self._session.snapshot.sample.estimates)
 
     def redraw(self) -> None:
         score = self._session.snapshot.score

@@ -79,8 +79,8 @@ class RunsView(SessionView[Run]):
 
     @property
     def _measures(self) -> list[Measure]:
-        """The rates of the run that is shown."""
-        return list(self._session.snapshot.score.estimates)
+        """The rates that lead in the run that is shown."""
+        return list(self._session.snapshot.sample.estimates)
 
     def identify(self, row: Run) -> str:
         return row.id
