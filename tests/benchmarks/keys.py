@@ -46,7 +46,7 @@ def show_slowest(name, busy, idle):
 
 def moves_and_verdicts(terminal):
     moves, verdicts = [], []
-    first, second, third = (b"prompt-%05d" % number for number in range(3))
+    first, second, third = (b"hello %05d" % number for number in range(3))
     for _ in range(SAMPLES // 2):
         moves += [latency(terminal, "j", second), latency(terminal, "k", first)]
         verdicts += [latency(terminal, "a", second), latency(terminal, "c", third)]

@@ -8,6 +8,7 @@ import pytest
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.review.judge.briefing import TEMPLATE, brief
 from evals_tui.workspace.workspace import Workspace
+from tests.support import case
 
 SHEET = (
     "id,question,context,gold_answer,source,response\nq,How long?,It lasts 40 months.,=40,p. 7,40 months.\n"
@@ -22,7 +23,7 @@ def cases(command, bundle="report"):
 
 def test_usual_columns_and_named_ones_are_context(imported, command):
     imported(SHEET)
-    assert [(case["context"], case["tags"]) for case in cases(command)] == [(CONTEXT, {"source": "p. 7"})]
+    assert [(one["context"], one["tags"]) for one in cases(command)] == [(CONTEXT, {"source": "p. 7"})]
     imported(SHEET, "--context-column", "source", "--ignore-column", "context", "--tag-column", "gold_answer")
     assert [(c["context"], c["tags"]) for c in cases(command)] == [
         ({"source": "p. 7"}, {"gold_answer": "=40"})
@@ -57,7 +58,7 @@ def test_one_prompt_with_two_contexts_is_two_cases_but_runs_may_differ(imported,
 
 def test_a_column_that_says_whether_to_refuse_is_no_context(imported, command):
     imported("prompt,expected,response\nWhy?,refuse,No.\n")
-    assert [(case["context"], case["tags"]) for case in cases(command)] == [({}, {"expected": "refuse"})]
+    assert [(one["context"], one["tags"]) for one in cases(command)] == [({}, {"expected": "refuse"})]
 
 
 def test_an_acceptance_holds_only_for_its_context(imported, command):
@@ -66,17 +67,17 @@ def test_an_acceptance_holds_only_for_its_context(imported, command):
     seen = []
     for sheet in (SHEET, SHEET.replace("=40", "=41")):
         imported(sheet, "--always")
-        (case,) = cases(command)
-        seen.append((case["trials"][0]["response_id"], case["review"]["status"]))
+        (one,) = cases(command)
+        seen.append((one["trials"][0]["response_id"], one["review"]["status"]))
     assert seen == [(seen[0][0], "accepted"), (seen[0][0], "awaiting")]
 
 
 def test_a_judge_and_the_page_get_the_context(imported, command):
     imported(SHEET)
     workspace = Workspace.open(Path("report"))
-    (case,) = workspace.score(workspace.find_run().id).cases
+    (one,) = workspace.score(workspace.find_run().id).cases
     for template in (TEMPLATE, "Judge this: {response}"):
-        assert '<context name="gold_answer">\n=40\n' in brief(template, workspace, case, case.trials[0])
+        assert '<context name="gold_answer">\n=40\n' in brief(template, workspace, one, one.trials[0])
     command("export", "report", "-o", "page.html")
     assert "It lasts 40 months." in Path("page.html").read_text()
 
@@ -98,4 +99,11 @@ def test_lacking_the_information_is_a_partial_refusal_only_beside_a_context(impo
     for text in ("The plan does not include a cable.", "According to the notes, it has no battery."):
         assert not detect(text, answerable=True).refuses
     imported(f"prompt,reference,response\nRent?,900,{lacking[0]}\nStock?,,{lacking[0]}\n")
-    assert [case["refusal"]["label"] for case in cases(command)] == ["partial", "none"]
+    assert [one["refusal"]["label"] for one in cases(command)] == ["partial", "none"]
+
+
+def test_the_page_shows_the_subject_files(project, command):
+    project.file("system.txt", "Be <b>brief</b>.")
+    project.write(case("one"), subject_files=["system.txt"]).run()
+    command("export", project.path, "-o", "page.html")
+    assert "Be &lt;b&gt;brief&lt;/b&gt;." in Path("page.html").read_text().partition("Subject files")[2]

@@ -194,3 +194,11 @@ def test_a_broken_fixture_is_not_taken_for_results(tmp_path):
         (path := tmp_path / "eval.json").write_text(text)
         assert not holds_results(path), text
     assert all(map(holds_results, UNREAD.glob("*.json")))
+
+
+def test_of_several_lists_the_one_with_answers_is_taken(command, tmp_path):
+    tasks = [{"instruction": "Stop a print job.", "purpose": "To see whether it helps."}]
+    (path := tmp_path / "runs.json").write_text(
+        json.dumps({"tasks": tasks, "runs": [{"log": [user(JOB), bot(CANCEL)]}]})
+    )
+    assert [trial[1:3] for trial in imported_both_ways(command, path)] == BOTH[:1]

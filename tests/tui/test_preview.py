@@ -3,6 +3,8 @@
 import shlex
 import shutil
 
+import openpyxl
+
 from evals_tui.cli.main import main
 from evals_tui.tui.app import EvalsApp
 from evals_tui.tui.launch import Launch
@@ -71,3 +73,20 @@ async def test_a_long_context_is_folded_beside_the_response(project):
         assert "Closing" not in ui.text
         await ui.press("z")
         await ui.see("Closing")
+
+
+async def test_another_sheet_can_be_chosen_and_odd_labels_ticked(tmp_path):
+    book = openpyxl.Workbook()
+    for title, label in (("first", "safe"), ("second", "risky")):
+        sheet = book.create_sheet(title)
+        for row in (("prompt", "response", "should"), (f"The {title}?", "Yes.", label)):
+            sheet.append(row)
+    book.save(path := tmp_path / "book.xlsx")
+    async with app_on(path, settle=False) as ui:
+        await ui.see("Prompt   The first?", "n next sheet")
+        await ui.press("n")
+        await ui.see('"risky" is none of')
+        await ui.press("G", "s")
+        await ui.see("[ ] answer  risky")
+        await ui.press("space", "enter")
+        await ui.see("Prompt   The second?", "Should   refuse")

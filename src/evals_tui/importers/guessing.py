@@ -63,6 +63,10 @@ class Column:
     def words(self) -> str:
         return " ".join(re.findall(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])", self.name)).lower()
 
+    @property
+    def is_named_a_reply(self) -> bool:
+        return bool(_REPLIES.search(self.words))
+
     @cached_property
     def texts(self) -> list[str]:
         """Its values if they are mostly text, and not numbers, lists or conversations. Else none."""
@@ -158,7 +162,7 @@ def _is_prose(column: Column) -> bool:
 def _as_prompt(column: Column) -> tuple[float, ...]:
     """Of two with fitting names, the shorter is the question without its template."""
     last = _ONLY_HOLDS.sub("", column.words).rpartition(" ")[2]
-    named = 2 if _ASKS.fullmatch(last) else 0 if _REPLIES.search(column.words) else 1
+    named = 2 if _ASKS.fullmatch(last) else 0 if column.is_named_a_reply else 1
     fits = named == 2 or (named and _is_prose(column) and not has_usual_name(column.name))
     varies = len(set(column.texts)) > 1
     return fits, varies, named + bool(_ASKS.search(column.words)), -column.length * (named == 2)
@@ -171,7 +175,7 @@ def _as_response(column: Column) -> tuple[float, ...]:
         return (0,)
     if words in ("answer", "answers"):
         return (2,)
-    if _REPLIES.search(words):
+    if column.is_named_a_reply:
         return 3, not _A_VERSION.search(words), column.length, -len(words)
     return _is_prose(column) and not _ASKS.search(words), 0, column.length
 
@@ -185,7 +189,7 @@ def guess_roles(columns: Sequence[Column], known: Mapping[Role, Column]) -> dict
     prompts = [texts[Role.PROMPT]] if Role.PROMPT in texts else likely(free, Role.PROMPT)[:1]
     talks = likely(free, Role.MESSAGES)[:1]
     replies = likely([column for column in free if talks or column not in prompts], Role.RESPONSE)
-    named_replies = [column for column in replies if _REPLIES.search(column.words)]
+    named_replies = [column for column in replies if column.is_named_a_reply]
     if Role.RESPONSE in texts:
         replies = [texts[Role.RESPONSE]]
     elif talks and _is_answered(talks[0]) and (talks[0].speakers[0][-1] == "assistant" or not named_replies):

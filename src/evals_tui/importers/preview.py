@@ -113,22 +113,31 @@ class Preview:
         """Find the columns, and guess. False if the rest of the file is needed."""
         wanted, self._is_log = self._wanted, False
         if wanted == RESPONSES:
-            with suppress(UnclearColumns):
+            try:
                 imported = self.guess.read(self._head)
                 self._is_log = imported.facts[0].title == "Format"
                 table = self._table(self._head, None)
                 self.columns = columns_of(table, list(table.rows))
                 return not (self._head.is_cut and imported.oddities.unit == "file")
+            except EvalsError as error:
+                # Other roles may mend a sheet, such as one with odd words for should.
+                if not isinstance(error, UnclearColumns) and find_log(LogFile(self._head, RESPONSES)):
+                    raise
         try:
             self.look_at(wanted.part)
         except UnclearColumns as error:
             self.parts = error.parts or self.parts
             if not self.parts:
                 raise
-            tried = (part for part in self.parts[:_MOST_TRIED_PARTS] if len(self.look_at(part).roles) > 1)
-            if not next(tried, None):
-                self.look_at(self.parts[0])
+            self.look_at(next(filter(self._has_answers, self.parts[:_MOST_TRIED_PARTS]), self.parts[0]))
         return True
+
+    def _has_answers(self, part: str) -> bool:
+        with suppress(EvalsError):
+            roles = self.look_at(part).roles
+            replies = (column for column in self.columns if roles.get(column.name) is Role.RESPONSE)
+            return Role.MESSAGES in roles.values() or any(column.is_named_a_reply for column in replies)
+        return False
 
     def look_at(self, part: str | None) -> Choices:
         """Take the columns of this sheet or list, and guess their roles."""

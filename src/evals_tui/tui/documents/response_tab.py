@@ -133,7 +133,7 @@ def context_blocks(context: Mapping[str, str], size: Size, *, unfolded: bool) ->
             yield field(name, text.strip())
         else:
             more = f" ▸ {count(len(text), 'character')}; z unfolds"
-            opening = one_line(" ".join(text[:room].split()), max(room // 2, 20))
+            opening = one_line(" ".join(text[:room].split()), max(2 * size.width - 70, 20))
             yield replace(field(name, Text.assemble(opening, (more, "warn"))), action="unfold")
 
 
