@@ -82,7 +82,7 @@ def test_every_export_has_the_tags_and_the_cause_and_no_unsupported_interval(tag
         texts[kind] = (tagged.folder / f"out.{kind}").read_text("utf-8-sig")
         assert "baking" in texts[kind]
     for text in (texts["md"], texts["html"], texts["xml"], say("report", tagged.path)[1]):
-        for part in ("33.3%", "unchecked", "1 case, 0 resolved"):
+        for part in ("33.3%", "unchecked", "1 case among those read"):
             assert part in text.replace("\\", "")
         assert "95%" not in text
     assert not any("<b>it" in texts[kind] for kind in ("md", "html", "xml"))

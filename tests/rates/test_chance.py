@@ -185,12 +185,24 @@ def test_pairs_count_from_the_top_of_their_order_and_settle_the_chosen_rate_firs
         assert found[settled]["verdict"] == "better" and found[settled]["interval"][1] <= 0
 
 
+@pytest.mark.parametrize(("flags", "refusals"), [([], True), (["--rubric", "It is true"], False)])
+def test_the_rates_that_lead_in_a_run_lead_in_its_comparison(tmp_path, flags, refusals):
+    sheet, bundle = tmp_path / "plain.csv", tmp_path / "bundle"
+    for label in ("old", "new"):
+        sheet.write_text(f"prompt,response\nWhy?,It is {label}.\n")
+        succeed("import", sheet, "--bundle", bundle, "--label", label, *flags)
+    for arguments in (["rates", bundle], ["compare", f"{bundle}@old", bundle]):
+        said = succeed(*arguments).out.lower()
+        assert ("wrong responses" in said, "refusals" in said) == (True, refusals)
+
+
 def test_pairs_that_agree_show_that_any_change_is_small(imported):
     old, new = imported("old", [YES] * 200), imported("new", anew([YES] * 200))
     read = numbers(pairs(old, new, "--count", 120))
     for run in (old, new):
         judge(run, truly, read)
     assert "any change is smaller than 8 points (by 60 pairs read)" in succeed("compare", old, new).out
+    assert "You can stop here" in succeed("next", old.split("@")[0], "--against", "old", "--json").err
 
 
 def test_trials_that_repeat_themselves_are_not_taken_for_separate_draws(imported):

@@ -27,7 +27,7 @@ async def test_pairs_are_shuffled_and_settle_the_comparison(tmp_path):
         await ui.press("5")
         await ui.see("Unchecked.")
         await ui.press("p")
-        await ui.see("about 10 pairs would")
+        await ui.see("From here, about 10 pairs would", "cannot help")
         assert "-model" not in ui.text and not any(style.underline for style in ui.styles_of("cannot help"))
         assert {await read_pair(ui) for _ in range(7)} == {True, False}
         await ui.see("SETTLED", "False refusals fell by 100.0 points")

@@ -107,6 +107,7 @@ async def test_a_second_press_that_turns_out_to_be_a_held_key_accepts_nothing(pr
         await asyncio.sleep(0.3)
         await ui.settled()
         assert verdicts(project, "two") == []
+        assert any("held down" in each.message for each in ui.app._notifications)
 
         ui.app.guard.pressed_at = asyncio.get_running_loop().time() - 0.5
         ui.burst("a")

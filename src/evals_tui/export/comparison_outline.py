@@ -144,8 +144,10 @@ def _checks(compared: Compared, medium: Medium) -> Iterator[Line]:
 
 def _worth_saying(report: ComparisonReport) -> list[RateChange]:
     """The rates that lead, and any other that shows something which those don't."""
-    shown = {change.verdict for change in report.changes.found if change.leads} | {Finding.UNCLEAR}
-    return [change for change in report.changes.found if change.leads or change.verdict not in shown]
+    shown = {change.verdict for change in report.leading} | {Finding.UNCLEAR}
+    return [
+        change for change in report.changes.found if change in report.leading or change.verdict not in shown
+    ]
 
 
 def _answers(report: ComparisonReport) -> Iterator[Line]:
@@ -225,9 +227,8 @@ def _runs(report: ComparisonReport) -> Section:
 def _rates(report: ComparisonReport) -> Section:
     overall: dict[str, dict[str, Estimate]] = {}
     for when, run in report.runs.items():
-        for key, estimate in run.estimates.items():
-            if not (change := report.changes.root[key]) or change.leads:
-                overall.setdefault(estimate.title, {})[when] = estimate
+        for estimate in run.estimates:
+            overall.setdefault(estimate.title, {})[when] = estimate
     return Section("Each run's rates, over the cases that both tried", [Rates(overall)] if overall else [])
 
 

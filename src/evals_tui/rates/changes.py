@@ -58,8 +58,6 @@ class RateChange(Model):
     """Why people's verdicts speak against the guess."""
     sentence: str
     title: Annotated[str, _NOT_IN_JSON]
-    leads: Annotated[bool, _NOT_IN_JSON] = True
-    """It says something about this work even when it is unclear."""
     to_go: Annotated[str, _NOT_IN_JSON] = ""
     """A clause on the pairs that would settle it. It is empty once it is settled, or none is left to read."""
 

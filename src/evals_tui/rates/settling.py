@@ -92,8 +92,7 @@ class ComparedCases:
         sentence = settled_sentence("Failures", found, f"{levels}, by the checks of {count(cases, 'case')}")
         if not self.any_failed:
             sentence = f"Failures: none in either run, by the checks of {count(cases, 'case')}."
-        checks = self.any_failed or any(start.fixture_path for start in self.starts)
-        return _change("Failures", found, Basis.CENSUS, cases, sentence).model_copy(update={"leads": checks})
+        return _change("Failures", found, Basis.CENSUS, cases, sentence)
 
 
 class ComparedRate:
@@ -118,10 +117,6 @@ class ComparedRate:
     def _odds(self) -> int:
         return ODDS if self.measure is self._compared.chosen else _STRICTER * ODDS
 
-    def change(self) -> RateChange:
-        leads = self.measure is not WRONG or self._compared.wrong_leads or self._compared.chosen is WRONG
-        return self._firmest_change(leads).model_copy(update={"leads": leads})
-
     def by_people(self) -> RateChange | None:
         """What people's verdicts tell, on the basis that tells most. None if they are too few."""
         title, cases = self.measure.title, len(self.cases)
@@ -134,13 +129,14 @@ class ComparedRate:
         found, grounds = min(samples, key=lambda each: (not each[0].clear, max(map(abs, each[0].interval))))
         return _change(title, found, Basis.SAMPLE, cases, settled_sentence(title, found, grounds))
 
-    def _firmest_change(self, leads: bool) -> RateChange:
+    def change(self) -> RateChange:
+        """On the firmest basis that there is."""
         if not (change := self.by_people()):
-            return self._guess(leads)
+            return self._guess()
         if change.basis is Basis.CENSUS or change.verdict is not Finding.UNCLEAR:
             return change
         # A sample that is too small to tell must not hide a rise that nothing speaks against.
-        if (guess := self._guess(leads)).verdict is Finding.WORSE:
+        if (guess := self._guess()).verdict is Finding.WORSE:
             return guess
         if max(map(abs, change.interval)) <= NARROW or not guess.to_go:
             return change
@@ -234,7 +230,7 @@ class ComparedRate:
                 trials[place] = trial._replace(flagged=flagged)
         return trials
 
-    def _guess(self, leads: bool) -> RateChange:
+    def _guess(self) -> RateChange:
         """Verdicts are no part of it, or the run that people read more closely would look worse."""
         cases = [case for sides in self.cases if all(case := Trials(*map(self._flags, sides)))]
         found = difference([case.counts(lambda trial: trial.flagged) for case in cases], self._compared.level)
@@ -246,8 +242,9 @@ class ComparedRate:
             sentence = f"{title} can't have changed: both runs gave the same responses."
         found = found._replace(verdict=Finding.UNCLEAR) if doubt else found
         change = _change(title, found, Basis.DETECTOR, len(cases), sentence)
-        # Where the wrong rate doesn't lead, its doubts and its language are those of the refusal rates.
-        change = change.model_copy(update={"doubt": doubt if leads else None, "to_go": to_go})
+        if self.measure is WRONG and not (self._compared.wrong_leads or self._compared.chosen is WRONG):
+            doubt = None  # The work is about refusals, and those rates raise the same doubts.
+        change = change.model_copy(update={"doubt": doubt, "to_go": to_go})
         languages = () if self.measure is WRONG else (s.unreadable_language for s in self._surveys)
         language = next(filter(None, languages), None)
         return _unless(language and f"the detector can't read {language}, so it takes pairs", change)

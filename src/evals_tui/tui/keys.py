@@ -17,6 +17,7 @@ _LOOK_SECONDS = 0.6
 _PAUSE_IN_TEXT_SECONDS = 1.5
 _HINT_SECONDS = 5.0
 _CAPS_LOCK = "Caps Lock seems to be on. Capitals do nothing until you type a small letter."
+_HELD = "That key seemed to be held down, so it counted only once. Press it again if you meant to."
 _LAYOUT = "The keys are Latin letters. Switch your keyboard's layout; notes can be in any script."
 
 
@@ -93,10 +94,14 @@ class KeyGuard:
         elif text.isupper() and text not in (bound := self._app.screen.active_bindings):
             self._caps_lock |= text.lower() in bound
         hint = _LAYOUT if not text.isascii() else _CAPS_LOCK if self._caps_lock and text.isalpha() else None
-        if hint and self.pressed_at - self._hinted_at.get(hint, -math.inf) > _HINT_SECONDS:
+        if hint:
+            self._hint(hint)
+        return hint is not None
+
+    def _hint(self, hint: str) -> None:
+        if self.pressed_at - self._hinted_at.get(hint, -math.inf) > _HINT_SECONDS:
             self._hinted_at[hint] = self.pressed_at
             self._app.notify(hint, severity="warning", timeout=_HINT_SECONDS)
-        return hint is not None
 
     def typed_blind(self, *, stray: bool) -> None:
         """The last key was a printable one, and no response was shown. A `stray` one has no binding."""
@@ -121,6 +126,8 @@ class KeyGuard:
             act()
         elif self._gap >= _REPEAT_SECONDS:
             self._waiting = (self._app.set_timer(_REPEAT_SECONDS, lambda: self._settle(go_ahead=True)), act)
+        else:  # A busy machine or a slow link can bring separate presses together, too.
+            self._hint(_HELD)
 
     def _settle(self, *, go_ahead: bool) -> None:
         if self._waiting:

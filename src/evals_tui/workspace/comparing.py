@@ -1,6 +1,6 @@
 """What `compare` says of two runs, in the shape of its JSON. A key, once there, stays."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import AwareDatetime, Field
@@ -10,8 +10,9 @@ from evals_tui.bundle.records.trial import Outcome
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.base import Model
 from evals_tui.pausing import pause_if_asked
-from evals_tui.rates.changes import Changes, Finding
-from evals_tui.rates.estimates import Estimate, estimates_of, surveys_of
+from evals_tui.rates.changes import Changes, Finding, RateChange
+from evals_tui.rates.estimates import Estimate, Survey, estimates_of, surveys_of
+from evals_tui.rates.leading import leading_rates
 from evals_tui.rates.refusal_rates import Rates, refusal_rates
 from evals_tui.report.case_changes import ComparedCase, compare_cases, compare_checks, is_wrong, shared_cases
 from evals_tui.report.rate_gate import MOST_LEFT_OUT, Gate
@@ -54,7 +55,8 @@ class ComparedRun(Model):
     """This, `wrong_rate` and `usage` cover the cases that both runs tried."""
     wrong_rate: Estimate | None
     usage: UsageTotals | None
-    estimates: dict[str, Estimate] = Field(exclude=True)
+    estimates: list[Estimate] = Field(exclude=True)
+    """Of the rates that lead."""
 
 
 class ComparisonReport(Model):
@@ -74,6 +76,8 @@ class ComparisonReport(Model):
     risk_signals: list[RiskSignal]
     """Each `fixture_weakened` between the two runs, or else of the later one."""
     warnings: list[str]
+    leading: list[RateChange] = Field(exclude=True)
+    """The changes that say something about this work even when they are unclear."""
     may_be_chance: bool = Field(exclude=True)
     """Chance could explain `broke` and `mended`."""
     obstacle: str | None = Field(exclude=True)
@@ -121,11 +125,19 @@ def compare_runs(
     checks, unfit = compare_checks(shared, later), _why_unfit(earlier, later)
     obstacle = obstacle_between(earlier, later)
     changes = compared.changes(obstacle)
+    old, new = [both.before for both in shared], [both.after for both in shared]
+    old_rates, new_rates = surveys_of(old, before_run.start), surveys_of(new, after_run.start)
+    measures = {compared.chosen, *leading_rates(old_rates, old), *leading_rates(new_rates, new)}
+    leading = {measure.key for measure in measures}
+    has_checks = compared.any_failed or any(start.fixture_path for start in compared.starts)
+    # Under cases that plainly broke or were mended, "no clear change in failures" would only confuse.
+    if has_checks and (checks.may_be_chance or not (checks.broke or checks.mended)):
+        leading.add("failure")
     risks = lost_between(before_run, after_run) or weakened(after_run, runs_of_its_fixture(after, after_run))
     weaker = [f"fixture_weakened: {risk.detail}." for risk in risks[:_MOST_RISKS]]
     return ComparisonReport(
-        before=_run(earlier, [both.before for both in shared]),
-        after=_run(later, [both.after for both in shared]),
+        before=_run(earlier, old, old_rates, measures),
+        after=_run(later, new, new_rates, measures),
         changes=changes,
         fixed=found.fixed,
         still_wrong=found.still_wrong,
@@ -137,6 +149,7 @@ def compare_runs(
         subject_diff=subject_diff(before, before_run, after, after_run),
         risk_signals=risks,
         warnings=list(dict.fromkeys(map(storable, (*_warnings(earlier, later), *weaker)))),
+        leading=[change for key, change in changes.root.items() if change and key in leading],
         may_be_chance=checks.may_be_chance,
         obstacle=obstacle,
         fails_any_gate=bool(unfit) or not changes.found,
@@ -213,8 +226,13 @@ def _picked_for_being_wrong(before: RunScore, after: RunScore) -> bool:
     return named <= wrong and any(case.responses and case.name not in wrong for case in before.cases)
 
 
-def _run(score: RunScore, shared: Sequence[CaseScore]) -> ComparedRun:
-    run, surveys = score.run, surveys_of(shared, score.run.start)
+def _run(
+    score: RunScore,
+    shared: Sequence[CaseScore],
+    surveys: Mapping[Measure, Survey],
+    leading: Collection[Measure],
+) -> ComparedRun:
+    run = score.run
     return ComparedRun(
         skill=run.start.skill,
         run_id=storable(run.id),
@@ -224,7 +242,7 @@ def _run(score: RunScore, shared: Sequence[CaseScore]) -> ComparedRun:
         refusal_rates=refusal_rates(surveys),
         wrong_rate=surveys[WRONG].estimate,
         usage=run_usage(shared),
-        estimates={measure.key: estimate for measure, estimate in estimates_of(surveys).items()},
+        estimates=[estimate for measure, estimate in estimates_of(surveys).items() if measure in leading],
     )
 
 

@@ -70,7 +70,7 @@ def main(arguments: Namespace) -> int:
 
 
 def _suggest_pairs(report: ComparisonReport, bundle: Path, rate: Measure | None) -> None:
-    if not report.obstacle and any(change.to_go for change in report.changes.found if change.leads):
+    if not report.obstacle and any(change.to_go for change in report.leading):
         runs = "--run", report.after.run_id, "--against", report.before.run_id
         command = shlex.join(["next", str(bundle), *runs, *(("--rate", rate.key) if rate else ())])
         say((one_line(f"To read pairs, press 5 and p in the app, or use: evals-tui {command}"), "dim"))

@@ -51,8 +51,11 @@ def main(arguments: Namespace) -> int:
     if arguments.against is not None:
         pairing = Pairing(workspace, workspace.find_run(arguments.against).id, score.run.id, arguments.rate)
         rate = pairing.rate(workspace)
-        if not arguments.json:
-            say(rate.change().sentence, "\n")
+        change = rate.change()
+        if not change.to_go:
+            note(f"You can stop here. {change.sentence}")
+        elif not arguments.json:  # The detector's guess stays out of sight, as in the app.
+            say(f"From here, {change.to_go}.", "\n")
         entries = (entry for pair in to_read(rate, reviewer) for entry in unjudged(pair, reviewer))
     elif not (arguments.spot_check or arguments.rate):
         entries = to_review(workspace, score, reviewer)
