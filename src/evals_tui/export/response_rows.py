@@ -6,6 +6,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from evals_tui.bundle.records.amendments import RightToDo
 from evals_tui.bundle.records.trial import CallRecord, Outcome, Output
 from evals_tui.bundle.records.verdict import Stance, VerdictRecord
 from evals_tui.fixture.base import Model
@@ -34,7 +35,10 @@ _ESCAPED = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x20
 class ResponseRow(Model):
     case: str
     prompt: str | None
-    should: Should | None
+    should: RightToDo | Should | None
+    """After any correction."""
+    corrected_from: str | None
+    """The fixture's own `should`, or `unset`, where a correction has taken effect."""
     response: str
     verdicts: list[VerdictReport]
     """The verdicts that were not replaced or taken back."""
@@ -74,7 +78,8 @@ def _rows(exported: ReportedRun, text: Callable[[Output], str]) -> Iterator[Resp
             yield ResponseRow(
                 case=case.name,
                 prompt=case.case.prompt or case.case.stdin,
-                should=case.review.should,
+                should=case.corrected or case.review.should,
+                corrected_from=case.corrected and (score.run.fixture.review_of(case.case).should or "unset"),
                 response=text(response.trials[0].response_text),
                 verdicts=verdict_reports(response.verdicts),
                 outcome=Outcome.FAIL if response.failed else Outcome.PASS,
@@ -109,6 +114,8 @@ def responses_csv(exported: ReportedRun) -> str:
     spread["context"] = tuple(f"context:{name}" for name in dict.fromkeys(contexts))
     if not any(trial.transcript for case in exported.score.cases for trial in case.trials):
         spread |= {"tool_calls": (), "usage": ()}
+    if not any(case.corrected for case in exported.score.cases):
+        spread["corrected_from"] = ()
     columns = [column for key in ResponseRow.model_fields for column in spread.get(key, [key])]
     used = Counter(name for case in exported.score.cases for name in case.case.tags)
     tag_columns = {name: f"tag:{one_line(name)}" for name, _ in used.most_common(_MOST_TAG_COLUMNS)}

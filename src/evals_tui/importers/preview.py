@@ -159,6 +159,8 @@ class Preview:
             if role in wanted.named and role in known
         }
         roles = guess_roles([column for column in self.columns if column.name not in roles], known) | roles
+        if Role.RESPONSE in known and known[Role.RESPONSE].name in roles:  # It may be one model's of several.
+            roles |= {table.names[place]: Role.RESPONSE for place in wanted.model_columns(table.names)}
         if part == ALL_LISTS and self.parts:
             says_should = all(plain(name.rpartition("/")[2]) in SHOULD_WORDS for name in self.parts[1:])
             few = len(self.parts) <= _MOST_TRIED_PARTS  # Such lists may each be a model's.

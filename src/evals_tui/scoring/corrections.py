@@ -34,6 +34,12 @@ class Correction(NamedTuple):
         return max(self.own.reviewers - len({person(record.reviewer) for record in self.records}), 0)
 
     @property
+    def _deciding(self) -> list[CorrectionRecord]:
+        """Those that it took to give it effect. After a merge, one person may have made it twice."""
+        people = [*dict.fromkeys(person(record.reviewer) for record in self.records)][: self.own.reviewers]
+        return [next(r for r in self.records if person(r.reviewer) == each) for each in people]
+
+    @property
     def state(self) -> str:
         return "disputed" if self.disputed else "pending" if self.lacking else "applied"
 
@@ -54,10 +60,8 @@ class Correction(NamedTuple):
     @property
     def summary(self) -> str:
         """`corrected from answer to either`, or why it has no effect yet."""
-        own, said = (
-            self.own.should or "unset",
-            " or ".join(dict.fromkeys(r.should or "" for r in self.records)),
-        )
+        own = self.own.should or "unset"
+        said = " or ".join(dict.fromkeys(record.should or "" for record in self.records))
         if self.disputed:
             return f"people disagree ({said}), so it stays {own}"
         needs = f"stays {own} until {count(self.lacking, 'more person says', 'more people say')} {said}"
@@ -67,10 +71,7 @@ class Correction(NamedTuple):
         """The response as it stands under the correction, which may call for a review and spares none."""
         if not self.should:
             return response
-        came_before = any(
-            run.start.at <= record.at or response.id in record.responses
-            for record in self.records[: self.own.reviewers]
-        )
+        came_before = any(run.start.at <= each.at or response.id in each.responses for each in self._deciding)
         holding = tuple(record for record in response.verdicts if self._holds(record, response))
         lapsed = (*response.lapsed, "should") if holding != response.verdicts else response.lapsed
         held = came_before and response.opposes(self.own.should)
@@ -94,6 +95,7 @@ def asks(run: Run, case: Case) -> str:
 
 
 def call(run: Run, case: Case) -> str:
+    """What finds a renamed case among several that ask the same."""
     name = case.name if run.twins(case.name) else ""
     return _hash(case.command, run.fixture.setup_of(case).question, name)
 

@@ -126,13 +126,21 @@ def _verify_export(bundle: Bundle, broken: list[str]) -> Verification:
 def _disagreements(stated: _Stated, score: RunScore) -> Iterator[str]:
     says = stated.facts()
     gives = _Stated.model_validate(build_report(score, "", ()), from_attributes=True).facts()
-    for item in score.remediation if stated.corrections is None else ():
-        if item.state is State.RESOLVED and any(note.stance is Stance.UNDECIDED for note in item.notes):
-            key = f"the remediation of {SHAPES.identifier(item.case)}"
-            says[key] = gives[key]  # Earlier releases left a question open after it was answered.
+    excused = set(_left_open(score)) if stated.corrections is None else set()
     for key in says | gives:
-        if (said := says.get(key, "none")) != (given := gives.get(key, "none")):
+        said, given = says.get(key, "none"), gives.get(key, "none")
+        if said != given and (key, said, given) not in excused:
             yield f"{REPORT}: gives {key} as {said}; the records give {given}"
+
+
+def _left_open(score: RunScore) -> Iterator[tuple[str, str, str]]:
+    """Releases before 1.2 left an answered question open. Each fact, as they gave it and as it is today."""
+    for item in score.remediation:
+        if item.state is State.RESOLVED and any(note.stance is Stance.UNDECIDED for note in item.notes):
+            name = SHAPES.identifier(item.case)
+            yield from ((f"the remediation of {name}", was, "resolved") for was in ("open", "recheck"))
+            yield f"the review of {name}", "awaiting", "not_needed"
+            yield from ((key, "USABLE_WITH_GAPS", "READY") for key in ("readiness", "review_readiness"))
 
 
 def _damage(workspace: Workspace) -> list[str]:

@@ -11,7 +11,7 @@ from evals_tui.responses.transcripts import values
 
 _USUAL_NAME = re.compile(
     r"(?:retrieved|retrieval|reference|source|gold|groundtruth)?(?:contexts?|passages?|documents|chunks)"
-    r"|contextstring|evidence|references?|groundtruths?|gold|ideal|expected"
+    r"|contextstring|evidence|references?|refs|solution|groundtruths?|gold|ideal|expected"
     r"|(?:reference|ref|gold|golden|ideal|correct|expected|true|groundtruth|target|best|gt)"
     r"(?:answer|output|response|completion|result|solution|text)s?"
 )

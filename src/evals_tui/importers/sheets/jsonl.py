@@ -20,6 +20,7 @@ from evals_tui.importers.sheets.rows import SheetRow, Table, check_row_count, po
 from evals_tui.workspace.recorded import NoResponse
 
 _BETWEEN_ITEMS = re.compile(r"[\s,]*+")
+_DIGIT = re.compile(r"\d")
 SHEET_JSON = PrintedJson(NoResponse, unique_keys=True)
 """In a sheet, NaN spoils one cell and not the file."""
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
@@ -88,8 +89,13 @@ def _wrapped(
 ) -> tuple[list[Any], list[Fact]] | None:
     """The rows inside a file that is one object, unless that object is itself the only row."""
     lists = dict(_lists(document, ""))
-    headers = {name: _keys(values, wanted) for name, values in lists.items()}
     found = wanted.matches(_keys([document], wanted))
+    by_id = len(document) > 1 and all(
+        isinstance(row, dict) and _DIGIT.search(id) for id, row in document.items()
+    )
+    if by_id and not (lists or found):  # Such as {"0": {...}, "1": {...}}.
+        return list(document.values()), []
+    headers = {name: _keys(values, wanted) for name, values in lists.items()}
     in_lists = [len(wanted.lacking(wanted.matches(keys))) for keys in headers.values()]
     may_be_row = one_line and wanted.part is None and not _ROLES_OF_A_ROW.isdisjoint(found)
     # The turns of a conversation are no rows, and nor are the tools beside them.

@@ -16,6 +16,7 @@ _MARKS = ("response_id", "run_id", "review_status", "refusal_score")
 _BOOKKEEPING = (
     *_MARKS,
     *("outcome", "problems", "trials", "refusal", "case_outcome", "remediation", "readiness", "warnings"),
+    "corrected_from",
     *("verdicts", "missed", "cause", "tool_calls", "usage", "input_tokens", "output_tokens", "cost_usd"),
 )
 
@@ -35,7 +36,8 @@ def _exact_places(table: Table) -> list[int]:
 
 
 def as_written(table: Table) -> Table:
-    """The table with each cell as it was before the export made it safe for a spreadsheet."""
+    """The table with each cell as it was before a correction, or a guard for spreadsheets, changed it."""
+    table = replace(table, rows=_uncorrected(table))
     if table.place_of("verdicts") is not None:  # JSONL needs no guards.
         return table
     notes, exact = table.places.get(Role.NOTE, -1), _exact_places(table)
@@ -49,6 +51,17 @@ def as_written(table: Table) -> Table:
             yield SheetRow(line, restored)
 
     return replace(table, rows=rows())
+
+
+def _uncorrected(table: Table) -> Iterator[SheetRow]:
+    """A correction's new `should`, taken without its record, would pass responses that await review."""
+    should = table.place_of("should")
+    for row in table.rows:
+        if should is not None and (own := table.cell(row, "corrected_from")):
+            table.oddities.add("should was corrected in its bundle, and is taken as it was before", row.line)
+            yield SheetRow(row.line, {**row.cells, should: "" if own == "unset" else own})
+        else:
+            yield row
 
 
 def missed_by(reviewer: str, table: Table, row: SheetRow) -> tuple[str, ...]:

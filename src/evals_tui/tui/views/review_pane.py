@@ -154,10 +154,10 @@ def _why(target: Target, reasons: tuple[Reason, ...], said: NewVerdict | None) -
 def verdict_keys(width: int, *, about_refusals: bool) -> list[Text]:
     verdicts = [each for each in VERDICT_KEYS if about_refusals or each not in ABOUT_REFUSING]
     hints = [key_hint(VERDICT_KEYS[verdict], spaced(verdict)) for verdict in verdicts]
-    hints += [key_hint("=", "correct should")] if about_refusals else []
-    if len(lines := flow(hints, width)) == 1:
+    hints += [key_hint("=", "mislabelled")] if about_refusals else []
+    columns = (19, 18, 14, 13)
+    if len(lines := flow(hints, width)) == 1 or width < sum(columns):
         return lines
-    columns = (19, 18, 14, 16)[: 4 if width >= 67 else 3]  # What has no room is in the help.
     return [Text.assemble(*map(cell, row, columns)) for row in (hints[::2], hints[1::2])]
 
 
