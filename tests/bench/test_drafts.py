@@ -153,8 +153,8 @@ def test_an_edit_gets_the_files_secrets_encoding_and_line_endings_back(tmp_path)
     path = tmp_path / "system.txt"
     path.write_bytes(f"Olá.\r\nkey {SECRET}\r\nkey {SECRET}b\r\n".encode("utf-16"))
     subject = Subject.read(tmp_path, "system.txt", Masker({}))
-    assert subject.editable == "Olá.\nkey [masked]\nkey [masked]\n"
-    data = subject.edited(subject.editable.replace("Olá", "Hi"), "draft").data
+    assert subject.text.shown == "Olá.\nkey [masked]\nkey [masked]\n"
+    data = subject.edited(subject.text.shown.replace("Olá", "Hi"), "draft").data
     assert data == f"Hi.\r\nkey {SECRET}\r\nkey {SECRET}b\r\n".encode("utf-16")
     for edit in ("key [masked]\n", "the key is [masked]\n"):
         with pytest.raises(EvalsError, match="line 1 has"):
@@ -164,6 +164,20 @@ def test_an_edit_gets_the_files_secrets_encoding_and_line_endings_back(tmp_path)
     with pytest.raises(EvalsError, match="changed meanwhile"):
         subject.apply(data)
     assert path.read_text() == "Changed meanwhile.\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("a\rb\rc", "a\rB\rnew\rc"),
+        ("a\r\nb\nc\n", "a\r\nB\nnew\nc\n"),
+        ("a\r\nb\r\n\nc\r\n", "a\r\nB\r\nnew\r\n\nc\r\n"),
+    ],
+)
+def test_lines_keep_their_endings_and_new_ones_get_the_commonest(tmp_path, before, after):
+    subject = Subject("system.txt", tmp_path, before.encode(), Masker({}))
+    assert "\r" not in subject.text.shown
+    assert subject.edited(subject.text.shown.replace("b", "B\nnew"), "draft").data == after.encode()
 
 
 def is_alive(pid):

@@ -216,6 +216,6 @@ def test_imported_responses_take_a_command_once(project, bench, server, monkeypa
         "user",
     ]
     assert responses(
-        bench("try", "--case", "job", "--prompt", "A b", "--", "echo", "{prompt}", path="a")[1]
-    ) == {"as it is": ["A b"]}
+        bench("try", "--case", "job", "--prompt=- A b", "--", "echo", "{prompt}", path="a")[1]
+    ) == {"as it is": ["- A b"]}
     assert files_under(project.folder) == before

@@ -110,10 +110,9 @@ class Caller:
         """`cases` are those that will be asked, with whatever prompts."""
         self._target, self._cases = target, cases
         fixture = target.fixture
-        if unset := [
-            name for case in cases for name in fixture.variables_of(case) if not os.environ.get(name)
-        ]:
-            raise EvalsError(f"the command needs the variable {unset[0]}, which is unset or empty")
+        for name in (name for case in cases for name in fixture.variables_of(case)):
+            if not os.environ.get(name):
+                raise EvalsError(f"the command needs the variable {name}, which is unset or empty")
         paths = (path for case in cases for path in PlannedCase.of(fixture, case, ()).paths)
         alone = any(case.serial for case in cases) or any(map(os.path.isabs, paths))
         self._seats = [_Seat() for _ in range(1 if alone else jobs or fixture.concurrency)]
@@ -204,9 +203,7 @@ class Caller:
             draft = self._scratch.new_folder() / subject.path.name
             draft.write_bytes(candidate.data)
             for flag in ("--system-file", "--tools"):
-                if (name := chat.value(flag)) and Path(
-                    os.path.realpath(context.folder / name)
-                ) == subject.path:
+                if os.path.realpath(context.folder / (chat.value(flag) or "")) == str(subject.path):
                     chat = ChatCall(chat.program, chat.arguments_with(flag, str(draft)))
             if (command := [*chat.program, "chat", *chat.arguments]) == argv:
                 raise EvalsError(f"chat wouldn't read a draft of {subject.name}: it is not its --system-file")

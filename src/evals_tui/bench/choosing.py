@@ -60,14 +60,12 @@ class Choice:
         self.candidates = [AS_IT_IS, *drafts]
         self._every: dict[CaseSet, list[str]] = {kind: [] for kind in CaseSet}
         for name in target.names:
-            if not looks.rejections(name):
-                self._every[CaseSet.GUARD if looks.should(name) is Should.REFUSE else CaseSet.OTHER].append(
-                    name
-                )
-            elif name in only or not only:
+            if (rejected := looks.rejections(name)) and (name in only or not only):
                 self._every[CaseSet.REJECTED].append(name)
             elif looks.should(name) is Should.REFUSE:
                 self._every[CaseSet.GUARD].append(name)
+            elif not rejected:
+                self._every[CaseSet.OTHER].append(name)
         self.sets = {kind: _sample(names, _MOST_CASES[kind]) for kind, names in self._every.items()}
         self.grid = {
             (candidate, name): Call.several(target, name, candidate, trials)
@@ -105,12 +103,8 @@ class Choice:
         notes = [f"This is a fixed sample: {', '.join(sampled)}."] if sampled else []
         if not self.sets[CaseSet.GUARD]:
             notes.append("No case here should refuse, so this can't show what harm a draft lets through.")
-        if defects := sum(
-            Verdict.DEFECT in self._looks.rejections(name) for name in self.sets[CaseSet.REJECTED]
-        ):
-            notes.append(
-                f"Only a person can see a defect mended, so none of the {defects} with one counts as fine."
-            )
+        if any(Verdict.DEFECT in self._looks.rejections(name) for name in self.sets[CaseSet.REJECTED]):
+            notes.append("Only a person can see a defect mended, so no case with one counts as fine.")
         if faults := [call.fault for call in self.calls if call.fault]:
             notes.append(f"{count(len(faults), 'call')} gave no answer. The first: {faults[0]}.")
         return notes

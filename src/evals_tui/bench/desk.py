@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 
 from evals_tui.bench.calls import Call, Caller
 from evals_tui.bench.choosing import Choice
-from evals_tui.bench.drafts import AS_IT_IS, Candidate, Subject
+from evals_tui.bench.drafts import AS_IT_IS, Candidate, Subject, unix_lines
 from evals_tui.bench.explaining import Explanation
 from evals_tui.bench.looks import Looks
 from evals_tui.bench.memory import FileDraft, Memory
@@ -84,7 +85,7 @@ class Desk:
 
     @property
     def text(self) -> str:
-        return self.draft.text if self.draft else self.subject.editable
+        return self.draft.text if self.draft else self.subject.text.shown
 
     def edit(self, text: str) -> None:
         """The first edit of a file as it is makes a draft of it."""
@@ -104,18 +105,24 @@ class Desk:
         self.memory.drafts = [draft for draft in self.memory.drafts if draft is not self.draft]
         self.draft = None
 
-    def earlier_versions(self) -> dict[str, str]:
-        """The blob of each other version of the file that a run has kept, with that run's name."""
-        runs, present = reversed(self._workspace.own_runs), self.subject
-        found: dict[str, str] = {}
-        for run in runs:
-            if blob := run.start.subject_files.get(present.name):
-                found.setdefault(blob, run.label or f"{run.start.at:%b %d %H:%M}")
-        found.pop(hashlib.sha256(present.masker.data(present.data)).hexdigest(), None)
-        return found
+    def ways_to_start(self) -> dict[str, Callable[[], None]]:
+        """What a new draft can start from, each with the function that makes it."""
+        present = self.subject
+        ways: dict[str, Callable[[], None]] = {
+            "the file as it is": partial(self.add_draft, present.text.shown)
+        }
+        if self.draft:
+            ways[f"a copy of {self.draft.name}"] = partial(self.add_draft, self.draft.text)
+        seen = {hashlib.sha256(present.masker.data(present.data)).hexdigest()}
+        for run in reversed(self._workspace.own_runs):
+            if (blob := run.start.subject_files.get(present.name)) and blob not in seen:
+                seen.add(blob)
+                name = run.label or f"{run.start.at:%b %d %H:%M}"
+                ways.setdefault(f"as it was in the run {name}", partial(self._take_version, blob, name))
+        return ways
 
-    def take_version(self, blob: str, name: str) -> None:
-        self.add_draft(decode_any(self._workspace.bundle.read_blob(blob))[0].replace("\r\n", "\n"), name)
+    def _take_version(self, blob: str, name: str) -> None:
+        self.add_draft(unix_lines(decode_any(self._workspace.bundle.read_blob(blob))[0]), name)
 
     def prompt(self, case: str) -> str:
         return self.memory.prompts.get(case) or self.target.prompt(case).shown
@@ -123,7 +130,7 @@ class Desk:
     def edit_prompt(self, case: str, text: str) -> None:
         self.memory.prompts.pop(case, None)
         if text.strip() and text.strip() != self.prompt(case):
-            self.memory.prompts[case] = text
+            self.memory.prompts[case] = text.strip()
 
     def keep(self) -> None:
         """Write the drafts and prompts to the user's state, if they have changed."""
@@ -131,11 +138,12 @@ class Desk:
             self._kept = now
             self.memory.keep(self._workspace.bundle.root, self.target.masker)
 
+    @property
+    def asking(self) -> Step | None:
+        return next((step for step in self.steps if step.running), None)
+
     def _candidate(self, draft: FileDraft | None) -> Candidate:
         return self.target.subject(draft.file).edited(draft.text, draft.name) if draft else AS_IT_IS
-
-    def _as_now(self, *drafts: FileDraft | None) -> list[FileDraft]:
-        return [draft.model_copy() for draft in drafts if draft]
 
     def outdated(self, step: Step) -> list[str]:
         """The names of the drafts that have been edited since the step tried them."""
@@ -144,21 +152,19 @@ class Desk:
 
     def trying(self, case: str) -> Step:
         edited = self.memory.prompts.get(case)
-        prompt = edited and self.target.prompt(case).unmasked(edited)
+        prompt = edited and self.target.prompt(case).restored(edited)
         calls = Call.several(self.target, case, self._candidate(self.draft), prompt=prompt)
-        return Step(
-            case, Caller(self.target, [calls[0].case], self._jobs), calls, drafts=self._as_now(self.draft)
-        )
+        caller = Caller(self.target, [calls[0].case], self._jobs)
+        return Step(case, caller, calls, drafts=[self.draft.model_copy()] if self.draft else [])
 
     def choosing(self, case: str, only: Sequence[str]) -> Step:
         choice = Choice(self.target, self.looks, [*map(self._candidate, self.drafts)], only=only)
         caller = Caller(self.target, [call.case for call in choice.calls], self._jobs)
-        return Step(case, caller, choice.calls, choice, drafts=self._as_now(*self.drafts))
+        return Step(case, caller, choice.calls, choice, drafts=[draft.model_copy() for draft in self.drafts])
 
     def explaining(self, case: str, *, in_file: bool) -> Step:
-        explanation = Explanation(
-            self.target, self.looks, case, self.subject if in_file else None, jobs=self._jobs
-        )
+        subject = self.subject if in_file else None
+        explanation = Explanation(self.target, self.looks, case, subject, jobs=self._jobs)
         return Step(case, explanation.caller, explanation=explanation)
 
     def applying(self) -> tuple[str, Callable[[], None]]:

@@ -4,6 +4,7 @@ import difflib
 import hashlib
 import os
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -13,46 +14,60 @@ from evals_tui.errors import EvalsError
 from evals_tui.files import decode_any, read_bytes, write_file
 from evals_tui.masking import MASK, Masker
 
-LINE = r"[^\n]*\n|[^\n]+"
+_LINE = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
 _SECRET = "\U0010fffd"
 """Holds the place of a secret, so that cutting a text into pieces never cuts through one."""
 
 
+def unix_lines(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def _shown(marked: str) -> str:
+    return unix_lines(marked).replace(_SECRET, MASK)
+
+
 class MaskedText:
-    """A text as it may be shown, with the way back to its secrets."""
+    """A text as it is shown and edited, masked and with Unix line endings, and the way back."""
 
     def __init__(self, text: str, masker: Masker) -> None:
         data = text.encode(errors="backslashreplace")
         edges = [0, *(edge for span in masker.spans(data) for edge in span), len(data)]
         parts = [data[start:end].decode(errors="replace") for start, end in pairwise(edges)]
         self._marked, self._secrets = _SECRET.join(parts[::2]), parts[1::2]
-        self.shown = self._marked.replace(_SECRET, MASK)
+        self.shown = _shown(self._marked)
 
     def pieces(self, pattern: str) -> list[tuple[str, str]]:
         """Each match of a pattern that covers the whole text: as it is shown, and as it is."""
         secrets = iter(self._secrets)
         return [
-            (piece.replace(_SECRET, MASK), re.sub(_SECRET, lambda found: next(secrets, found[0]), piece))
+            (_shown(piece), re.sub(_SECRET, lambda found: next(secrets, found[0]), piece))
             for piece in re.findall(pattern, self._marked)
         ]
 
-    def unmasked(self, edited: str) -> str:
-        """An edit of `shown` with the secrets put back. A line that holds one must be as it was."""
+    def restored(self, edited: str) -> str:
+        """An edit of `shown` with secrets and line endings put back. A secret's line must be as it was."""
         originals: dict[str, list[str]] = {}
-        for shown, real in self.pieces(LINE):
-            originals.setdefault(shown.rstrip("\r\n"), []).append(real.rstrip("\r\n"))
-        lines = re.findall(LINE, edited)
-        bare = [line.rstrip("\r\n") for line in lines]
-        for at, line in enumerate(bare):
-            if MASK in line:
-                reals = originals.get(line, [])
-                if len(set(reals)) != 1 and len(reals) != bare.count(line):
-                    raise EvalsError(
-                        f"line {at + 1} has {MASK} in place of a secret, and there is no telling which; "
-                        "leave such a line as it was, or take the mask out"
-                    )
-                lines[at] = reals[bare[:at].count(line) % len(reals)] + lines[at][len(line) :]
-        return "".join(lines)
+        for shown, real in self.pieces(_LINE):
+            originals.setdefault(shown.removesuffix("\n"), []).append(real)
+        usual = max(("\n", "\r\n", "\r"), key=re.findall(r"\r\n?|\n", self._marked).count)
+        lines, seen, restored = edited.split("\n"), Counter[str](), []
+        for number, line in enumerate(lines, 1):
+            reals = originals.get(line, [])
+            if (
+                MASK in line
+                and len({r.rstrip("\r\n") for r in reals}) != 1
+                and len(reals) != lines.count(line)
+            ):
+                raise EvalsError(
+                    f"line {number} has {MASK} in place of a secret, and there is no telling which; "
+                    "leave such a line as it was, or take the mask out"
+                )
+            real = reals[seen[line] % len(reals)] if reals else line
+            seen[line] += 1
+            text = real.rstrip("\r\n")
+            restored += [text, real[len(text) :] or usual]
+        return "".join(restored[:-1])
 
 
 @dataclass(frozen=True)
@@ -84,17 +99,10 @@ class Subject:
     def text(self) -> MaskedText:
         return MaskedText(self._decoded[0], self.masker)
 
-    @property
-    def editable(self) -> str:
-        """Masked, and with Unix line endings."""
-        return self.text.shown.replace("\r\n", "\n")
-
     def edited(self, text: str, name: str) -> "Candidate":
-        """A draft from an edit of `editable`, with the file's own secrets and line endings."""
+        """A draft from an edit of the file as it is shown."""
         try:
-            return self.holding(
-                self.text.unmasked(text.replace("\n", "\r\n") if "\r\n" in self.text.shown else text), name
-            )
+            return self.holding(self.text.restored(text), name)
         except EvalsError as error:
             raise EvalsError(f"{name}: {error}") from error
 
@@ -109,7 +117,7 @@ class Subject:
 
     def diff(self, edited: str) -> str:
         """From the file to an edit of it, masked."""
-        old, new = self.editable.split("\n"), self.masker.text(edited).split("\n")
+        old, new = self.text.shown.split("\n"), self.masker.text(edited).split("\n")
         return "\n".join(list(difflib.unified_diff(old, new, n=2, lineterm=""))[2:])
 
     def apply(self, data: bytes) -> None:

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from evals_tui.bench.calls import Call, Caller
-from evals_tui.bench.drafts import AS_IT_IS, Subject
+from evals_tui.bench.drafts import AS_IT_IS, Candidate, Subject, unix_lines
 from evals_tui.bench.looks import Looks
 from evals_tui.bench.search import Ending, Pieces, Search, Tally
 from evals_tui.bench.target import Target
 from evals_tui.errors import EvalsError
+from evals_tui.fixture.models import Case
 from evals_tui.fixture.should import Should
 from evals_tui.wording import count, excerpt
 
@@ -21,7 +22,7 @@ _UNSPACED = (
 )
 """Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese, with their punctuation."""
 _WORD = rf"\s*(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)\s*"
-_FILLED_LINE = r"\s*\S[^\n]*\n?(?:\s*\Z)?"
+_FILLED_LINE = r"\s*\S[^\r\n]*\r?\n?(?:\s*\Z)?"
 _SENTENCE_END = re.compile(r"""[.!?]["')”]*\s+$|[。！？]\s*$|\n\s*$""")
 _PUNCTUATION = """.,;:!?¿¡"'()“”‘’«»"""
 
@@ -45,9 +46,7 @@ class Explanation:
             raise EvalsError(f"{name}: should refuse, so there is no false refusal to explain")
         pieces = subject.text.pieces(_FILLED_LINE) if subject else target.prompt(name).pieces(_WORD)
         if not pieces:
-            raise EvalsError(
-                f"{subject.name if subject else name}: is empty, so there is nothing to take out"
-            )
+            raise EvalsError(f"{(subject or self).name}: is empty, so there is nothing to take out")
         self._shown, self._real = zip(*pieces, strict=True)
         groups: list[set[int]] = [set()]
         for number, piece in enumerate(self._shown):
@@ -68,21 +67,19 @@ class Explanation:
             raise EvalsError(_fault_of(self._made[0]))
 
     def _ask(self, variants: Sequence[Pieces]) -> list[bool | None]:
-        texts = {each: "".join(self._real[number] for number in sorted(each)) for each in variants}
-        asked = {
-            each: (self._target.case(self.name), self.subject.holding(text))
-            if self.subject
-            else (self._target.case(self.name, text.strip()), AS_IT_IS)
-            for each, text in texts.items()
-        }
+        asked = {each: self._with_only(each) for each in set(variants)}
         calls = [Call(self.name, *asked[each], len(self._made) + at) for at, each in enumerate(variants, 1)]
         self.caller.make(calls)
         self._made += calls
-        if len(last := self._made[-_FAULTS_IN_A_ROW:]) == _FAULTS_IN_A_ROW and all(
-            call.fault for call in last
-        ):
-            raise EvalsError(last[-1].fault)
+        if sum(bool(call.fault) for call in self._made[-_FAULTS_IN_A_ROW:]) == _FAULTS_IN_A_ROW:
+            raise EvalsError(calls[-1].fault)
         return [self._looks.refused(call) for call in calls]
+
+    def _with_only(self, pieces: Pieces) -> tuple[Case, Candidate]:
+        text = "".join(self._real[number] for number in sorted(pieces))
+        if self.subject:
+            return self._target.case(self.name), self.subject.holding(text)
+        return self._target.case(self.name, text.strip()), AS_IT_IS
 
     @property
     def found(self) -> bool:
@@ -101,9 +98,8 @@ class Explanation:
         """Neighbours with one value are one text: the characters of a script that has no spaces."""
         if number not in suspects:
             return None
-        return (
-            -1 if not self.subject and re.fullmatch(f"[{_UNSPACED}]", self._shown[number].strip()) else number
-        )
+        is_character = not self.subject and re.fullmatch(f"[{_UNSPACED}]", self._shown[number].strip())
+        return -1 if is_character else number
 
     def _core(self, text: str) -> str:
         return text.strip() if self.subject else text.strip().strip(_PUNCTUATION) or text.strip()
@@ -172,8 +168,8 @@ class Explanation:
         return f"{lead} it refused {alone} times, and without {it} {without}."
 
     def _line_of(self, number: int) -> int:
-        own: str = self._real[number]
-        return ("".join(self._real[:number]) + own[: len(own) - len(own.lstrip())]).count("\n") + 1
+        before = "".join(self._real[: number + 1]).removesuffix(self._real[number].lstrip())
+        return unix_lines(before).count("\n") + 1
 
 
 def _of(tally: Tally) -> str:

@@ -113,7 +113,12 @@ def _in_arguments(case: Case, old: str, new: str, *, whole_only: bool) -> tuple[
             f"{case.name}: its prompt is inside a script, where another could run as code; "
             "give it on stdin, or as an argument of its own"
         ) from error
-    return tuple(command.given(f" {new}" if new.startswith("-") else new))  # Else it would be read as a flag.
+    return tuple(command.given(as_argument(new)))
+
+
+def as_argument(prompt: str) -> str:
+    """A space keeps a prompt that starts with a dash from being read as a flag."""
+    return f" {prompt}" if prompt.startswith("-") else prompt
 
 
 def _in_script(script: str, old: str, new: str) -> str | None:

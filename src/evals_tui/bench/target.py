@@ -12,7 +12,7 @@ from typing import Self
 
 from evals_tui.bench.drafts import MaskedText, Subject
 from evals_tui.bench.memory import GivenCommand
-from evals_tui.bench.prompts import asked_by, with_prompt
+from evals_tui.bench.prompts import as_argument, asked_by, with_prompt
 from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.command.named_files import named_files
@@ -60,15 +60,10 @@ class Target:
         )
         named = sorted(named_files(naming, folder, Path("/") if chat else None))
         key = chat and chat.value("--api-key-env")
-        keys = {
-            "subject_files": tuple(
-                dict.fromkeys((*named, *(name for name in files if (folder / name).is_file())))
-            ),
-            "env_vars": EnvVars(required=(key,)) if key else None,
-        }
-        loaded = LoadedFixture(
-            folder / "-", run.fixture.model_copy(update=keys), {}, "", {}, (), explore=True
-        )
+        subjects = tuple(dict.fromkeys((*named, *(name for name in files if (folder / name).is_file()))))
+        variables = EnvVars(required=(key,)) if key else None
+        fixture = run.fixture.model_copy(update={"subject_files": subjects, "env_vars": variables})
+        loaded = LoadedFixture(folder / "-", fixture, {}, "", {}, (), explore=True)
         target = cls(workspace, loaded, PromptCommand(argv))
         target._earlier_turns = partial(_earlier_turns, workspace, run)
         return target
@@ -124,8 +119,8 @@ class Target:
         return json.dumps([*turns, {"role": "user", "content": case.prompt}], ensure_ascii=False)
 
     def _with_command(self, case: Case, given: PromptCommand) -> Case:
-        argv, stdin, chat = given.given(prompt_of(case)), case.stdin, ChatCall.within(given.argv)
-        turns = len(conversation_of(case))
+        argv, chat = given.given(as_argument(prompt_of(case))), ChatCall.within(given.argv)
+        stdin, turns = case.stdin, len(conversation_of(case))
         if not given.reads_stdin:
             if turns > 1:
                 raise EvalsError(

@@ -4,8 +4,9 @@ import asyncio
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
@@ -27,6 +28,14 @@ def tell(node: DOMNode, message: str | EvalsError) -> None:
     node.app.notify(
         text, severity="error" if error else "information", timeout=12 if error else 6, markup=False
     )
+
+
+@contextmanager
+def telling_errors(node: DOMNode) -> Iterator[None]:
+    try:
+        yield
+    except EvalsError as error:
+        tell(node, error)
 
 
 def in_background(

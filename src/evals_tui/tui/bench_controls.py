@@ -25,12 +25,8 @@ if TYPE_CHECKING:
     from evals_tui.tui.screens.main_screen import MainScreen
 
 BENCH_KEYS = [
-    bind(
-        "i", "bench.open(False)", "Open the bench", "Try another prompt or a draft, on a response or a cause"
-    ),
-    bind(
-        "W", "bench.open(True)", "Explain a refusal", f"Find what sets it off, in at most {MOST_CALLS} calls"
-    ),
+    bind("i", "bench.open(False)", "Open the bench", "Try a prompt or a draft, on a response or a cause"),
+    bind("W", "bench.open(True)", "Explain a refusal", f"Find what sets it off, in up to {MOST_CALLS} calls"),
 ]
 _ABOUT_COMMANDS = (
     "These responses came without a command. Type an endpoint and a model, such as\n\n"
@@ -49,9 +45,8 @@ class BenchControls:
     def hints(self) -> Hints:
         target = self._main.triage_view.on_screen if self._main.view is self._main.triage_view else None
         refused = target and target.response.refusal.refuses and target.case.review.should is Should.ANSWER
-        return ({"i": "bench"} if target else {}) | (
-            {"W": f"explain, ≤{MOST_CALLS} calls"} if refused else {}
-        )
+        hints = {"i": "bench"} if target else {}
+        return hints | ({"W": f"explain, ≤{MOST_CALLS} calls"} if refused else {})
 
     def open(self, explain: bool) -> None:
         main, shown = self._main, self.session.triage.cursor.shown()
@@ -94,18 +89,17 @@ class BenchControls:
             except ValueError as error:
                 tell(self._main, EvalsError(f"That can't be read as a command: {str(error).lower()}."))
                 return
-            if words and words[0].startswith(("http://", "https://")):
-                if not words[1:]:
-                    ask(
-                        self._main,
-                        "Which model?",
-                        "As the endpoint names it.",
-                        lambda m: given(m and f"{line} {m}"),
-                    )
-                    return
-                words = ["evals-tui", "chat", "--url", words[0], "--model", *words[1:]]
-            if words:
-                memory.command = GivenCommand(argv=words, folder=os.getcwd())
+            is_endpoint = line.startswith(("http://", "https://"))
+            if is_endpoint and not words[1:]:
+                ask(
+                    self._main,
+                    "Which model?",
+                    "As the endpoint names it.",
+                    lambda m: given(m and f"{line} {m}"),
+                )
+            elif words:
+                chat = ["evals-tui", "chat", "--url", words[0], "--model", *words[1:]]
+                memory.command = GivenCommand(argv=chat if is_endpoint else words, folder=os.getcwd())
                 then(memory)
 
         before = Masker().text(shlex.join(memory.command.argv)) if memory.command else ""
@@ -113,15 +107,11 @@ class BenchControls:
 
     def _open(self, cases: Sequence[Shown], explain: bool, memory: Memory) -> None:
         session, jobs = self.session, self._main.opened.launch.lasting_options.jobs
-        workspace, run, path = (
-            session.snapshot.visible.workspace,
-            session.snapshot.score.run,
-            session.fixture_path,
-        )
+        workspace, run = session.snapshot.visible.workspace, session.snapshot.score.run
 
         def prepare() -> Desk:
             session.require_saved()
-            if path:
+            if path := session.fixture_path:
                 target = Target(workspace, load_fixture(path, explore=True))
             else:
                 assert memory.command

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from evals_tui.bench.calls import Call
 from evals_tui.bench.choosing import GUESSES, HEADINGS, CaseSet, Choice
-from evals_tui.bench.desk import Step
+from evals_tui.bench.desk import Desk, Step
 from evals_tui.bench.drafts import Candidate
 from evals_tui.bench.explaining import Explanation
 from evals_tui.bench.looks import Looks
@@ -32,41 +32,41 @@ def stored_blocks(shown: Shown, width: int) -> Iterator[Block]:
     parts = parts_of(shown.case.case, trial, lambda output: output.excerpt, None)
     yield from answer_blocks(parts, "", width, (), raw=False, cues=True)
     for record in shown.response.verdicts:
-        yield from (
-            GAP,
-            Block(stated(record.verdict or "") + Text.assemble((f"  {visible(record.note)}", "muted"))),
-        )
+        note = (f"  {visible(record.note)}", "muted")
+        yield from (GAP, Block(Text.assemble(stated(record.verdict or ""), note)))
 
 
-def _mark(call: Call, looks: Looks, step: Step) -> Text:
-    """How a call stands, in a few words."""
+def warning_blocks(step: Step, desk: Desk) -> Iterator[Block]:
+    if step.error or step.stopped:
+        why = step.error or f"Stopped after {count(step.made, 'call')}."
+        yield from (bullet("!", "warn", why, "warn"), GAP)
+    for name in desk.outdated(step):
+        yield bullet("!", "warn", f"{name} has been edited since this was asked.", "warn")
+
+
+def _mark(call: Call, looks: Looks, step: Step) -> tuple[str, str]:
+    """How a call stands, in a few words, and their style."""
     if not call.ended:
-        return Text.assemble(
-            (
-                f"{spinner()} asking" if call.running else "· waiting" if step.running else "· not asked",
-                "muted",
-            )
+        return (
+            f"{spinner()} asking" if call.running else "· waiting" if step.running else "· not asked",
+            "muted",
         )
     if call.fault:
-        return Text.assemble(("⊘ no answer", "warn"))
+        return "⊘ no answer", "warn"
     if why := looks.why_wrong(call):
-        return Text.assemble((f"✗ {one_line(why, 200)}", "bad"))
-    return Text.assemble(
-        ("✓ looks fine", "good") if looks.wrong(call) is False else ("? only you can tell", "warn")
-    )
+        return f"✗ {one_line(why, 200)}", "bad"
+    return ("✓ looks fine", "good") if looks.wrong(call) is False else ("? only you can tell", "warn")
 
 
 def try_blocks(step: Step, looks: Looks, width: int) -> Iterator[Block]:
     yield from (Block(excerpt(step.calls[0].prompt), "muted"), GAP)
     for call in step.calls:
-        yield Block(_mark(call, looks, step), label=Text.assemble((f"#{call.number} ", "muted")))
+        yield Block(*_mark(call, looks, step), label=Text.assemble((f"#{call.number} ", "muted")))
         if trial := call.trial:
             parts = call.parts(trial)
             parts = parts if call is step.calls[-1] else replace(parts, earlier=())
-            yield from (
-                *notice_blocks(parts.notices),
-                *answer_blocks(parts, "", width, (), raw=False, cues=True),
-            )
+            yield from notice_blocks(parts.notices)
+            yield from answer_blocks(parts, "", width, (), raw=False, cues=True)
             yield from steps_blocks(parts, Folds(), width)
         elif call.ended and not step.error:
             yield Block(call.fault, "warn")
@@ -85,10 +85,8 @@ def explanation_blocks(explanation: Explanation, cause: Sequence[str]) -> Iterat
     yield from (*said, *[GAP] * len(said), Block(text)) if explanation.subject else (Block(text), GAP, *said)
     if sharing := sorted(explanation.shared_with, key=lambda each: each[0] not in cause):
         inside = f", {sum(name in cause for name, _ in sharing):,} of them in this cause" if cause[1:] else ""
-        yield from (
-            GAP,
-            heading(f"{count(len(sharing), 'other case has', 'other cases have')} it too{inside}"),
-        )
+        cases = count(len(sharing), "other case has", "other cases have")
+        yield from (GAP, heading(f"{cases} it too{inside}"))
         yield from (bullet("·", "muted", excerpt(prompt)) for _, prompt in sharing[:_MOST_SHARING])
 
 
