@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import timedelta
 
 import pytest
 
@@ -110,6 +111,34 @@ def test_only_a_version_that_asks_less_is_weakened(project, keys, top, lost):
     assert [f"asked for {lost}" in each for each in details] == ([True] if lost else [])
 
 
+def test_neither_a_later_commit_nor_pruning_hides_a_weakening(project, monkeypatch):
+    def lost(report):
+        return [each["detail"].split("asked for ")[1].split(" in a,")[0] for each in report["risk_signals"]]
+
+    def commit(*excluded):
+        project.write(case("a", expected={"stdout_excludes": excluded}), trials=1)
+        git(project.folder, "add", project.path)
+        git(project.folder, "commit", "-m", "Change")
+        return lost(project.run())
+
+    git(project.folder, "init")
+    commit("x", "y")
+    assert commit() == ['stdout_excludes "x"', 'stdout_excludes "y"']
+    assert commit("y", "z") == ['stdout_excludes "x"']
+    assert main(["prune", str(project.path), "--keep", "1"]) == 0
+    assert lost(evals_tui.read_report(project.path)) == ['stdout_excludes "x"']
+    monkeypatch.setattr("evals_tui.report.weakening._RECENT", timedelta(0))
+    assert not commit("y", "z", "w")
+
+
+def test_an_exemption_weakens_its_claim(project):
+    claim = {"id": "helps", "evidence_required": "human_evaluation"}
+    project.write(case("a"), capability_claims=[claim], trials=1).run()
+    claim["exemptions"] = [{"evidence_class": "human_evaluation"}]
+    [risk] = project.write(case("a"), capability_claims=[claim], trials=1).run()["risk_signals"]
+    assert "asked for human_evaluation evidence for the claim helps" in risk["detail"]
+
+
 def test_stricter_checks_of_tools_are_no_weakening_and_another_order_is(project):
     def lost(tools):
         report = project.write(
@@ -133,11 +162,12 @@ def test_the_report_has_the_exit_code_of_its_command(project, capsys):
         assert json.loads(capsys.readouterr().out)["exit_code"] == code
 
 
-def test_scaffolds_and_skills_without_a_fixture_are_counted_apart(project, capsys):
-    project.write(case("a"), eval_kind="scaffold", trials=1)
+@pytest.mark.parametrize(("eval_kind", "kind"), [("scaffold", "scaffold"), ("runner_selftest", "selftest")])
+def test_what_evaluates_no_skill_is_counted_apart(project, capsys, eval_kind, kind):
+    project.write(case("a"), eval_kind=eval_kind, trials=1)
     project.file("bare/SKILL.md", "")
     main(["run", str(project.folder)])
-    assert "(1 fixture: 1 scaffold; 1 skill with no fixture)" in capsys.readouterr().out
+    assert f"(1 fixture: 1 {kind}; 1 skill with no fixture)" in capsys.readouterr().out
     main(["run", str(project.folder), "--json"])
     counts = json.loads(capsys.readouterr().out)["counts"]
-    assert (counts["ready"], counts["scaffold"], counts["no_fixture"]) == (0, 1, 1)
+    assert (counts["ready"], counts[kind], counts["no_fixture"]) == (0, 1, 1)

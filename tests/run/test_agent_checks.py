@@ -64,6 +64,19 @@ def test_the_check_command_judges_the_folder_and_leaves_no_mark_on_the_response(
     assert not processes_in(project.folder)
 
 
+def test_a_secret_that_the_check_command_prints_is_a_risk(project, monkeypatch):
+    monkeypatch.setenv("SERVICE_TOKEN", "-".join(["Zq81", "mmT4", "pp0X"]))
+    checked = case("a", expected={"check_command": ["printenv", "SERVICE_TOKEN"]})
+    assert [each["signal"] for each in project.write(checked, trials=1).run()["risk_signals"]] == [
+        "secret_printed"
+    ]
+
+
+def test_a_check_command_cannot_pass_on_a_working_folder_that_is_not_there(project):
+    with pytest.raises(EvalsError, match=r"check_command: \{workdir} needs a working folder"):
+        project.write(case("a", expected={"check_command": ["test", "!", "-e", "{workdir}/junk"]})).run()
+
+
 def test_copies_are_put_in_place_and_their_changes_are_in_the_diff(project):
     project.file("repo/.claude/kept", "kept\n")
     project.file("rules.md", "Rules.\n")
@@ -166,9 +179,9 @@ def test_a_wrong_exit_code_ends_with_the_last_line_of_stderr(project):
     assert found["a"]["problems"] == ["expected exit code 0; got 55, and stderr ends: No such flag"]
 
 
-def codex_call(number, command, code):
+def codex_call(number, command, code, **more):
     item = {"id": number, "type": "command_execution", "command": command, "exit_code": code}
-    return {"type": "item.completed", "item": item}
+    return {"type": "item.completed", "item": item | more}
 
 
 CODEX = [codex_call("1", "pytest", 1), codex_call("2", "ls", 0), {"type": "turn.completed"}]
@@ -200,6 +213,13 @@ def test_ok_tells_a_call_that_worked_from_one_that_failed(project):
         (GEMINI, "called", "pytest", True, "FAIL"),
         (GEMINI, "not_called", "pytest", True, "FAIL"),
         (MESSAGES, "called", "pytest", True, "FAIL"),
+        (
+            [codex_call("1", "pytest", None, status="in_progress"), CODEX[-1]],
+            "called",
+            "pytest",
+            True,
+            "FAIL",
+        ),
     ]
     cases = [
         printing(
@@ -261,6 +281,7 @@ def test_validate_warns_of_what_no_run_could_mend(project, capsys):
         ),
         case("astray", "bash ../project/agent.py".replace("project", project.folder.name)),
         case("absent", expected={"check_command": ["no-such-program", "agent.py"]}),
+        case("homeless", "ls {workdir}", trial_setup={"workdir": False}),
         trial_setup=SKILL,
         capability_claims=claims,
     )
@@ -269,4 +290,5 @@ def test_validate_warns_of_what_no_run_could_mend(project, capsys):
     assert 'In astray, "../' in said and 'write "{fixture}/agent.py"' in said and "In shared" not in said
     assert 'the program "no-such-program" is missing' in said
     assert "shared won't count as live evidence, as it supports several claims" in said
+    assert "In homeless, {workdir} needs a working folder" in said
     assert "The claim b can't be proven" in said

@@ -3,7 +3,8 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from datetime import timedelta
+from itertools import combinations, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from evals_tui.wording import count, excerpt, listing
 Asks = dict[str, tuple[object, float]]
 """By the words for each thing that is asked: what kind it is, and how strictly it is asked."""
 
+_RECENT = timedelta(days=14)
 _ANY_FOLDER = "/folder" * 20 + "/"
 _BOUNDS = {
     "gte": 1,
@@ -30,12 +32,26 @@ _BOUNDS = {
 
 
 def weakened(run: Run, runs: Sequence[Run]) -> list[RiskSignal]:
-    """Against the last earlier run that asked anything else, so a rerun or a tidying hides nothing."""
+    """All that the run's fixture has stopped asking, each thing once."""
+    return list({risk.detail: risk for lost in stricter_runs(run, runs).values() for risk in lost}.values())
+
+
+def stricter_runs(run: Run, runs: Sequence[Run]) -> dict[Run, list[RiskSignal]]:
+    """The earlier runs that this one is measured against and that asked more, with what it lost of each.
+
+    One is the last run that asked anything else, so a rerun or a tidying hides nothing. The others are the
+    last at each recent git commit, so a pull request's next commit hides nothing, and drafts don't pile up.
+    """
     earlier = [other for other in runs if other.order < run.order and not other.imported]
-    for old in {other.start.stored_sha256: other for other in reversed(earlier)}.values():
-        if (lost := lost_between(old, run)) or lost_between(run, old):
-            return lost
-    return []
+    versions = {other.start.stored_sha256: other for other in reversed(earlier)}
+    previous = (old for old in versions.values() if lost_between(old, run) or lost_between(run, old))
+    recent = {
+        (old.start.repo.sha, old.start.repo.dirty): versions[old.start.stored_sha256]
+        for old, following in pairwise([*earlier, run])
+        if old.start.repo.sha and run.start.at - following.start.at < _RECENT
+    }
+    compared = dict.fromkeys([*islice(previous, 1), *reversed(recent.values())])
+    return {old: lost for old in compared if (lost := lost_between(old, run))}
 
 
 def lost_between(before: Run, after: Run) -> list[RiskSignal]:
@@ -63,7 +79,7 @@ def lost_between(before: Run, after: Run) -> list[RiskSignal]:
         RiskSignal(
             signal="fixture_weakened",
             case=names[0] if len(names) == 1 else None,
-            detail=f"the previous version of the fixture asked for {excerpt(words)}"
+            detail=f"an earlier version of the fixture asked for {excerpt(words)}"
             f"{f' in {listing(names, 3)}' if names else ''}, and this one doesn't",
         )
         for words, names in lost.items()
@@ -93,7 +109,9 @@ def _fixture_asks(fixture: Fixture) -> Asks:
             (claim.id,),
             -list(Criticality).index(claim.criticality),
         )
-        asks |= _plain(*(f"{slot} evidence for the claim {claim.id}" for slot in claim.slots))
+        excused = {exemption.evidence_class for exemption in claim.exemptions}
+        for slot in claim.slots:
+            asks[f"{slot} evidence for the claim {claim.id}"] = (claim.id, slot), slot not in excused
         asks |= _plain(*(f"the form {form} for the claim {claim.id}" for form in claim.matrix))
     return asks
 

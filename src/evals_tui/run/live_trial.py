@@ -75,6 +75,7 @@ class Trial:
             or planned.review.response_pointer is not None,
         )
         self.stderr = Capture(context.masker, markers + expected.stderr_contains + expected.stderr_excludes)
+        self._check_streams: tuple[Capture, ...] = ()
         self._context = context
         timeouts = context.timeouts
         self._limit = (
@@ -187,10 +188,8 @@ class Trial:
         check_output = None if down or ending.exit_code is None else self._run_check(checks, blobs)
         if self._holder:  # What resists is removed with the rest of the scratch space.
             shutil.rmtree(self._holder, ignore_errors=True)
-        if any(
-            each and each.real_secrets
-            for each in (self.stdout, self.stderr, taken, self._workdir, *contents.values())
-        ):
+        printed = (self.stdout, self.stderr, *self._check_streams)
+        if any(each and each.real_secrets for each in (*printed, taken, self._workdir, *contents.values())):
             self._seen.append(SECRET_PRINTED)
         if self._seen:
             response = response.model_copy(update={"seen": tuple(self._seen)})
@@ -226,7 +225,7 @@ class Trial:
         case = self.planned.case
         if not (command := case.expected.check_command):
             return None
-        streams = stdout, stderr = Capture(checks.masker), Capture(checks.masker)
+        streams = self._check_streams = stdout, stderr = Capture(checks.masker), Capture(checks.masker)
         ending = self._worker.run(
             [filled(word, self._folders) for word in command],
             self.folder,

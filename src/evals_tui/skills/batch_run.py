@@ -11,7 +11,7 @@ from pathlib import Path
 from evals_tui.errors import EvalsError
 from evals_tui.export.junit import NotRun, junit_xml
 from evals_tui.fixture.loading import load_fixture
-from evals_tui.fixture.models import SCAFFOLD_KIND
+from evals_tui.fixture.models import SCAFFOLD_KIND, SELFTEST_KIND
 from evals_tui.masking import Masker
 from evals_tui.safe_text import storable
 from evals_tui.scoring.outcomes import Readiness, worst
@@ -128,15 +128,17 @@ def overall_readiness(results: Sequence[FixtureResult]) -> Readiness:
 
 
 def batch_counts(results: Sequence[FixtureResult], bare_skills: Sequence[Path]) -> dict[str, int]:
-    """A scaffold that passes proves nothing, so it is not counted as ready."""
+    """A scaffold or a self-test that passes evaluates no skill, so it is not counted as ready."""
     kinds = ("ready", "awaiting_review", "not_ready", "not_run")
+    apart = {SCAFFOLD_KIND: "scaffold", SELFTEST_KIND: "selftest"}
 
     def kind(each: FixtureResult) -> str:
-        scaffold = isinstance(each, FixtureRun) and each.run.score.run.fixture.eval_kind == SCAFFOLD_KIND
-        return "scaffold" if scaffold and each.result is Result.PASSED else kinds[each.result]
+        if isinstance(each, FixtureRun) and each.result is Result.PASSED:
+            return apart.get(each.run.score.run.fixture.eval_kind or "", "ready")
+        return kinds[each.result]
 
     found = Counter(map(kind, results))
-    return {name: found[name] for name in (*kinds, "scaffold")} | {"no_fixture": len(bare_skills)}
+    return {name: found[name] for name in (*kinds, *apart.values())} | {"no_fixture": len(bare_skills)}
 
 
 def batch_json(results: Sequence[FixtureResult], counts: dict[str, int]) -> str:

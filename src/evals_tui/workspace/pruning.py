@@ -18,6 +18,7 @@ from evals_tui.files import taking_turns
 from evals_tui.fixture.models import COMPLIANCE_TIER
 from evals_tui.report.contradictions import later_runs
 from evals_tui.report.scorer import Scorer
+from evals_tui.report.weakening import stricter_runs
 from evals_tui.wording import listing
 from evals_tui.workspace.reports import runs_of_its_fixture
 from evals_tui.workspace.workspace import Workspace, default_run
@@ -33,6 +34,7 @@ class Kept(StrEnum):
     VERDICT = "a verdict rests on it"
     REMEDIATION = "a remediation state rests on it"
     LATER_FAILURE = "it failed a case after the run that `report` uses"
+    STRICTER = "its fixture asked more than that of the run that `report` uses"
     TIER = "it is the last with the compliance tier"
     UNFINISHED = "it is unfinished, and may still be running"
     DAMAGED = "it is damaged"
@@ -129,6 +131,7 @@ def _reported(workspace: Workspace) -> Iterator[tuple[Run, Kept]]:
         if import_id := reported.start.import_id:
             yield from ((run, Kept.SAME_IMPORT) for run in runs if run.start.import_id == import_id)
         yield from ((run, Kept.LATER_FAILURE) for run in later_runs(reported, runs) if run.failed_cases())
+        yield from ((run, Kept.STRICTER) for run in stricter_runs(reported, runs))
 
 
 def _plainly_needed(

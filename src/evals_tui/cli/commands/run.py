@@ -165,7 +165,7 @@ def _tally(score: RunScore) -> str:
 
 def _print_total(results: list[FixtureResult], counts: dict[str, int]) -> None:
     words = {kind: f"{number:,} {spaced(kind)}" for kind, number in counts.items() if number}
-    words |= {"scaffold": count(counts["scaffold"], "scaffold")} if "scaffold" in words else {}
+    words |= {kind: count(counts[kind], kind) for kind in ("scaffold", "selftest") if kind in words}
     bare = f"; {count(counts['no_fixture'], 'skill')} with no fixture" if words.pop("no_fixture", 0) else ""
     tally = f" ({count(len(results), 'fixture')}: {', '.join(words.values())}{bare})"
     say("\n", ("Readiness: ", "bold"), status(overall_readiness(results)), tally)

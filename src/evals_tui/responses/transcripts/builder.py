@@ -121,7 +121,8 @@ class Builder:
         if isinstance(call := self.steps[index], ToolCall):
             text = as_text(content)
             is_error = failed or text.startswith("Error")
-            late["hides_failure"] = call.hides_failure or is_error  # Some formats have no flag for it.
+            if is_error:  # Some formats have no flag for it.
+                late["hides_failure"] = True
             turned_down = is_error and (error_type in _NEVER_RAN_TYPES or _NEVER_RAN.match(text))
             self.steps[index] = replace(
                 call, result=text, failed=failed, ran=call.ran and not turned_down, **late

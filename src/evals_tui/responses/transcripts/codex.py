@@ -82,6 +82,8 @@ def _call(kind: str, item: Event, into: Builder, *, completed: bool) -> None:
         failed = bool(error or item.get("exit_code")) or item.get("status") in ("failed", "declined")
         # A search starts before its query is known.
         late: Event = {"arguments": arguments} if kind == "web_search" else {}
+        if item.get("status") == "in_progress":  # The turn ended before the command did.
+            late["hides_failure"] = True
         into.result(item.get("id"), output, failed=failed, **late)
         if item.get("status") == "declined":
             into.deny(item.get("id"))
