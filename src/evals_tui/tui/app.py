@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from textual import events
 from textual.app import App, SystemCommand
-from textual.binding import BindingType
 from textual.command import CommandPalette
 from textual.screen import ModalScreen, Screen
 from textual.widget import AwaitMount
@@ -43,7 +42,7 @@ _UNSAVED = "A verdict or a note could not be saved. It is printed in full when y
 class EvalsApp(App[None]):
     TITLE = "evals-tui"
     CSS_PATH = "app.tcss"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("question_mark", "help", "Help"),
         bind("ctrl+p", "command_palette", "Command palette", "Every action, and the themes"),
         bind("q", "leave", "Quit", "Asks first while a run is going"),

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual import events, on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Container, Horizontal
 from textual.screen import Screen
 
@@ -41,7 +40,7 @@ _KEEP_SECONDS = 1.0
 
 class BenchScreen(HasParts, Screen[None]):
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("t", "try", "Try", "Ask the prompt, with the draft that is shown"),
         bind("W", "explain(False)", "Explain by words", "Find the words that set the refusal off"),
         bind("L", "explain(True)", "Explain by lines", "Find the lines of the file that do"),

@@ -1,10 +1,8 @@
 """Before marked rows are rejected together: the opening of each response, and the chance to unmark it."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import BindingType
 
 from evals_tui.bundle.records.verdict import Verdict
 from evals_tui.fixture.should import Should
@@ -23,7 +21,7 @@ _LINES_AROUND_LIST = 11
 
 
 class BulkScreen(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("space", "mark", "Mark or unmark"),
         bind("asterisk", "mark_all", "Mark or unmark all"),
         bind("enter", "confirm", "Reject them"),

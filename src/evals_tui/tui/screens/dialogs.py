@@ -5,11 +5,9 @@ is typed ahead must find the next screen in place.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.dom import DOMNode
@@ -28,7 +26,7 @@ from evals_tui.tui.widgets.viewer import Viewer
 class Dialog(ModalScreen[None]):
     """A titled box around some widgets. Esc closes it."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [bind("escape", "close", "Cancel")]
+    BINDINGS = [bind("escape", "close", "Cancel")]
 
     def __init__(self, title: str, *body: Widget, classes: str = "") -> None:
         super().__init__()
@@ -88,7 +86,7 @@ def ask(node: DOMNode, title: str, text: str, then: Callable[[str], object], val
 
 
 class Page(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [bind("q,enter,w,question_mark", "close", "Close")]
+    BINDINGS = [bind("q,enter,w,question_mark", "close", "Close")]
 
     def __init__(self, title: str, blocks: Iterable[Block]) -> None:
         super().__init__(title, viewer := Viewer(), classes="page")
@@ -99,7 +97,7 @@ class Page(Dialog):
 class PageToConfirm(Page):
     """A page that shows what `y` would do."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [bind("y", "confirm", "Go ahead"), bind("n", "close", "Cancel")]
+    BINDINGS = [bind("y", "confirm", "Go ahead"), bind("n", "close", "Cancel")]
 
     def __init__(self, title: str, blocks: Iterable[Block], yes: str, then: Callable[[], object]) -> None:
         super().__init__(title, blocks)

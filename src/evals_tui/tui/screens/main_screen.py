@@ -1,10 +1,9 @@
 """The screen of an open fixture: it holds the views, and keeps them up with the session."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.screen import Screen
 from textual.widgets import Tabs
 
@@ -66,7 +65,7 @@ _NEED_A_FIXTURE = frozenset("rRsE")
 
 class MainScreen(HasParts, Screen[None]):
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [*VIEW_KEYS, *CONTROL_KEYS]
+    BINDINGS = [*VIEW_KEYS, *CONTROL_KEYS]
 
     def __init__(self, opened: Opened) -> None:
         super().__init__()

@@ -4,11 +4,10 @@ import textwrap
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.screen import Screen
 
@@ -61,7 +60,7 @@ class _Standing(NamedTuple):
 
 class PairsScreen(Screen[None]):
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         *(
             bind(key, f"give('{verdict}')", spaced(verdict).capitalize())
             for verdict, key in VERDICT_KEYS.items()

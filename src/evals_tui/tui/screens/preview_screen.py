@@ -7,11 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.screen import Screen
 
 from evals_tui.errors import EvalsError
@@ -55,7 +53,7 @@ _MOST_TRIALS = 3
 
 
 class PreviewView(TableView[Column]):
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         *(
             bind(key, f"give('{role}')", _NAMES.get(role, role).capitalize(), "The chosen column's role")
             for key, role in _KEYS.items()
@@ -243,7 +241,7 @@ def _rows(imported: Imported, width: int) -> Iterator[Block]:
 
 
 class Ticks(Dialog):
-    BINDINGS: ClassVar[list[BindingType]] = [bind("space,x", "tick", "Tick"), bind("enter", "done", "Done")]
+    BINDINGS = [bind("space,x", "tick", "Tick"), bind("enter", "done", "Done")]
 
     def __init__(
         self, values: Counter[str], ticked: Iterable[str], then: Callable[[tuple[str, ...]], None]

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.screen import Screen
 
 from evals_tui.fixture.loading import GateRejected
@@ -22,7 +20,7 @@ _EXPLORING = "A fixture in the making can run all the same: x explores it. Such 
 
 
 class ProblemsScreen(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("E,e", "edit", "Edit the fixture", "In $EDITOR; it is then loaded again"),
         bind("r,R", "go('r')", "Load it again"),
         bind("x", "go('x')", "Explore", "Run it although the gate rejects it"),

@@ -5,11 +5,9 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.screen import Screen
 
 from evals_tui.safe_text import one_line
@@ -43,7 +41,7 @@ def _short_path(path: Path) -> str:
 
 
 class StartView(TableView[Openable]):
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("r", "run_chosen", "Run it", "The chosen skill or fixture, without opening it"),
         bind("R", "run_all", "Run them all", "One after another"),
         bind("s", "stop", "Stop", "Trials that finished are kept"),

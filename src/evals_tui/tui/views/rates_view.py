@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from evals_tui.bundle.records.run import Run
 from evals_tui.rates.estimates import Estimate, scale_of
@@ -56,7 +55,7 @@ class _Grouped(NamedTuple):
 
 
 class RatesView(SessionView[_Line]):
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("t,l,right", "group(1)", "Group by the next tag", "After the last tag comes a row for each run"),
         bind("T,h,left", "group(-1)", "Group by the tag before"),
     ]

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from rich.text import Text
-from textual.binding import BindingType
 
 from evals_tui.responses.prompts import prompt_of, title_of
 from evals_tui.safe_text import one_line
@@ -40,7 +39,7 @@ class _Line(NamedTuple):
 
 
 class RemediationView(SessionView[_Line]):
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("e", "rename", "Rename the cause", "A name that exists merges the two"),
         bind("m", "merge", "Merge the cause", "Into another, chosen by its digit"),
         bind("u", "undo_rename", "Undo a rename", "Your last rename or merge"),

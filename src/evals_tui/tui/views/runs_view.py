@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import BindingType
 
 from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
@@ -29,7 +27,7 @@ _ROOMY = 130
 
 
 class RunsView(SessionView[Run]):
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("space", "mark", "Compare against it", "In place of the run before the chosen one"),
         bind("p", "pairs", "Read pairs", "Both runs side by side, blind, until the change is settled"),
     ]

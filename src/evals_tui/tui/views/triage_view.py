@@ -1,10 +1,7 @@
 """The Cases and Queue views: a list, the chosen response and its review, and which of them has the keys."""
 
-from typing import ClassVar
-
 from textual import events, on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Vertical
 
 from evals_tui.review.cursor import Cursor
@@ -39,7 +36,7 @@ BROWSING_KEYS = [
 class TriageView(View):
     """On a narrow screen it shows one pane at a time: the list, or the response with its review."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [*JUDGING_KEYS, *BROWSING_KEYS]
+    BINDINGS = [*JUDGING_KEYS, *BROWSING_KEYS]
 
     def __init__(self, session: Session) -> None:
         super().__init__()

@@ -1,11 +1,10 @@
 """What the main screen asks of each view, and the shape that the simpler ones share."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar, Generic
+from typing import TYPE_CHECKING, Generic
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Container
 from textual.message import Message
 
@@ -29,7 +28,7 @@ ROOMY_HEIGHT = 30
 class View(HasParts, Container):
     """A list, and a viewer that shows the chosen row."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("tab,shift+tab", "switch_pane", "Switch pane"),
         bind("J", "scroll_detail(1)", "Scroll down", "The detail, while the list has the keys"),
         bind("K", "scroll_detail(-1)", "Scroll up"),
@@ -77,7 +76,7 @@ class View(HasParts, Container):
 class TableView(View, Generic[RowT]):
     """A table above, and the chosen row in full below."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [bind("enter", "choose", "Open", "Open the chosen row")]
+    BINDINGS = [bind("enter", "choose", "Open", "Open the chosen row")]
     LIST_SHARE = 0.4
     title = ""
     empty = ""

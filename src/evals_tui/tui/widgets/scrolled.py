@@ -1,11 +1,9 @@
 """The base of the list and the viewer: Line API widgets whose work is in proportion to what is in sight."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 from rich.text import Text
 from textual import events
-from textual.binding import BindingType
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -21,7 +19,7 @@ class Scrolled(Widget, can_focus=True):
 
     ALLOW_SELECT = False
     _thumb = range(0)
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("j,down", "step(1)", "Down"),
         bind("k,up", "step(-1)", "Up"),
         bind("pagedown", "page(1)", "Page down"),
