@@ -6,16 +6,18 @@ import hashlib
 import json
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from typing import Any, Self
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, unquote_to_bytes
 
 from evals_tui.secret_rules import LONGEST_SECRET, Span, find_secrets, is_placeholder, looks_random
 
 MASK = "[masked]"
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_URL_ESCAPE = re.compile(rb"%[0-9A-Fa-f]{2}")
 _SHORTEST_SECRET = 8
 _MOST_LEARNED = 100
 """Each secret that is known by its value costs a pass over all output."""
@@ -56,7 +58,16 @@ def _secrets_in(text: str) -> Iterator[str]:
 def _forms(value: str) -> tuple[bytes, ...]:
     """As it is, inside a JSON string, and inside a URL."""
     in_json = (json.dumps(value, ensure_ascii=escaped)[1:-1] for escaped in (True, False))
-    return tuple(map(os.fsencode, (value, *in_json, quote(os.fsencode(value), safe=""))))
+    in_url = quote(os.fsencode(value), safe="")
+    return tuple(map(os.fsencode, (value, *in_json, in_url, in_url.replace("%20", "+"))))
+
+
+def _occurrences(texts: Iterable[bytes], data: bytes) -> Iterator[Span]:
+    for text in texts:
+        end = 0
+        while (start := data.find(text, end)) >= 0:
+            end = start + len(text)
+            yield start, end
 
 
 class Masker:
@@ -83,7 +94,6 @@ class Masker:
             for text, alias in aliases.items()
             for form in (*_forms(text), os.fsencode(text.replace("/", "\\/")))
         }
-        masker._known |= masker._aliases.keys()
         return masker
 
     def _learn(self, secrets: Iterable[str]) -> None:
@@ -96,11 +106,7 @@ class Masker:
         if data[:2] in _UTF_16:  # As PowerShell saves files. Every other byte spells its ASCII.
             narrow = b" " + data[2 + data.startswith(codecs.BOM_UTF16_BE) :: 2]
             return [(2 * start, 2 * end) for start, end in self.spans(narrow)]
-        found = list(find_secrets(data)) if self._use_rules else []
-        for secret in self._known:
-            end = 0
-            while (start := data.find(secret, end)) >= 0:
-                found.append((start, end := start + len(secret)))
+        found = [*self._secrets(data), *self._url_encoded(data), *_occurrences(self._aliases, data)]
         merged: list[Span] = []
         for start, end in sorted(found):
             if merged and start < merged[-1][1]:
@@ -108,6 +114,22 @@ class Masker:
             else:
                 merged.append((start, end))
         return merged
+
+    def _secrets(self, data: bytes) -> Iterator[Span]:
+        yield from _occurrences(self._known, data)
+        if self._use_rules:
+            yield from find_secrets(data)
+
+    def _url_encoded(self, data: bytes) -> list[Span]:
+        """The secrets that show once the escapes of URLs are decoded."""
+        if b"%" not in data or not _URL_ESCAPE.search(data):
+            return []
+        # Where each escape is in the decoded text, which has one byte for its three.
+        escapes = [found.start() - 2 * before for before, found in enumerate(_URL_ESCAPE.finditer(data))]
+        return [
+            (start + 2 * bisect_left(escapes, start), end + 2 * bisect_left(escapes, end))
+            for start, end in self._secrets(unquote_to_bytes(data))
+        ]
 
     def count_real(self, data: bytes, spans: list[Span]) -> int:
         """How many of the spans hold a real secret, and no placeholder or alias."""
@@ -142,7 +164,7 @@ class Masker:
     def unfinished(self, data: bytes) -> bytes:
         """Masked, and without an ending that may yet turn out to be a secret."""
         masked = self.data(data)
-        for secret in self._known:
+        for secret in (*self._known, *self._aliases):
             for length in range(len(secret) - 1, 0, -1):
                 if masked.endswith(secret[:length]):
                     masked = masked[:-length]

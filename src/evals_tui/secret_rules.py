@@ -43,7 +43,8 @@ _TOKENS_AS_WORDS = rb"""
 """
 # A word also starts after an escape of JSON, of a URL or of a terminal's colours.
 _WORD_START = rb"(?<![A-Za-z0-9](?<!\\[nrt])(?<!%[23][0AD])(?<![\[;\d]\dm)(?<!\[\dm))"
-_TOKEN = rb"(?x) %b | %b (?: %b )" % (_TOKENS_ANYWHERE, _WORD_START, _TOKENS_AS_WORDS)
+# No token has fewer than 15 bytes, which spares trying the many shapes near the end of each word.
+_TOKEN = rb"(?x) (?=.{15}) (?: %b | %b (?: %b ) )" % (_TOKENS_ANYWHERE, _WORD_START, _TOKENS_AS_WORDS)
 _WORDS_AS_X = bytes(ord("x" if re.match(rb"[\w.~+/=:-]", bytes([byte])) else " ") for byte in range(256))
 _SHORTEST_TOKEN = b"x" * 15
 
@@ -86,19 +87,35 @@ _PLACES = {
     b"-----begin ": rb"[A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:[\w\s+/=\\:,]|-(?!----)){16,16000}+)",
 }
 
+# A login with no scheme before it is told from `image:tag@digest` or `Email:bob99@host` by its password,
+# in which a letter follows a digit. It must also be long and of mixed case, unless the host is a server.
+_BARE_LOGINS = (
+    rb":%b([^\s:]{1,99}?)@tcp\(" % _NO_STAND_IN,  # The address of a database, as Go writes it.
+    rb"""(?x) :(?<=\w:) (?=[^\s:@/\\"'`,;<>]{6,99}+@(?!sha\d)) (?<!mailto:)(?<!\bsip:)(?<!\bcid:)(?<!\bnpm:)
+        %b (?=[^@]*\d[^@]*[A-Za-z])
+        (?= [^@]+@(?:localhost\b|[\d.]{7}|[\w.-]{1,253}:\d\d) | (?=[^@]*[A-Z])(?=[^@]*[a-z])[^@]{10,}@\w )
+        ([^@]+)"""
+    % _NO_STAND_IN,
+)
+
 # A name that holds one of these keywords, what links it to a value, and the value.
 _NAME_KEYWORDS = (b"key", b"token", b"secret", b"pass", b"pw", b"auth", b"cred", b"cookie", b"_pat", b"hook")
 _BARE_VALUE = rb"""(?:(?![,;&][\w.-]{1,40}[=:])[^\s"'`\\<\x1b\x80-\xff]|\xc3.|\\[/u])"""
 _COLOURS = rb"(?:\x1b\[[\d;]{0,12}m){0,3}+"
+_BAR = rb"(?:\||\xe2\x94\x82)"  # As Markdown writes it, or a terminal draws it.
+# A table's row ends with a bar, which a pipeline and a union of types don't.
+_CELL_BORDER = rb"\ {1,40}+%b\ {1,40}+(?=[^\n]{4,400}?%b\ ?(?:[\r\n\x22]|\\[rn]|\Z))" % (_BAR, _BAR)
 _ASSIGNMENT = rb"""(?x) (?P<rest>[\w-]{0,30}+) (?:\\{0,3}["'`]\]?|\*\*)? %b
     (?: :\ [|>]-?(?:\s|\\n){1,40}+
       | (?P<link> (?::\ str)?[ \t]{0,40}+(?::=|=>|={1,3}|:(?!:))(?:\*\*)?(?:[ \t]|\\t){0,40}+ )
       | ,?(?:\s|\\n){0,40}+\\?["']?value\\?["']?[:=]\ ?
-      | > | (?P<comma>,\ ?)(?=b?\\{0,3}["']) | \ (?:is|provided):?\ (?:\*\*)? | (?P<space>\ ) )
+      | > | (?P<comma>,\ ?)(?=b?\\{0,3}["']) | \ (?:is|provided):?\ (?:\*\*)?
+      | (?P<next_cell> %b | [ \t]{2,40}+ | \t | \\t ) | (?P<space>\ ) )
     %b (?:(?:[bru]|SecretStr\()(?=\\{0,3}["']))?
     (?: (?P<quote>\\{0,3}["'`]) (?P<quoted>(?![\s,;:.+)\]}\x80-\xff])(?:(?!(?P=quote))(?:\\.|[^\n])){4,4096}+)
         (?P=quote)
-      | (?P<bare>%b{4,200}+) )""" % (_COLOURS, _COLOURS, _BARE_VALUE)
+      | (?P<bare>%b{4,200}+) )""" % (_COLOURS, _CELL_BORDER, _COLOURS, _BARE_VALUE)
+_CLOSING_SIGNS = b".,;:)]}>*"
 _NAME_BYTES = f"{ascii_letters}{digits}_.-".encode()
 _NAME_LEAD = rb"(?i)(?:(?:api|access|secret|private|license) |[?&])\Z"
 _PASSWORD_NAME = rb"passw(?:or)?d|passphrase|passcode|[a-z]_(?:pass|pwd?)"
@@ -114,8 +131,8 @@ _HARMLESS_NAME = (
     rb"|_(?:file|path|dir|name|id|ur[il]|endpoint|type|env|var|ref|arn|header|field|length|count|at|hash)s?$"
 )
 _REFERENCE = (
-    rb"\$[{(]|\$(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*)(?![\w!@#$%])|[{<\[(]|%[s(]|%\w+%$|\*\*\*|\.\.\.|\w+:\\?/|--"
-    rb"|(?:~|\.{0,2})\\?/[a-z._-]+(?:\\?/|$)"
+    rb"(?:\\+\x22)?\$(?:[{(]|(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*)(?![\w!@#$%]))"
+    rb"|[{<\[(]|%[s(]|%\w+%$|\*\*\*|\.\.\.|\w+:\\?/|--|(?:~|\.{0,2})\\?/[a-z._-]+(?:\\?/|$)"
 )
 _CODE = (
     rb"""[&*@!]?[A-Za-z_][\w.:>?!-]{0,99}+[(\[](?![^\s"'\\,()\[\]]{1,99}+(?:[\r\n]|\\n|\Z|[)\]]\w))"""
@@ -144,19 +161,19 @@ class _Hint(IntEnum):
 
 
 _pattern = cache(re.compile)  # On first use, which keeps start-up short.
-# Looking for one byte is many times quicker than looking for a word, so a keyword's rarest is tried first.
-_KEYWORDS = [(max(word, key=b"dcupgwyb:-k_\\q".find), word) for word in {*_PLACES, *_NAME_KEYWORDS}]
+_KEYWORDS = {word: frozenset(word) for word in (*_PLACES, *_NAME_KEYWORDS)}
+_KEYWORD_BYTES = frozenset(b"".join(_KEYWORDS))
 
 
 def find_secrets(data: bytes) -> Iterator[Span]:
     """Where they are, in no order. Some may overlap."""
     yield from _tokens(data)
-    if b"@tcp(" in data:  # The address of a database, as Go writes it.
-        yield from (
-            match.span(1) for match in _pattern(rb":%b([^\s:]{1,99}?)@tcp\(" % _NO_STAND_IN).finditer(data)
-        )
+    for login in _BARE_LOGINS if b"@" in data else ():
+        yield from (match.span(1) for match in _pattern(login).finditer(data))
     lowered = data.lower()
-    for keyword in [word for rarest, word in _KEYWORDS if rarest in lowered]:
+    # Looking for one byte is many times quicker than looking for a word, and often rules the word out.
+    present = {byte for byte in _KEYWORD_BYTES if byte in lowered}
+    for keyword in [word for word, its_bytes in _KEYWORDS.items() if its_bytes <= present]:
         end = 0
         while (start := lowered.find(keyword, end)) >= 0:
             end = start + len(keyword)
@@ -198,7 +215,7 @@ def _assigned(data: bytes, start: int, end: int) -> Span | None:
     match = _pattern(_ASSIGNMENT).match(data, end)
     if not match:
         return None
-    value = match["quoted"] or match["bare"].rstrip(b".,;:)]}>*")
+    value = match["quoted"] or match["bare"].rstrip(_CLOSING_SIGNS)
     if (match["space"] and value.isalpha() and len(value) < 12) or _pattern(_REFERENCE).match(value):
         return None
     window = data[max(start - 40, 0) : match.end("rest")]
@@ -210,7 +227,9 @@ def _assigned(data: bytes, start: int, end: int) -> Span | None:
     if match["quoted"]:
         return match.span("quoted")
     whole = _pattern(_BARE_VALUE + b"{1,4096}+").match(data, match.start("bare"))
-    return match.start("bare"), match.start("bare") + len((whole[0] if whole else value).rstrip(b".,;:)]}>*"))
+    return match.start("bare"), match.start("bare") + len(
+        (whole[0] if whole else value).rstrip(_CLOSING_SIGNS)
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -236,6 +255,8 @@ def _gives_a_secret(name: bytes, value: bytes, match: re.Match[bytes]) -> bool:
     code = not quoted and _pattern(_CODE).match(match.string, match.start("bare"))
     if code and (not setting or code[0].endswith((b"(", b"[")) or _pattern(_NAME_OF_A_SECRET).search(value)):
         return False
+    if match["next_cell"]:  # In a table, that may as well hold a type, such as `argon2id`.
+        return b" " not in value and looks_random(value, 10 if hint is _Hint.STRONG else 16)
     if setting:
         hint = _Hint(min(hint + 1, _Hint.STRONG))
     elif match["comma"] or (match["space"] and not (quoted and hint is _Hint.STRONG)):

@@ -1,4 +1,5 @@
 import json
+from urllib.parse import quote, quote_plus
 
 import pytest
 from hypothesis import given
@@ -86,6 +87,15 @@ def test_other_variables_are_not(name):
         ("X-Gateway-Key={}", RANDOM[:12]),
         ("app:{}@tcp(db:3306)/shop", RANDOM),
         ("jdbc:oracle:thin:app/{}@db", RANDOM),
+        ("app:{}@db.example.org/shop", RANDOM),
+        ("--proxy me:{}@localhost", "s3cr3t"),
+        ("admin:{}@10.0.0.5", "hunter2_orchid"),
+        ("| api_key | {} |", RANDOM),
+        ("| `DB_PASSWORD` | `{}` | The database's. |\n", RANDOM),
+        ('"| **API key**  | {} |\\n"', RANDOM),
+        ("│ token │ {} │", RANDOM),
+        ("api_key\t{}", RANDOM),
+        ("password      {}", RANDOM),
         ("sshpass -p {} ssh db", RANDOM),
         ("docker login -u me -p {}", RANDOM),
         ("redis-cli -h db -a {}", RANDOM),
@@ -319,11 +329,32 @@ def test_awkward_secrets_are_masked_whole(form, secret):
         "Use the --password argument, or --api-key-env OPENAI_API_KEY.",
         "TOKEN_URL=https://example.com/oauth2 KEY_FILE=/etc/ssl/key1.pem PWD=/home/me2",
         "docker run -u 1000:1000 --user www:staff image",
+        "| password | argon2id |\n| api_key | VARCHAR(255) |\n| token | The token to send |",
+        "key: RSAPublicKey | Ed25519PublicKey",
+        "cat $TOKEN | ./decode2json4tools2 | less",
+        "Email:bob99@example.com mailto:A1b2C3d4E5f6@example.com sip:a1b2c3@10.0.0.5",
+        "python:3.12-Slim-bookworm@sha256:0123 npm:Base64url2x@1.2.3 ssh:user1@host:22",
+        r'$last_token = "\"$last_token\"";',
+        "/search?q=the%20secret%20garden&in=a%20minor%20key printf('%20s')",
         "password:请输入您的密码123456",
     ],
 )
 def test_code_and_stand_ins_stay(text):
     assert SHAPES.text(text) == text
+
+
+@pytest.mark.parametrize(
+    "form", ["postgres://app:{}@db", "/cb?access_token={}&a=é", '{{"password": "{}"}}', "é Bearer {}"]
+)
+def test_a_secret_is_known_by_its_place_in_url_encoded_text(form):
+    encoded = quote(form.format("SECRET"), safe="")
+    assert SHAPES.text(encoded.replace("SECRET", RANDOM)) == encoded.replace("SECRET", "[masked]")
+
+
+def test_a_variables_secret_is_masked_however_a_url_encodes_it():
+    secret = "p@ss w/rd+9x"
+    forms = [quote(secret), quote_plus(secret), quote(secret, safe="").lower()]
+    assert Masker({"DB_PASSWORD": secret}).text(" ".join(forms)) == "[masked] [masked] [masked]"
 
 
 def test_a_file_in_utf_16_is_masked():
