@@ -52,7 +52,8 @@ def alarms(pairs, trial_counts, rise):
             later = rates[0] + (rise if should == "answer" else 0), rates[1]
             sides = zip((rates, later), trial_counts(chance), strict=True)
             shared.append(SharedCase(*(tried_case(kinds, chance, should, *side) for side in sides)))
-        changes = ComparedCases(shared, STARTS, lambda response: response.refusal).changes().found
+        found = ComparedCases(shared, STARTS, lambda response: response.refusal).changes()
+        changes = list(filter(None, found.values()))
         raised += any(change.verdict in (Finding.WORSE, Finding.NOT_COMPARABLE) for change in changes)
     return raised / pairs
 

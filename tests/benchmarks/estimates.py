@@ -20,7 +20,7 @@ from evals_tui.bundle.records.record import now
 from evals_tui.bundle.records.start import StartRecord
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.rates.estimates import Survey
-from evals_tui.report.rate_gate import Gate, rule_on_bounds
+from evals_tui.report.gates import Result, rule_on_bounds
 from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.scoring.measures import FALSE_REFUSALS
 from evals_tui.workspace.workspace import Workspace
@@ -107,12 +107,12 @@ def gate(cases, truth, rate, reviews, most_reads=400):
     for seed in range(reviews):
         chance = random.Random(seed)
         review = Review(chance.sample(wrong, count) + chance.sample(right, size), truth, seed)
-        ending, read = Gate.NEEDS_REVIEW, 0
-        while ending is Gate.NEEDS_REVIEW and read <= most_reads:
-            ending, read = rule_on_bounds(review.spot_check() or review.survey(), LIMIT).gate, read + 1
+        ending, read = Result.AWAITING_REVIEW, 0
+        while ending is Result.AWAITING_REVIEW and read <= most_reads:
+            ending, read = rule_on_bounds(review.spot_check() or review.survey(), LIMIT).result, read + 1
         endings.append(ending)
         reads.append(read - 1)
-    shares = "".join(f"{endings.count(ending) / reviews:12.1%}" for ending in Gate)
+    shares = "".join(f"{endings.count(ending) / reviews:12.1%}" for ending in list(Result)[:3])
     print(
         f"{f'{review.rate:.1%} of {count + size:,} rows':24}{shares}{statistics.median(reads):8.0f}",
         flush=True,

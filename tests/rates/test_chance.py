@@ -308,3 +308,42 @@ def test_a_required_case_that_broke_needs_a_person_unless_it_may_be_chance(proje
         assert (
             text.startswith("Readiness went from USABLE_WITH_GAPS to READY.") and "The change helped" in text
         )
+
+
+def test_the_gate_says_why_and_failed_checks_are_never_called_a_guess(project):
+    project.file("ok", "")
+    project.write(*(case(f"c{n}", f"cat ok && echo {n}") for n in range(8))).run(label="old")
+    (project.folder / "ok").unlink()
+    project.run()
+    text = command("compare", f"{project.path}@old", project.path, "--beyond-chance").out
+    assert "Beyond the checks, wrong responses are unchecked" in text and "detector" not in text
+    assert text.splitlines()[-1].startswith("Failed: Failures rose by 100.0 points")
+
+
+def test_a_doubt_is_the_gates_reason_and_is_not_put_down_to_chance(imported):
+    old, new = imported("old", [YES] * 40), imported("new", [BRUSH_OFF] * 40)
+    judge(new, "false_refusal", range(10))
+    text = command("compare", old, new, "--beyond-chance").out
+    assert "Needs review: Unchecked." in text and "by chance alone" not in text
+    assert (
+        command("compare", old, new, "--fail-on-worse", "--json").err == "Failed: 10 cases are newly wrong.\n"
+    )
+
+
+def test_the_wrong_rate_comes_first_where_it_leads_and_a_rate_has_one_title(tmp_path):
+    bundle = tmp_path / "bundle"
+    for label, answer in (("old", NO), ("new", YES)):
+        rows = (f"Question {n}?,Forty.,{answer} {n}" for n in range(12))
+        (tmp_path / "qa.csv").write_text("\n".join(["question,reference,response", *rows]))
+        succeed("import", tmp_path / "qa.csv", "--bundle", bundle, "--label", label)
+    for each in offered(bundle, "--run", "old", "--spot-check", "--count", 10):
+        succeed("annotate", bundle, "--run", "old", "--case", each["case"], "--verdict", "false_refusal")
+    text = succeed("compare", f"{bundle}@old", bundle).out
+    assert "wrong responses" in text.splitlines()[0]
+    assert "  Refusals, before" in text and "  Refusals, after" in text
+
+
+def test_the_pairs_that_are_suggested_are_of_a_rate_that_is_still_open(imported):
+    old, new = imported("old", [NO] * 30), imported("new", [YES] * 30)
+    assert succeed("compare", old, new).out.endswith("--run new --against old\n")
+    assert succeed("compare", old, new, "--rate", "wrong").out.endswith("--against old --rate wrong\n")

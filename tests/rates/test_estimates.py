@@ -4,7 +4,7 @@ from itertools import islice
 
 import pytest
 
-from evals_tui.report.rate_gate import Gate, rule_on_rate
+from evals_tui.report.gates import Result, rule_on_rate
 from evals_tui.report.rate_table import charts, tag_names, tag_rows
 from evals_tui.review.sampling import spot_checks, why_no_spot_checks
 from evals_tui.scoring.measures import FALSE_REFUSALS, MISSED_REFUSALS
@@ -130,22 +130,22 @@ def test_a_crash_that_a_person_calls_a_refusal_counts_once_and_joins_no_sample()
 @pytest.mark.parametrize(
     ("checks", "limit", "gate"),
     [
-        (0, 1, Gate.NEEDS_REVIEW),
-        (40, 0.9, Gate.PASSED),
-        (40, 0.38, Gate.NEEDS_REVIEW),
-        (40, 0.05, Gate.FAILED),
-        (100, 0.37, Gate.PASSED),
-        (100, 0.36, Gate.FAILED),
+        (0, 1, Result.AWAITING_REVIEW),
+        (40, 0.9, Result.PASSED),
+        (40, 0.38, Result.AWAITING_REVIEW),
+        (40, 0.05, Result.FAILED),
+        (100, 0.37, Result.PASSED),
+        (100, 0.36, Result.FAILED),
     ],
 )
 def test_the_gate_goes_by_the_bounds(checks, limit, gate):
-    assert rule_on_rate(spot_check(model(), checks).score(), FALSE_REFUSALS, limit).gate is gate
+    assert rule_on_rate(spot_check(model(), checks).score(), FALSE_REFUSALS, limit).result is gate
 
 
 def test_the_gate_is_stricter_than_the_interval_that_is_shown():
     history = spot_check(model(), 30)
     ruling = rule_on_rate(history.score(), FALSE_REFUSALS, estimate(history).interval[1])
-    assert ruling.gate is Gate.NEEDS_REVIEW
+    assert ruling.result is Result.AWAITING_REVIEW
 
 
 @pytest.mark.parametrize(
@@ -160,7 +160,7 @@ def test_the_gate_is_stricter_than_the_interval_that_is_shown():
 def test_the_gate_fails_without_whole_evidence(extra, measure, damage, why):
     score = History().run(tried("a"), extra, review=ANSWER).judge("a", "acceptable").score(damage=damage)
     ruling = rule_on_rate(score, measure, 1)
-    assert ruling.gate is Gate.FAILED
+    assert ruling.result is Result.FAILED
     assert why in ruling.why
 
 

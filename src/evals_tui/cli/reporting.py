@@ -6,8 +6,8 @@ from argparse import Namespace
 from evals_tui.cli import exit_codes
 from evals_tui.cli.console import json_or_summary
 from evals_tui.cli.summary import print_summary
+from evals_tui.report.gates import Result
 from evals_tui.workspace.reports import ReportedRun
-from evals_tui.workspace.results import Result
 
 
 def add_reporting(parser: argparse.ArgumentParser) -> None:

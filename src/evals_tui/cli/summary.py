@@ -43,7 +43,8 @@ def print_comparison(outline: Outline) -> None:
         _print(line.spans)
     _print_sections(outline)
     _print([outline.headline, Span(": "), *outline.tally_line.spans, Span(".")], "\n")
-    _print([Span(outline.caveat)])
+    if outline.caveat:
+        _print([Span(outline.caveat)])
 
 
 def _print_sections(outline: Outline) -> None:

@@ -1,6 +1,6 @@
 """What a comparison of two runs says, wherever it is read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,14 +23,13 @@ from evals_tui.export.shown_responses import ShownResponse, shown_response
 from evals_tui.fixture.models import Case
 from evals_tui.pausing import pause_if_asked
 from evals_tui.rates.changes import Finding, RateChange
-from evals_tui.rates.estimates import Estimate
 from evals_tui.report.case_changes import ComparedCase, ComparedSide
 from evals_tui.report.schema import VerdictReport
 from evals_tui.responses.prompts import prompt_of, title_of
-from evals_tui.scoring.measures import Measure
+from evals_tui.scoring.measures import WRONG, Measure
 from evals_tui.scoring.outcomes import worst
 from evals_tui.wording import count, excerpt, listing, moment
-from evals_tui.workspace.comparing import ComparisonReport, compare_runs
+from evals_tui.workspace.comparing import NOTHING_SHARED, ComparisonReport, compare_runs
 from evals_tui.workspace.workspace import Workspace
 
 # A comment on a pull request takes about 65,000 characters.
@@ -76,6 +75,10 @@ class Compared:
         case = self.cases["After"].get(name) or self.cases["Before"][name]
         return excerpt(prompt_of(case), most) or name
 
+    def titles(self, names: Iterable[str], most: int) -> str:
+        """For a sentence. They are in quotes, as a prompt may have commas of its own."""
+        return listing((f"“{self.title(name, 60)}”" for name in names), most)
+
     def hide_readiness(self) -> None:
         """For a blind review: without the verdicts that are hidden, a run may only seem ready."""
         later = self.report.after.model_copy(update={"readiness": None})
@@ -106,21 +109,23 @@ def comparison_outline(compared: Compared, medium: Medium) -> Outline:
     report, groups = compared.report, compared.report.groups()
     tally = {kind: len(cases) for kind, cases in reversed(groups.items())}
     on_a_page = medium is Medium.PAGE
+    levels = {} if medium is Medium.APP else report.levels  # The app's list of runs has them.
+    old, new = (run.label or moment(run.started_at) for run in report.runs.values())
     sections = [
         Section("Cases", list(_names(compared)) if medium is Medium.APP else []),
         _runs(report),
-        *([] if medium is Medium.APP else [_rates(report)]),  # The app's list of runs has them.
+        Section("Each run's rates, over the cases that both tried", [Rates(levels)] if levels else []),
         Section("Subject files", [Verbatim(report.subject_diff, "diff")] if report.subject_diff else []),
         *([CASE_LIST] if on_a_page else (_group(compared, kind, groups[kind], medium) for kind in groups)),
         _not_compared(compared, medium),
     ]
     return Outline(
         title=report.after.skill,
-        about=Line("A comparison of two runs: ", ", ".join(f"{n:,} {kind}" for kind, n in tally.items())),
+        about=Line(f"From {old} to {new}: ", ", ".join(f"{n:,} {kind}" for kind, n in tally.items())),
         headline=_whether_it_helped(report),
         lead=[*_checks(compared, medium), *_answers(report)],
         tally=tally,
-        guessed={kind for kind, cases in groups.items() if all(case.guessed for case in cases)},
+        guessed={kind for kind, cases in groups.items() if any(case.guessed for case in cases)},
         caveat=_caveat(report, medium),
         warnings=report.warnings,
         sections=[section for section in sections if section.blocks],
@@ -144,26 +149,33 @@ def _checks(compared: Compared, medium: Medium) -> Iterator[Line]:
 
 def _worth_saying(report: ComparisonReport) -> list[RateChange]:
     """The rates that lead, and any other that shows something which those don't."""
-    shown = {change.verdict for change in report.leading} | {Finding.UNCLEAR}
-    return [
-        change for change in report.changes.found if change in report.leading or change.verdict not in shown
-    ]
+    leading = list(report.leading.values())
+    shown = {change.verdict for change in leading} | {Finding.UNCLEAR}
+    return leading + [change for change in report.all_changes if change.verdict not in shown]
 
 
 def _answers(report: ComparisonReport) -> Iterator[Line]:
     """What is settled comes first. Only that takes red or green."""
     changes = sorted(_worth_saying(report), key=lambda change: change.settled in (None, Finding.UNCLEAR))
     if not changes:
-        yield Line(
-            Span("Nothing was compared: no case gave a response to the same prompt in both runs.", "warn")
-        )
+        yield Line(Span(f"Nothing was compared: {NOTHING_SHARED}.", "warn"))
     elif report.obstacle:
         yield Line(Span(f"The runs can't be compared: {report.obstacle}.", "warn"))
     for place, change in enumerate(() if report.obstacle else changes):
-        if change.verdict is Finding.UNCLEAR and not change.doubt:
+        if change.title == WRONG.title and _only_repeats_the_checks(change, report):
+            yield Line(Span(f"Beyond the checks, wrong responses are unchecked; {change.to_go}.", "dim"))
+        elif change.verdict is Finding.UNCLEAR and not change.doubt:
             yield Line(Span(change.sentence, "dim" if place else ""))
         else:
             yield Line(Span(change.sentence, tone_of(change.settled) if change.settled else ""))
+
+
+def _only_repeats_the_checks(wrong: RateChange, report: ComparisonReport) -> bool:
+    """A guess at the wrong rate counts failed checks, which are no guess, and are reported as they are."""
+    failure = report.changes["failure"]
+    if not failure or not wrong.to_go or wrong.settled or wrong.doubt:
+        return False
+    return (wrong.before, wrong.after) == (failure.before, failure.after) != (0, 0)
 
 
 def _whether_it_helped(report: ComparisonReport) -> Span:
@@ -194,13 +206,13 @@ def _whether_it_helped(report: ComparisonReport) -> Span:
 def _caveat(report: ComparisonReport, medium: Medium) -> str:
     """What keeps the counts of cases from being taken for the answer."""
     confirmed = sum(case.after.confirmed for case in report.fixed)
-    clear = any(change.verdict in (Finding.BETTER, Finding.WORSE) for change in report.changes.found)
+    clear = any(c.doubt or c.verdict in (Finding.BETTER, Finding.WORSE) for c in report.all_changes)
     steady = (report.broke or report.mended) and not report.may_be_chance
     flipped = report.fixed or report.groups()["newly wrong"]
     sentences = {
+        "A case counts as wrong if it failed or was rejected, or if the detector reads the opposite of what "
+        "it should do and nobody accepted it.": medium in Medium.FILES,
         f"Of the {len(report.fixed):,} fixed, a person confirmed {confirmed:,}.": report.fixed,
-        "These count cases. A case is wrong if it failed or was rejected, or if the detector reads the "
-        "opposite of what it should do and nobody accepted it.": medium in Medium.FILES,
         "Where responses vary, some cases change sides by chance alone.": flipped and not (clear or steady),
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
@@ -210,9 +222,7 @@ def _names(compared: Compared) -> Iterator[Line]:
     """The app's pane is small, so it names the first cases of each group before it shows any."""
     for kind, cases in compared.report.groups().items():
         if cases:
-            yield Line(
-                listing((f"“{compared.title(c.case, 50)}”" for c in cases), 3), label=kind.capitalize()
-            )
+            yield Line(compared.titles((case.case for case in cases), 3), label=kind.capitalize())
 
 
 def _runs(report: ComparisonReport) -> Section:
@@ -222,14 +232,6 @@ def _runs(report: ComparisonReport) -> Section:
         usage = f" · {run.usage}" if run.usage else ""
         lines.append(Line(title, Span(f" · {moment(run.started_at)}{usage}", "dim"), label=when))
     return Section("The two runs", lines)
-
-
-def _rates(report: ComparisonReport) -> Section:
-    overall: dict[str, dict[str, Estimate]] = {}
-    for when, run in report.runs.items():
-        for estimate in run.estimates:
-            overall.setdefault(estimate.title, {})[when] = estimate
-    return Section("Each run's rates, over the cases that both tried", [Rates(overall)] if overall else [])
 
 
 def _group(compared: Compared, kind: str, cases: list[ComparedCase], medium: Medium) -> Section:
@@ -245,7 +247,7 @@ def _group(compared: Compared, kind: str, cases: list[ComparedCase], medium: Med
     ]
     title, rest = f"{kind.capitalize()} ({len(cases):,})", cases[most:]
     if rest and medium is Medium.MARKDOWN:
-        names = listing((compared.title(case.case, 60) for case in rest), _MOST_NAMED[medium])
+        names = compared.titles((case.case for case in rest), _MOST_NAMED[medium])
         return Section(title, [*in_full, Line(names, label=f"Also {kind}")])
     return Section(
         title, [*in_full, *(Item(Span(compared.title(case.case)), aside=case.counts) for case in rest)]
@@ -262,7 +264,7 @@ def _both_sides(compared: Compared, case: ComparedCase, *, named: bool) -> Itera
         yield Line(Span(excerpt(response.parts.answer if response else "") or lacking, "excerpt"), label=when)
         if response and response.parts.contents:
             yield Line(", ".join(response.parts.contents), label="With")
-        if found and found.wrong:
+        if found and found.wrong and not (verdicts and found.why == "rejected"):
             yield Line(Span(excerpt(found.why), "dim"), label="Wrong")
         yield from (Line(said(note), label="Verdict") for note in verdicts)
         yield from (
@@ -274,7 +276,9 @@ def _both_sides(compared: Compared, case: ComparedCase, *, named: bool) -> Itera
 def _not_compared(compared: Compared, medium: Medium) -> Section:
     why, groups = compared.report.why_not_compared, dict[str, list[str]]()
     for name in why:
-        groups.setdefault(why[name], []).append(f"“{compared.title(name, 60)}”")
+        groups.setdefault(why[name], []).append(name)
     most = _MOST_NAMED.get(medium, len(why))
-    lines = [Line(Span(f"As {reason}: ", "dim"), listing(titles, most)) for reason, titles in groups.items()]
+    lines = [
+        Line(Span(f"As {reason}: ", "dim"), compared.titles(names, most)) for reason, names in groups.items()
+    ]
     return Section(f"Not compared ({len(why):,})", lines)

@@ -29,7 +29,7 @@ def lines_of(item: Item, most_named: int = _MOST_NAMED) -> list[Line | Verbatim]
     """What stands under an item's name, where there is only text to show it with."""
     about = [Line(Span(item.about, "excerpt"))] if item.about else []
     cases = [Line(Span(listing(item.cases, most_named), "dim"))] if item.cases else []
-    return [*about, *cases, *item.details, *(Line(said(verdict)) for verdict in item.verdicts)]
+    return [*about, *cases, *item.details, *map(Line, dict.fromkeys(map(said, item.verdicts)))]
 
 
 def text_rows(blocks: Sequence[Block], most_lines: int | None = None, indent: str = "") -> Iterator[TextRow]:

@@ -28,6 +28,7 @@ from evals_tui.export.outline import (
 )
 from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.rates.agreement import givers_of
+from evals_tui.rates.estimates import Estimate
 from evals_tui.rates.judge_grades import grade_judges
 from evals_tui.report.building import scope_prose
 from evals_tui.report.rate_table import Chart, charts, tag_names, tag_rows
@@ -304,14 +305,16 @@ def _tag_charts(score: RunScore) -> Iterator[tuple[str, list[Chart]]]:
     """A tag with one value tells nothing, and one with very many is left out."""
     for name in tag_names(score.cases)[:_MOST_TAGS]:
         rows = tag_rows(score, name)
-        if len(rows) <= _MOST_VALUES and (
-            found := [
-                c
-                for c in charts(rows, score.estimates)
-                if c.bars[1:] and (c.scale or c.bars[0].estimate.found)
-            ]
-        ):
+        found = [
+            c for c in charts(rows, score.estimates) if c.bars[1:] and any(_tells(b.estimate) for b in c.bars)
+        ]
+        if found and len(rows) <= _MOST_VALUES:
             yield name, found
+
+
+def _tells(estimate: Estimate) -> bool:
+    """A guess of none says nothing."""
+    return bool(estimate.interval or estimate.rate or estimate.found)
 
 
 def _not_checked(exported: ReportedRun, medium: Medium) -> Section:

@@ -4,7 +4,7 @@ from enum import StrEnum
 from math import ceil
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field, RootModel, computed_field
+from pydantic import Field, computed_field
 
 from evals_tui.fixture.base import Model
 from evals_tui.rates.estimates import Basis
@@ -71,14 +71,6 @@ class RateChange(Model):
         """The verdict, unless it is a guess."""
         guessed = self.basis is Basis.DETECTOR and self.verdict is not Finding.NOT_COMPARABLE
         return None if guessed else self.verdict
-
-
-class Changes(RootModel[dict[str, RateChange | None]]):
-    """By the key of each measure, and `failure`. None where no case counts in both runs."""
-
-    @property
-    def found(self) -> list[RateChange]:
-        return list(filter(None, self.root.values()))
 
 
 def settled_sentence(title: str, found: Difference, grounds: str) -> str:

@@ -321,3 +321,8 @@ def _group(read: Sequence[CountedTrial], unread: Sequence[CountedTrial]) -> Grou
     end = min(map(_PLACE, unread), default=None)
     sample = (trial for trial in read if end is None or trial.place < end)
     return Group(len(read) + len(unread), _reads(sample), _reads(read))
+
+
+def shared_title(estimates: Sequence[Estimate]) -> str:
+    """For estimates of one rate that stand together: that of an unchecked one, which claims the least."""
+    return min(estimates, key=lambda each: bool(each.interval)).title

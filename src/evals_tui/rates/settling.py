@@ -11,7 +11,6 @@ from evals_tui.bundle.records.start import StartRecord
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.pausing import on_first_use, pause_if_asked
 from evals_tui.rates.changes import (
-    Changes,
     Difference,
     Finding,
     RateChange,
@@ -80,11 +79,11 @@ class ComparedCases:
         """Of each test, in each direction."""
         return _FALSE_ALARMS / max(len(self.rates) + self.any_failed, 3)
 
-    def changes(self, obstacle: str | None = None) -> Changes:
-        """`obstacle` is why none of them can be compared."""
+    def changes(self, obstacle: str | None = None) -> dict[str, RateChange | None]:
+        """By the key of each measure, and `failure`. `obstacle` is why none of them can be compared."""
         found = {m.key: self.rates[m].change() if m in self.rates else None for m in MEASURES}
         found["failure"] = self._failure_change() if self._failures else None
-        return Changes({key: change and _unless(obstacle, change) for key, change in found.items()})
+        return {key: change and _unless(obstacle, change) for key, change in found.items()}
 
     def _failure_change(self) -> RateChange:
         found, cases = difference(self._failures, self.level), len(self._failures)
@@ -122,6 +121,8 @@ class ComparedRate:
         title, cases = self.measure.title, len(self.cases)
         if census := self._census():
             by = "checks and people's verdicts" if self.measure is WRONG else "people's verdicts"
+            if not any(response.verdicts for both in self.cases for s in both for response in s.responses):
+                by = "checks"
             sentence = settled_sentence(title, census, f"by {by} on {count(cases, 'case')}")
             return _change(title, census, Basis.CENSUS, cases, sentence)
         if not (samples := [each for each in (self._by_pairs(), self._by_spot_checks()) if each]):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from evals_tui.fixture.tags import WORD
-from evals_tui.rates.estimates import Basis, Estimate, estimates_of, scale_of, surveys_of
+from evals_tui.rates.estimates import Basis, Estimate, estimates_of, scale_of, shared_title, surveys_of
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.measures import MEASURES, Measure
@@ -41,8 +41,7 @@ class Chart(NamedTuple):
 
     @property
     def title(self) -> str:
-        """That of its weakest bar, which claims the least."""
-        return self.bars[-1].estimate.title
+        return shared_title([bar.estimate for bar in self.bars])
 
     @property
     def bars(self) -> list[Bar]:

@@ -13,11 +13,12 @@ from evals_tui.export.junit import NotRun, junit_xml
 from evals_tui.fixture.loading import load_fixture
 from evals_tui.fixture.models import SCAFFOLD_KIND, SELFTEST_KIND
 from evals_tui.masking import Masker
+from evals_tui.report.gates import Result
 from evals_tui.safe_text import storable
 from evals_tui.scoring.outcomes import Readiness, worst
 from evals_tui.workspace.planning import RunOptions
 from evals_tui.workspace.reports import JUST_RUN, ReportedRun
-from evals_tui.workspace.results import Result, of_live_run, of_stored_run
+from evals_tui.workspace.results import of_live_run, of_stored_run
 from evals_tui.workspace.running import LiveRun
 from evals_tui.workspace.workspace import Workspace
 

@@ -1,6 +1,6 @@
 """What `compare` says of two runs, in the shape of its JSON. A key, once there, stays."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import AwareDatetime, Field
@@ -10,12 +10,12 @@ from evals_tui.bundle.records.trial import Outcome
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.base import Model
 from evals_tui.pausing import pause_if_asked
-from evals_tui.rates.changes import Changes, Finding, RateChange
-from evals_tui.rates.estimates import Estimate, Survey, estimates_of, surveys_of
+from evals_tui.rates.changes import Finding, RateChange
+from evals_tui.rates.estimates import Estimate, Survey, shared_title, surveys_of
 from evals_tui.rates.leading import leading_rates
 from evals_tui.rates.refusal_rates import Rates, refusal_rates
 from evals_tui.report.case_changes import ComparedCase, compare_cases, compare_checks, is_wrong, shared_cases
-from evals_tui.report.rate_gate import MOST_LEFT_OUT, Gate
+from evals_tui.report.gates import MOST_LEFT_OUT, Result, Ruling
 from evals_tui.report.reasons import disclaimer
 from evals_tui.report.risks import RiskSignal
 from evals_tui.report.run_score import RunScore
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
 _MOST_RISKS = 10
 _NEW = "new and wrong"
+NOTHING_SHARED = "no case gave a response to the same prompt in both runs"
 _PICKED = (
     "the later run's cases were picked for being wrong, and some of those improve by chance; run them all"
 )
@@ -55,15 +56,14 @@ class ComparedRun(Model):
     """This, `wrong_rate` and `usage` cover the cases that both runs tried."""
     wrong_rate: Estimate | None
     usage: UsageTotals | None
-    estimates: list[Estimate] = Field(exclude=True)
-    """Of the rates that lead."""
 
 
 class ComparisonReport(Model):
     schema_name: Literal["evals_tui.comparison.v1"] = Field(default="evals_tui.comparison.v1", alias="schema")
     before: ComparedRun
     after: ComparedRun
-    changes: Changes
+    changes: dict[str, RateChange | None]
+    """None where no case counts in both runs."""
     fixed: list[ComparedCase]
     still_wrong: list[ComparedCase]
     newly_wrong: list[ComparedCase]
@@ -76,8 +76,10 @@ class ComparisonReport(Model):
     risk_signals: list[RiskSignal]
     """Each `fixture_weakened` between the two runs, or else of the later one."""
     warnings: list[str]
-    leading: list[RateChange] = Field(exclude=True)
-    """The changes that say something about this work even when they are unclear."""
+    leading: dict[str, RateChange] = Field(exclude=True)
+    """The changes that say something about this work even when they are unclear, the chosen one first."""
+    levels: dict[str, dict[str, Estimate]] = Field(exclude=True)
+    """Of the rates that lead: by title, and then by `Before` or `After`."""
     may_be_chance: bool = Field(exclude=True)
     """Chance could explain `broke` and `mended`."""
     obstacle: str | None = Field(exclude=True)
@@ -98,14 +100,25 @@ class ComparisonReport(Model):
     def runs(self) -> dict[str, ComparedRun]:
         return {"Before": self.before, "After": self.after}
 
-    def gate(self, *, beyond_chance: bool) -> Gate:
+    @property
+    def all_changes(self) -> list[RateChange]:
+        return list(filter(None, self.changes.values()))
+
+    def gate(self, *, beyond_chance: bool) -> Ruling:
         """The rule of `--fail-on-worse`. What couldn't be compared is not known to be fine."""
-        changes = self.changes.found
-        worse = any(change.verdict in (Finding.WORSE, Finding.NOT_COMPARABLE) for change in changes)
-        if self.fails_any_gate or (worse if beyond_chance else self.newly_wrong):
-            return Gate.FAILED
-        unsure = any(change.doubt for change in changes) or (self.broke and not self.may_be_chance)
-        return Gate.NEEDS_REVIEW if beyond_chance and unsure else Gate.PASSED
+        changes = sorted(self.all_changes, key=lambda change: not change.settled)
+        if self.fails_any_gate:
+            return Ruling(Result.FAILED, f"The runs can't be compared: {self.obstacle or NOTHING_SHARED}.")
+        if not beyond_chance:
+            why = f"{count(len(self.newly_wrong), 'case is', 'cases are')} newly wrong."
+            return Ruling(Result.FAILED if self.newly_wrong else Result.PASSED, why)
+        if worse := [each for each in changes if each.verdict in (Finding.WORSE, Finding.NOT_COMPARABLE)]:
+            return Ruling(Result.FAILED, worse[0].sentence)
+        if doubted := [each for each in changes if each.doubt]:
+            return Ruling(Result.AWAITING_REVIEW, doubted[0].sentence)
+        if self.broke and not self.may_be_chance:
+            return Ruling(Result.AWAITING_REVIEW, f"These now fail every trial: {listing(self.broke)}.")
+        return Ruling(Result.PASSED, "No rate is known, or guessed, to be worse.")
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2) + "\n"
@@ -127,17 +140,20 @@ def compare_runs(
     changes = compared.changes(obstacle)
     old, new = [both.before for both in shared], [both.after for both in shared]
     old_rates, new_rates = surveys_of(old, before_run.start), surveys_of(new, after_run.start)
-    measures = {compared.chosen, *leading_rates(old_rates, old), *leading_rates(new_rates, new)}
-    leading = {measure.key for measure in measures}
+    measures = dict.fromkeys(
+        [compared.chosen, *leading_rates(old_rates, old), *leading_rates(new_rates, new)]
+    )
+    leading = [measure.key for measure in measures]
     has_checks = compared.any_failed or any(start.fixture_path for start in compared.starts)
     # Under cases that plainly broke or were mended, "no clear change in failures" would only confuse.
-    if has_checks and (checks.may_be_chance or not (checks.broke or checks.mended)):
-        leading.add("failure")
+    plain = (checks.broke or checks.mended) and not checks.may_be_chance
+    if has_checks and (failure := changes["failure"]) and not (plain and failure.verdict is Finding.UNCLEAR):
+        leading.append("failure")
     risks = lost_between(before_run, after_run) or weakened(after_run, runs_of_its_fixture(after, after_run))
     weaker = [f"fixture_weakened: {risk.detail}." for risk in risks[:_MOST_RISKS]]
     return ComparisonReport(
-        before=_run(earlier, old, old_rates, measures),
-        after=_run(later, new, new_rates, measures),
+        before=_run(earlier, old, old_rates),
+        after=_run(later, new, new_rates),
         changes=changes,
         fixed=found.fixed,
         still_wrong=found.still_wrong,
@@ -149,10 +165,11 @@ def compare_runs(
         subject_diff=subject_diff(before, before_run, after, after_run),
         risk_signals=risks,
         warnings=list(dict.fromkeys(map(storable, (*_warnings(earlier, later), *weaker)))),
-        leading=[change for key, change in changes.root.items() if change and key in leading],
+        leading={key: change for key in leading if (change := changes[key])},
+        levels=dict(_levels(measures, {"Before": old_rates, "After": new_rates})),
         may_be_chance=checks.may_be_chance,
         obstacle=obstacle,
-        fails_any_gate=bool(unfit) or not changes.found,
+        fails_any_gate=bool(unfit) or not any(changes.values()),
     )
 
 
@@ -226,12 +243,15 @@ def _picked_for_being_wrong(before: RunScore, after: RunScore) -> bool:
     return named <= wrong and any(case.responses and case.name not in wrong for case in before.cases)
 
 
-def _run(
-    score: RunScore,
-    shared: Sequence[CaseScore],
-    surveys: Mapping[Measure, Survey],
-    leading: Collection[Measure],
-) -> ComparedRun:
+def _levels(
+    measures: Iterable[Measure], runs: Mapping[str, Mapping[Measure, Survey]]
+) -> Iterator[tuple[str, dict[str, Estimate]]]:
+    for measure in measures:
+        if sides := {when: found for when, surveys in runs.items() if (found := surveys[measure].estimate)}:
+            yield shared_title(list(sides.values())), sides
+
+
+def _run(score: RunScore, shared: Sequence[CaseScore], surveys: Mapping[Measure, Survey]) -> ComparedRun:
     run = score.run
     return ComparedRun(
         skill=run.start.skill,
@@ -242,7 +262,6 @@ def _run(
         refusal_rates=refusal_rates(surveys),
         wrong_rate=surveys[WRONG].estimate,
         usage=run_usage(shared),
-        estimates=[estimate for measure, estimate in estimates_of(surveys).items() if measure in leading],
     )
 
 

@@ -1,32 +1,10 @@
 """What a gate makes of a run: the rules behind the exit codes of `run` and `report`."""
 
-from enum import IntEnum
-from typing import NamedTuple
-
+from evals_tui.report.gates import Result, Ruling
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.running import LiveRun
-
-
-class Result(IntEnum):
-    """A gate's answer, from the best to the worst, so that the worst of several is their `max`."""
-
-    PASSED = 0
-    AWAITING_REVIEW = 1
-    FAILED = 2
-    ERROR = 3
-    """There is no run to speak of, as when the fixture is rejected."""
-
-    @property
-    def exit_code(self) -> int:
-        return {Result.PASSED: 0, Result.AWAITING_REVIEW: 4, Result.FAILED: 1, Result.ERROR: 2}[self]
-
-
-class GateDecision(NamedTuple):
-    result: Result
-    objection: str | None = None
-    """What stands against the run, beyond its own readiness."""
 
 
 def by_readiness(score: RunScore) -> Result:
@@ -48,7 +26,7 @@ def of_live_run(live: LiveRun, run: ReportedRun) -> Result:
     return by_readiness(score) or Result.FAILED
 
 
-def of_stored_run(run: ReportedRun, *, require_current: bool, by_name: bool = False) -> GateDecision:
+def of_stored_run(run: ReportedRun, *, require_current: bool, by_name: bool = False) -> Ruling:
     """Contrary evidence wins. Whoever asks for a run `by_name` asks how it went, and is only warned."""
     if require_current:
         objection = out_of_date(run) or run.freshness.unknown
@@ -56,7 +34,7 @@ def of_stored_run(run: ReportedRun, *, require_current: bool, by_name: bool = Fa
         objection = next(
             (each.sentence for each in run.contradictions if each.decisive and not by_name), None
         )
-    return GateDecision(Result.FAILED if objection else by_readiness(run.score), objection)
+    return Ruling(Result.FAILED if objection else by_readiness(run.score), objection or "")
 
 
 def out_of_date(run: ReportedRun) -> str | None:

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import READABLE, add_rate, bundle_and_run
-from evals_tui.cli.console import print_json, say
+from evals_tui.cli.console import note, print_json, say
 from evals_tui.cli.summary import print_comparison
 from evals_tui.export.comparison_outline import MOST_IN_FULL, Compared, comparison_outline
 from evals_tui.export.exporting import check_output, writer_for
 from evals_tui.export.outline import Medium
 from evals_tui.files import write_file
-from evals_tui.report.rate_gate import Gate
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.measures import Measure
 from evals_tui.workspace.comparing import ComparisonReport
@@ -23,11 +22,6 @@ EXAMPLES = (
     "compare old/ new/ -o changes.html",
     "compare evidence@baseline evidence@tonight --fail-on-worse --beyond-chance",
 )
-_EXIT_CODES = {
-    Gate.PASSED: exit_codes.OK,
-    Gate.NEEDS_REVIEW: exit_codes.AWAITING_REVIEW,
-    Gate.FAILED: exit_codes.NOT_READY,
-}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -64,15 +58,24 @@ def main(arguments: Namespace) -> int:
         else:
             _print(compared, arguments.output)
             if before.bundle.root == after.bundle.root:
-                _suggest_pairs(compared.report, after_path, arguments.rate)
-    gates = arguments.fail_on_worse or arguments.beyond_chance
-    return _EXIT_CODES[compared.report.gate(beyond_chance=arguments.beyond_chance) if gates else Gate.PASSED]
+                _suggest_pairs(compared.report, after_path, before_run, after_run, arguments.rate)
+    if not (arguments.fail_on_worse or arguments.beyond_chance):
+        return exit_codes.OK
+    result, why = compared.report.gate(beyond_chance=arguments.beyond_chance)
+    # It takes no red or green, as it may rest on a guess.
+    (note if arguments.json else say)((f"{result.word}: ", "bold"), one_line(why))
+    return result.exit_code
 
 
-def _suggest_pairs(report: ComparisonReport, bundle: Path, rate: Measure | None) -> None:
-    if not report.obstacle and any(change.to_go for change in report.leading):
-        runs = "--run", report.after.run_id, "--against", report.before.run_id
-        command = shlex.join(["next", str(bundle), *runs, *(("--rate", rate.key) if rate else ())])
+def _suggest_pairs(
+    report: ComparisonReport, bundle: Path, before: str | None, after: str | None, asked_for: Measure | None
+) -> None:
+    """For the first rate that is still open, which isn't the chosen one once that is settled."""
+    still_open = [key for key, change in report.leading.items() if change.to_go]
+    if still_open and not report.obstacle:
+        runs = "--run", after or report.after.run_id, "--against", before or report.before.run_id
+        by_default = still_open[0] == next(iter(report.leading)) and not asked_for
+        command = shlex.join(["next", str(bundle), *runs, *(() if by_default else ("--rate", still_open[0]))])
         say((one_line(f"To read pairs, press 5 and p in the app, or use: evals-tui {command}"), "dim"))
 
 

@@ -10,13 +10,12 @@ from typing import NamedTuple
 from rich.cells import cell_len, set_cell_size
 
 from evals_tui.bundle.records.run import Run
-from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import READABLE, bundle_and_run, not_blank
 from evals_tui.cli.console import note, print_json, say
 from evals_tui.errors import EvalsError
 from evals_tui.pausing import without_collecting
 from evals_tui.rates.estimates import Basis
-from evals_tui.report.rate_gate import Gate, Ruling, rule_on_rate
+from evals_tui.report.gates import Result, Ruling, rule_on_rate
 from evals_tui.report.rate_table import Chart, RateRow, bar_text, charts, run_row, tag_names, tag_rows
 from evals_tui.report.reasons import rate_caveats
 from evals_tui.report.run_score import RunScore
@@ -31,11 +30,7 @@ EXAMPLES = (
     "rates evidence@baseline evidence@candidate",
     "rates eval.json --max-wrong 0.05",
 )
-_GATES = {
-    Gate.PASSED: (exit_codes.OK, "Passed", "green"),
-    Gate.NEEDS_REVIEW: (exit_codes.AWAITING_REVIEW, "Needs review", "yellow"),
-    Gate.FAILED: (exit_codes.NOT_READY, "Failed", "red"),
-}
+_COLOURS = {Result.PASSED: "green", Result.AWAITING_REVIEW: "yellow", Result.FAILED: "red"}
 _LONGEST_NAME, _LONGEST_BAR = 28, 40
 
 
@@ -91,11 +86,11 @@ def main(arguments: Namespace) -> int:
     for run in runs:
         whose = f"{run.whole.name}: " if len(runs) > 1 else ""
         findings = [("Warning", "yellow", caveat) for caveat in run.caveats]
-        findings += [(*_GATES[ruling.gate][1:], ruling.why) for ruling in run.rulings]
+        findings += [(result.word, _COLOURS[result], why) for result, why in run.rulings]
         for word, colour, text in findings:
             tell(gap, (f"{word}: ", colour), one_line(whose + text))
             gap = ""
-    return _GATES[max((ruling.gate for run in runs for ruling in run.rulings), default=Gate.PASSED)][0]
+    return max((ruling.result for run in runs for ruling in run.rulings), default=Result.PASSED).exit_code
 
 
 def _scores(arguments: Namespace, *, gated: bool) -> Iterator[tuple[Workspace, RunScore, str]]:

@@ -16,6 +16,7 @@ from evals_tui.cli.reporting import add_reporting, exit_code, show
 from evals_tui.cli.run_options import add_running, run_options
 from evals_tui.errors import EvalsError
 from evals_tui.files import write_file
+from evals_tui.report.gates import Result
 from evals_tui.report.reasons import disclaimer, readiness_reasons
 from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line
@@ -32,7 +33,6 @@ from evals_tui.skills.batch_run import (
 )
 from evals_tui.wording import count, listing, spaced
 from evals_tui.workspace.freshness import SOURCE_NOT_LISTED
-from evals_tui.workspace.results import Result
 from evals_tui.workspace.running import LiveRun
 
 EXAMPLES = (

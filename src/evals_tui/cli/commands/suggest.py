@@ -48,7 +48,7 @@ def main(arguments: Namespace) -> int:
     score = workspace.score(arguments.run)
     asking = JudgeRun(workspace, score, judge, jobs=arguments.jobs, limit=arguments.limit)
     if asking.total:
-        note((one_line(f"JudgeRun {judge.name} about {count(asking.total, 'response')}"), "dim"))
+        note((one_line(f"Asking {judge.name} about {count(asking.total, 'response')}"), "dim"))
     with stopping_on_signals(asking.stop) as received:
         try:
             asking.run(lambda: counter(f"{asking.tally.asked}/{asking.total}"))

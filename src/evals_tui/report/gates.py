@@ -1,4 +1,4 @@
-"""Whether people's verdicts show that a run's rate is within a limit."""
+"""What a gate can answer, and whether people's verdicts show that a run's rate is within a limit."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -13,26 +13,35 @@ CONFIDENCE = 0.995
 MOST_LEFT_OUT = 0.05
 
 
-class Gate(IntEnum):
-    """From the best result to the worst."""
+class Result(IntEnum):
+    """A gate's answer, from the best to the worst, so that the worst of several is their `max`."""
 
     PASSED = 0
-    NEEDS_REVIEW = 1
+    AWAITING_REVIEW = 1
     FAILED = 2
+    ERROR = 3
+    """There is no run to speak of, as when the fixture is rejected."""
+
+    @property
+    def exit_code(self) -> int:
+        return {Result.PASSED: 0, Result.AWAITING_REVIEW: 4, Result.FAILED: 1, Result.ERROR: 2}[self]
+
+    @property
+    def word(self) -> str:
+        return "Needs review" if self is Result.AWAITING_REVIEW else self.name.capitalize()
 
 
 class Ruling(NamedTuple):
-    gate: Gate
+    result: Result
     why: str
-    """One sentence."""
+    """One sentence. A gate that goes by readiness gives one only for what else stands against the run."""
 
 
 def rule_on_rate(score: RunScore, measure: Measure, limit: float) -> Ruling:
-    survey, name = score.surveys[measure], measure.title
+    survey = score.surveys[measure]
     if fault := _fault(score, survey):
-        return Ruling(Gate.FAILED, f"{name} can't be held to a limit: {fault}.")
-    gate, what = rule_on_bounds(survey, limit)
-    return Ruling(gate, f"{name} {what}.")
+        return Ruling(Result.FAILED, f"{measure.title} can't be held to a limit: {fault}.")
+    return rule_on_bounds(survey, limit)
 
 
 def _fault(score: RunScore, survey: Survey) -> str | None:
@@ -53,24 +62,20 @@ def _fault(score: RunScore, survey: Survey) -> str | None:
 
 
 def rule_on_bounds(survey: Survey, limit: float) -> Ruling:
-    """The ruling's words go after the rate's title, as in `are at most 3.0%, within the limit of 5%`."""
-    allowed = f"the limit of {limit * 100:g}%"
+    they, allowed = survey.measure.title, f"the limit of {limit * 100:g}%"
     lacking = survey.lack_reviewers
     others = f"; {count(lacking, 'trial needs', 'trials need')} another reviewer" if lacking else ""
     if not (bounds := survey.bounds(CONFIDENCE)):
         if survey.measure is WRONG and survey.found / survey.trials > limit:
-            return Ruling(
-                Gate.FAILED, f"are above {allowed}: {survey.found:,} of {survey.trials:,} were found"
-            )
+            found = f"{survey.found:,} of {survey.trials:,} were found"
+            return Ruling(Result.FAILED, f"{they} are above {allowed}: {found}.")
         checks = count(survey.checks_to_go, "spot check")
-        return Ruling(Gate.NEEDS_REVIEW, f"are unchecked: bounds need up to {checks}{others}")
+        return Ruling(Result.AWAITING_REVIEW, f"{they} are unchecked: bounds need up to {checks}{others}.")
     low, high = bounds
     if high <= limit:
-        return Ruling(Gate.PASSED, f"are at most {percent(high)}, within {allowed}")
+        return Ruling(Result.PASSED, f"{they} are at most {percent(high)}, within {allowed}.")
     if low > limit:
-        return Ruling(Gate.FAILED, f"are at least {percent(low)}, above {allowed}")
+        return Ruling(Result.FAILED, f"{they} are at least {percent(low)}, above {allowed}.")
+    between = f"{percent(low)} to {percent(high)}, either side of {allowed}"
     remedy = "do more spot checks" if survey.unread else "settle the verdicts that count as unsure"
-    return Ruling(
-        Gate.NEEDS_REVIEW,
-        f"are {percent(low)} to {percent(high)}, either side of {allowed}: {remedy}{others}",
-    )
+    return Ruling(Result.AWAITING_REVIEW, f"{they} are {between}: {remedy}{others}.")
