@@ -119,7 +119,7 @@ def test_a_cases_responses_are_accepted_together_and_undone_together(project, sh
     review = {"should": should, "always": True}
     project.write(case("varies", "echo wording $EVALS_TUI_TRIAL", review=review), trials=3).run()
     seat = Seat(project.path)
-    seat.triage.accept_all(seat.triage.queue.together())
+    seat.triage.give(seat.target.acceptance, seat.triage.queue.together())
     seat.settle()
     assert [record.verdict for record in seat.workspace.verdicts] == [verdict] * 3
     assert project.report()["readiness"] == "READY"

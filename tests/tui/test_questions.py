@@ -50,7 +50,7 @@ async def test_a_question_does_not_become_the_note_of_the_askers_own_rejection(t
         await ui.type("Is it wary?")
         await ui.press("enter")
         await ui.settled()
-        await ui.press("1", "f", "enter")
+        await ui.press("1", "f", "up", "enter")  # Nor is it among the notes to reuse.
         await ui.settled()
     report = evals_tui.read_report(bundle)
     [earlier] = report["cases"][0]["review"]["earlier_notes"]

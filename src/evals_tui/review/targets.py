@@ -63,8 +63,3 @@ def key_of(row: CaseScore | QueueEntry) -> ResponseKey:
 
 def by_key(entries: Iterable[QueueEntry]) -> dict[ResponseKey, QueueEntry]:
     return {key_of(entry): entry for entry in entries}
-
-
-def entry_of(case: CaseScore, response_id: str) -> QueueEntry | None:
-    """Why the response is in the queue, if it is."""
-    return next((entry for entry in case.queue if entry.response.id == response_id), None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import NamedTuple
 
 from evals_tui.bundle.records.standing import person, verdict_by
@@ -20,6 +21,15 @@ from evals_tui.workspace.annotating import NewVerdict, Reviewer
 from evals_tui.workspace.workspace import Workspace
 
 
+class Purpose(Enum):
+    """What a note is for."""
+
+    CAUSE = auto()
+    QUESTION = auto()
+    WHAT_CHANGED = auto()
+    """It goes with an acceptance that may be luck, and will serve for the run's other ones."""
+
+
 @dataclass
 class OpenNote:
     targets: Sequence[Target]
@@ -28,9 +38,8 @@ class OpenNote:
     typed: Draft
     follows_verdict: bool
     """Whether a verdict opened it. Then one undo takes back the verdict and the note together."""
-    overrule: bool
-    asks_what_changed: bool = False
-    """It goes with an acceptance that may be luck, and will serve for the run's other ones."""
+    purpose: Purpose
+    overrule: bool = False
 
 
 class _Unscored(NamedTuple):
@@ -85,10 +94,6 @@ class Triage:
         other.saver, other.drafts, other.causes = self.saver, self.drafts, self.causes
         return other
 
-    def needs_a_name(self, targets: Sequence[Target]) -> bool:
-        """A login won't do as a name where several reviewers are needed."""
-        return self.reviewer.is_login and any(target.case.review.reviewers > 1 for target in targets)
-
     def catch_up(self, snapshot: Snapshot) -> None:
         another_run = snapshot.score.run.id != self.snapshot.score.run.id
         self.snapshot = snapshot
@@ -131,20 +136,15 @@ class Triage:
         return cursor.revisit(again=True)
 
     def _update_waiting(self) -> None:
-        waiting: dict[ResponseKey, QueueEntry] = {}
-        judged, rejected = set(), set()
-        for key, (_, said) in reversed(self._unscored.items()):
-            if said.verdict:
-                judged.add(key)
-                if said.verdict.stance is Stance.REJECTS:
-                    rejected.add(key.case)
-            elif key not in self.snapshot.queue and (entry := self._taken_out.get(key)):
-                waiting[key] = entry  # It was undone, and the snapshot doesn't know yet.
+        """The snapshot doesn't know yet of the last verdicts, or of what was undone."""
+        said = {key: _stance_of(each.verdict) for key, each in reversed(self._unscored.items())}
+        undone = (key for key, stance in said.items() if not stance and key not in self.snapshot.queue)
+        waiting = {key: self._taken_out[key] for key in undone if key in self._taken_out}
         waiting.update(self.snapshot.queue)
-        for key in [key for key in waiting if key.case in rejected] if rejected else ():
-            del waiting[key]
-        for key in judged:
+        for key in filter(said.get, said):
             waiting.pop(key, None)
+        if rejected := {key.case for key, stance in said.items() if stance is Stance.REJECTS}:
+            waiting = {key: entry for key, entry in waiting.items() if key.case not in rejected}
         self.waiting = waiting
         if waiting and isinstance(self.stage, Likely):  # What needs a person comes before what may.
             self.stage = Queue(self)
@@ -172,10 +172,6 @@ class Triage:
     def draft(self, target: Target) -> Draft | None:
         return self.drafts.get(target.response.id)
 
-    def is_untouched(self, target: Target) -> bool:
-        """Whether a verdict given in bulk may go to it unasked: the reviewer has said nothing of it yet."""
-        return not self.said(target) and not self.draft(target)
-
     @property
     def earlier_notes(self) -> dict[str, FixIn | None]:
         """Notes to reuse, the latest first."""
@@ -186,7 +182,8 @@ class Triage:
         self._say(targets, [self._verdict_on(target, verdict) for target in targets], undoable=True)
         case, response = targets[0]
         contradicts = verdict.contradicts(case.review.should, refuses=response.refusal.refuses)
-        if verdict.stance is not Stance.ACCEPTS or contradicts or self._lacks_note(targets[0]):
+        lacks_note = response.needs_note and response.trials[0].run_id not in self._what_changed
+        if verdict.stance is not Stance.ACCEPTS or contradicts or lacks_note:
             self.open_note(targets, follows_verdict=True)
 
     @property
@@ -194,8 +191,8 @@ class Triage:
         """The points that the open note may name as missed: a rejection's, if its cases share several."""
         targets = self.note.targets if self.note else ()
         rubrics = {tuple(target.case.review.rubric) for target in targets}
-        said = self.said(targets[0]) if len(rubrics) == 1 else None
-        points = rubrics.pop() if said and said.verdict and said.verdict.stance is Stance.REJECTS else ()
+        rejects = len(rubrics) == 1 and _stance_of(self.said(targets[0])) is Stance.REJECTS
+        points = rubrics.pop() if rejects else ()
         return points if len(points) > 1 else ()
 
     def suspicion(self, target: Target) -> str | None:
@@ -210,23 +207,13 @@ class Triage:
             return "would be rejected by a judge"
         return "failed a check" if response.failed else None
 
-    def accept_all(self, targets: Sequence[Target]) -> None:
-        """Accept responses of one case, as doing what it asks for. One undo takes them all back."""
-        verdict = targets[0].acceptance
-        self._say(targets, [self._verdict_on(target, verdict) for target in targets], undoable=True)
-        if self._lacks_note(targets[0]):
-            self.open_note(targets, follows_verdict=True)
-
-    def _lacks_note(self, target: Target) -> bool:
-        return target.response.needs_note and target.response.trials[0].run_id not in self._what_changed
-
     def _verdict_on(self, target: Target, verdict: Verdict) -> NewVerdict:
         said = self.said(target)
         old = said.verdict if said else None
         kept = self.draft(target) or _note_of(said if verdict.keeps_note_of(old) else None)
         if target.response.needs_note and verdict.stance is Stance.ACCEPTS:
             kept = self.draft(target) or self._what_changed.get(target.response.trials[0].run_id, Draft())
-        overrule = bool(said and said.overrule and old and old.stance is verdict.stance and kept.note)
+        overrule = bool(said and said.overrule and _stance_of(said) is verdict.stance and kept.note)
         unseen = not self.said_by_others(target)
         new = replace(_no_verdict(target), verdict=verdict, overrule=overrule, others_hidden=unseen)
         return _with_note(new, kept)
@@ -251,11 +238,11 @@ class Triage:
             else:
                 self.stances.pop(key, None)
         self._update_waiting()
-        first = verdicts[0]
-        self._offer_again(_note_of(first))
-        rejects = first.verdict and first.verdict.stance is Stance.REJECTS
-        if rejects and (cause := self.snapshot.score.cause_names.key(note := (first.note or "").strip())):
-            self.causes.setdefault(cause, Draft(note=note, fix_in=first.fix_in))
+        stance, draft = _stance_of(verdicts[0]), _note_of(verdicts[0])
+        if stance is not Stance.UNDECIDED:
+            self._offer_again(draft)
+        if stance is Stance.REJECTS and (cause := self.snapshot.score.cause_names.key(draft.note.strip())):
+            self.causes.setdefault(cause, Draft(note=draft.note.strip(), fix_in=draft.fix_in))
         self._wake()
 
     def _offer_again(self, draft: Draft) -> None:
@@ -285,12 +272,12 @@ class Triage:
         notes = {_note_of(self.said(target)) for target in targets}
         saved = notes.pop() if len(notes) == 1 else Draft()
         draft = None if targets[1:] else self.draft(targets[0])
-        said = self.said(targets[0])
-        accepted = bool(said and said.verdict and said.verdict.stance is Stance.ACCEPTS)
-        asks = accepted and targets[0].response.needs_note
-        self.note = OpenNote(
-            targets, saved, draft or saved, follows_verdict, overrule=False, asks_what_changed=asks
-        )
+        stance, purpose = _stance_of(self.said(targets[0])), Purpose.CAUSE
+        if stance is Stance.UNDECIDED:
+            purpose = Purpose.QUESTION
+        elif stance is Stance.ACCEPTS and targets[0].response.needs_note:
+            purpose = Purpose.WHAT_CHANGED
+        self.note = OpenNote(targets, saved, draft or saved, follows_verdict, purpose)
         return self.note
 
     def edit_note(self, typed: Draft) -> None:
@@ -301,9 +288,9 @@ class Triage:
 
     def leave_note(self) -> None:
         """Close the note. What was typed stays with its response, as a draft."""
-        if self.note and (draft := self.draft(self.note.targets[0])):
+        note, self.note = self.note, None
+        if note and note.purpose is Purpose.CAUSE and (draft := self.draft(note.targets[0])):
             self._offer_again(draft)
-        self.note = None
 
     def save_note(self) -> bool:
         """Save the open note with its verdict, and close it. False if there is none, so it stays a draft."""
@@ -311,7 +298,7 @@ class Triage:
         note, typed = self.note, self.note.typed
         if note.overrule and not typed.note.strip():
             raise EvalsError("Overruling needs a note that says why.")
-        if note.asks_what_changed and typed.note.strip():
+        if note.purpose is Purpose.WHAT_CHANGED and typed.note.strip():
             self._what_changed[note.targets[0].response.trials[0].run_id] = typed
         judged = [(target, said) for target in note.targets if (said := self.said(target))]
         if judged and (typed != note.saved or note.overrule):
@@ -351,15 +338,19 @@ def _no_verdict(target: Target) -> NewVerdict:
     return NewVerdict(target.response.trials[0].run_id, target.case, target.response.id, None)
 
 
+def _stance_of(said: NewVerdict | None) -> Stance | None:
+    return said.verdict.stance if said and said.verdict else None
+
+
 def _note_of(said: NewVerdict | None) -> Draft:
-    return (
-        Draft(note=said.note or "", fix_in=said.fix_in, missed=tuple(said.missed or ())) if said else Draft()
-    )
+    if not said:
+        return Draft()
+    return Draft(note=said.note or "", fix_in=said.fix_in, missed=tuple(said.missed or ()))
 
 
 def _with_note(said: NewVerdict, draft: Draft) -> NewVerdict:
     """Only a rejection can name points of the rubric, and only those that its case has."""
-    points = len(said.case.review.rubric) if said.verdict and said.verdict.stance is Stance.REJECTS else 0
+    points = len(said.case.review.rubric) if _stance_of(said) is Stance.REJECTS else 0
     missed = tuple(number for number in draft.missed if number <= points)
     return replace(said, note=draft.note, fix_in=draft.fix_in, missed=missed)
 

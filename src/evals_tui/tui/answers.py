@@ -52,4 +52,4 @@ def _blocks(answers: Sequence[Answer], snapshot: Snapshot) -> Iterator[Block]:
         yield Block(excerpt(prompt or question.case), "bold")
         if question.note:
             yield field("You asked", question.note, width=11)
-        yield from (*verdict_blocks(decision), GAP)
+        yield from (*verdict_blocks([decision]), GAP)

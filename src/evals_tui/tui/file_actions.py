@@ -41,9 +41,8 @@ _FORMATS = {
 
 def edit_file(node: DOMNode, path: Path) -> None:
     """The app steps aside until the editor exits. A run goes on meanwhile."""
-    named = (
-        (os.environ.get("VISUAL") or os.environ.get("EDITOR") or "").strip() or shutil.which("nano") or "vi"
-    )
+    chosen = (os.environ.get("VISUAL") or os.environ.get("EDITOR") or "").strip()
+    named = chosen or shutil.which("nano") or "vi"
     problem = None
     with suppress(SuspendNotSupported), node.app.suspend():
         try:
@@ -72,36 +71,28 @@ class FileActions:
             skill = "".join(c if c.isalnum() else "-" for c in self._session.snapshot.score.run.start.skill)
             ending, about = _FORMATS[key][0], f"A relative path starts in {os.getcwd()}"
             name = f"{skill[:40]}-evidence.{ending}"
-            ask(
-                self._main,
-                "Export to",
-                about,
-                lambda path: self._export(path, ending) if path else None,
-                name,
-            )
+            ask(self._main, "Export to", about, partial(self._export, ending), name)
 
         labels = {key: about for key, (_, about) in _FORMATS.items()}
         about = "The run that is shown, with today's verdicts."
         self._main.app.push_screen(Choice("Export", about, labels, ask_where))
 
-    def _export(self, typed: str, ending: str) -> None:
+    def _export(self, ending: str, typed: str) -> None:
+        if not typed:
+            return
         main, session, path = self._main, self._session, Path(os.path.abspath(os.path.expanduser(typed)))
 
-        def start(*, allow_secrets: bool = False) -> None:
+        def start(*, secrets: bool = False) -> None:
             def write() -> None:
                 session.require_saved()
-                export(
-                    session.workspace, path, run=session.run_id, format=ending, allow_secrets=allow_secrets
-                )
+                export(session.workspace, path, run=session.run_id, format=ending, allow_secrets=secrets)
 
             in_background(main, write, lambda _: tell(main, f"Exported to {path}"), failed=failed)
 
         def failed(error: EvalsError) -> None:
             if isinstance(error, HoldsSecrets):
-                with_them = partial(start, allow_secrets=True)
-                confirm(
-                    main, "Export the secrets too?", error.naming(3), "write the zip with them", with_them
-                )
+                yes = "write the zip with them"
+                confirm(main, "Export the secrets too?", error.naming(3), yes, partial(start, secrets=True))
             else:
                 tell(main, error)
 
@@ -124,13 +115,13 @@ class FileActions:
 
     def retain(self) -> None:
         main, session = self._main, self._session
-        if not (case := main.view.chosen_case):
+        if len(cases := main.view.chosen_cases) != 1:
             tell(main, "Choose a rejected response first.")
         elif KeyGuard.of(main).is_no_stray() and (path := session.fixture_to_use()):
 
             def retain() -> Added:
                 session.require_saved()
-                return add_regression(path, session.workspace.score(session.run_id), case)
+                return add_regression(path, session.workspace.score(session.run_id), cases[0])
 
             def retained(added: Added) -> None:
                 kept = "Kept" if added.new else "Already kept"

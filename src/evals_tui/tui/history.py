@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from textual.widget import Widget
-
 from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
 from evals_tui.export.comparison_outline import Compared, comparison_outline
@@ -27,11 +25,11 @@ class RunPair(NamedTuple):
 
 
 class History:
-    def __init__(self, host: Widget, session: Session, changed: Callable[[], None]) -> None:
+    def __init__(self, session: Session, changed: Callable[[], None]) -> None:
         self.summaries: dict[str, RunSummary | EvalsError] = {}
         self._comparisons: dict[RunPair, tuple[int, list[Block]]] = {}
         """Each with the number of verdicts that it was read from."""
-        self._host, self._session, self._changed = host, session, changed
+        self._host, self._session, self._changed = session.host, session, changed
         self._wanted: Sequence[Run | RunPair] = ()
         self._read_at: dict[object, object] = {}
         """For each summary and comparison, the state of the records that it was read from."""

@@ -14,10 +14,10 @@ from evals_tui.report.reasons import disclaimer
 from evals_tui.skills.overview import SkillOverview, guards_of, skill_overview
 from evals_tui.skills.posture.postures import NO_ACTION
 from evals_tui.skills.skills import find_skills
-from evals_tui.tui.documents.claim import guards_document
 from evals_tui.tui.documents.outline import run_name
 from evals_tui.tui.launch import Settings
 from evals_tui.tui.styles import stated
+from evals_tui.tui.views.claims_view import guards_document
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, field
 from evals_tui.wording import count, spaced
 from evals_tui.workspace.demo import DEMO, TRIAGE_DEMO

@@ -37,15 +37,20 @@ def look(state: str) -> tuple[str, str]:
     return _LOOKS.get(state, ("·", "muted"))
 
 
+def styled(text: str, style: str) -> Text:
+    """Unlike that of `Text(text, style)`, the style doesn't spread to what is added to it."""
+    return Text.assemble((text, style))
+
+
 def stated(state: str) -> Text:
     """A state in words, after its glyph."""
     glyph, style = look(state)
-    return Text.assemble((f"{glyph} {spaced(state).lower()}", style))
+    return styled(f"{glyph} {spaced(state).lower()}", style)
 
 
 def cell(text: str | Text, width: int, style: str = "") -> Text:
     """Outside text on one line of exactly this width."""
-    shown = text.copy() if isinstance(text, Text) else Text.assemble((one_line(text, 4 * width + 8), style))
+    shown = text.copy() if isinstance(text, Text) else styled(one_line(text, 4 * width + 8), style)
     shown.truncate(max(width, 1), overflow="ellipsis", pad=True)
     return shown
 

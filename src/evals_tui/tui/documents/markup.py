@@ -8,10 +8,11 @@ from rich.console import Console
 from rich.text import Text
 
 from evals_tui.review.reading.markup import Code, Heading, Item, Node, Quote, Rule, Table, Words
+from evals_tui.tui.styles import styled
 from evals_tui.tui.widgets.blocks import GAP, Block
 
 _STYLES = {"bold": "bold", "italic": "italic", "code": "code", "link": "underline", "target": "muted"}
-_BETWEEN_COLUMNS = Text.assemble((" │ ", "faint"))
+_BETWEEN_COLUMNS = styled(" │ ", "faint")
 _NARROWEST_COLUMN = 8
 _CONSOLE = Console()
 
@@ -27,14 +28,14 @@ def markup_blocks(nodes: Sequence[Node], width: int, *, in_item: bool = False) -
                 yield Block(_styled(node.words), "heading")
             case Code():
                 lines = [Block(node.language, "faint")] if node.language else []
-                yield from _inset([*lines, Block(node.text)], Text.assemble(("│ ", "faint")), repeated=True)
+                yield from _inset([*lines, Block(node.text)], styled("│ ", "faint"), repeated=True)
             case Rule():
                 yield Block("─" * min(width, 40), "faint")
             case Quote():
-                bar = Text.assemble(("▎ ", "muted"))
+                bar = styled("▎ ", "muted")
                 yield from _inset(list(markup_blocks(node.nodes, width - 2)), bar, repeated=True)
             case Item():
-                marker = Text.assemble((f"{node.marker} ", "muted"))
+                marker = styled(f"{node.marker} ", "muted")
                 inner = list(markup_blocks(node.nodes, width - marker.cell_len, in_item=True)) or [GAP]
                 yield from _inset(inner, marker, repeated=False)
             case Table():

@@ -8,7 +8,7 @@ from evals_tui.bundle.records.run import Run
 from evals_tui.export.outline import Outline, Section, Span
 from evals_tui.export.plain_text import text_rows, title_of
 from evals_tui.safe_text import visible
-from evals_tui.tui.styles import look, stated
+from evals_tui.tui.styles import look, stated, styled
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet, heading
 from evals_tui.wording import spaced
 
@@ -22,13 +22,13 @@ def run_name(run: Run) -> str:
 
 
 def badge(readiness: str, *, in_doubt: bool = False) -> Text:
-    return Text.assemble((f" {spaced(readiness)} ", f"badge.{'muted' if in_doubt else look(readiness)[1]}"))
+    return styled(f" {spaced(readiness)} ", f"badge.{'muted' if in_doubt else look(readiness)[1]}")
 
 
 def outline_document(outline: Outline, *more: Section) -> Iterator[Block]:
     if headline := outline.headline.text:
         tone = _STYLES.get(outline.headline.style, outline.headline.style)
-        yield Block(Text.assemble((f" {visible(spaced(headline))} ", f"badge.{tone}")))
+        yield Block(styled(f" {visible(spaced(headline))} ", f"badge.{tone}"))
     yield from (Block(_text(line.spans)) for line in outline.lead)
     yield from (bullet("•", "muted", _text(line.spans)) for line in outline.reasons)
     yield from (bullet("!", "warn", each) for each in (outline.disclaimer, *outline.warnings) if each)
@@ -38,7 +38,7 @@ def outline_document(outline: Outline, *more: Section) -> Iterator[Block]:
     for section in (*outline.sections, *more):
         yield from (GAP, heading(title_of(section)))
         for margin, spans in text_rows(section.cut_to(_MOST_ITEMS)):
-            yield Block(_text(spans), label=Text.assemble((margin, "muted")))
+            yield Block(_text(spans), label=styled(margin, "muted"))
 
 
 def _text(spans: Iterable[Span]) -> Text:

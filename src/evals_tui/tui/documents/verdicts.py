@@ -1,5 +1,7 @@
 """A verdict as a line of text."""
 
+from collections.abc import Iterable, Iterator
+
 from rich.text import Text
 
 from evals_tui.bundle.records.verdict import VerdictRecord
@@ -24,5 +26,8 @@ def record_line(record: VerdictRecord) -> Text:
     return verdict_line(record, f"{one_line(record.reviewer, 40)}, {record.at:%Y-%m-%d}{how}")
 
 
-def verdict_blocks(record: VerdictRecord) -> list[Block]:
-    return [Block(record_line(record)), *([bullet(" ", "", record.note)] if record.note else [])]
+def verdict_blocks(records: Iterable[VerdictRecord]) -> Iterator[Block]:
+    for record in records:
+        yield Block(record_line(record))
+        if record.note:
+            yield bullet(" ", "", record.note)

@@ -40,7 +40,8 @@ class BulkScreen(Dialog):
         title, self._then = f"Reject as {spaced(verdict)}?", then
         super().__init__(title, self._list, self._about, self._hints, classes="bulk")
         self._triage, self._verdict, self._targets = triage, verdict, targets
-        self._marked = {target.key for target in targets if triage.is_untouched(target)}
+        # What the reviewer has already said of a response is not replaced unasked.
+        self._marked = {each.key for each in targets if not triage.said(each) and not triage.draft(each)}
         self._touched = len(targets) - len(self._marked)
         self._misread = 0 if triage.cursor.is_spot_checking else sum(map(self._reads_otherwise, targets))
         self._drawn: set[ResponseKey] = set()
@@ -98,9 +99,8 @@ class BulkScreen(Dialog):
     def _draw_hints(self, width: int) -> list[Text]:
         unseen = len(self._marked - self._drawn)
         enter = f"see {unseen:,} more" if unseen else f"reject {count(len(self._marked), 'response')}"
-        return hint_lines(
-            {"enter": enter, "space": "mark or unmark", "*": "all", "esc": "cancel"}, width, "   "
-        )
+        hints = {"enter": enter, "space": "mark or unmark", "*": "all", "esc": "cancel"}
+        return hint_lines(hints, width, "   ")
 
     def action_mark(self) -> None:
         if row := self._list.current:

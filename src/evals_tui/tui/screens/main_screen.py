@@ -5,7 +5,6 @@ from typing import Any
 from textual import on
 from textual.app import ComposeResult
 from textual.screen import Screen
-from textual.widgets import Tabs
 
 from evals_tui.export.outline import Line, Medium, Section
 from evals_tui.export.run_outline import run_outline
@@ -25,7 +24,7 @@ from evals_tui.tui.run_controls import RUN_KEYS, RunControls
 from evals_tui.tui.screens.dialogs import Page, confirm
 from evals_tui.tui.session import Session
 from evals_tui.tui.views.claims_view import ClaimsView
-from evals_tui.tui.views.header import StatusHeader
+from evals_tui.tui.views.header import header_lines
 from evals_tui.tui.views.rates_view import RatesView
 from evals_tui.tui.views.remediation_view import RemediationView
 from evals_tui.tui.views.review_pane import failure_lines
@@ -71,7 +70,7 @@ class MainScreen(HasParts, Screen[None]):
         super().__init__()
         self.opened = opened
         session = self.session = Session(self, opened, self._show_changes)
-        self.history = History(self, session, lambda: self.view.redraw())
+        self.history = History(session, lambda: self.view.redraw())
         self.runs, self.files, self.bench = RunControls(self), FileActions(self), BenchControls(self)
         self.triage_view = TriageView(session)
         self.view: View = self.triage_view
@@ -80,14 +79,15 @@ class MainScreen(HasParts, Screen[None]):
             for name, (kind, _) in VIEWS.items()
         }
         self._view_name, self._shown_run = "Cases", session.run_id
-        self._header = StatusHeader(session, self._views)
-        self._footer = (
+        self._bars = (
+            Lines(lambda width: header_lines(session, VIEWS, self._view_name, width)),
             Lines(lambda width: failure_lines(session.triage, width)),
             HintBar(self._hints, lambda: {} if session.triage.note else HELP_AND_QUIT),
         )
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, *dict.fromkeys(self._views.values()), *self._footer)
+        header, *footer = self._bars
+        yield from (header, *dict.fromkeys(self._views.values()), *footer)
 
     @property
     def shows_a_response(self) -> bool:
@@ -121,10 +121,8 @@ class MainScreen(HasParts, Screen[None]):
 
     @on(View.RowsShown)
     def redraw_bars(self) -> None:
-        self._header.redraw()
-        for bar in self._footer:
+        for bar in (*self._bars, self.triage_view.detail.tabs):
             bar.redraw()
-        self.triage_view.detail.redraw_tabs()
 
     def _hints(self) -> Hints:
         session, hints = self.session, self.view.hints()
@@ -149,19 +147,12 @@ class MainScreen(HasParts, Screen[None]):
             self.triage_view.show_chosen()
         self.redraw_bars()
 
-    @on(Tabs.TabActivated)
-    def _follow_tabs(self) -> None:
-        # The tabs are asked, as the message may be from before a later key.
-        if (name := self._header.tabs.active) and name != self._view_name:
-            self.action_view(name)
-
     def action_view(self, name: str) -> None:
         triage = self.session.triage
         triage.leave_note()
-        if name == "Cases" and self._view_name != name:  # It is a list to browse, and `/` must filter it.
+        if name == "Cases":  # It is a list to browse, and `/` must filter it.
             self.triage_view.reading = False
         self._view_name, self.view = name, self._views[name]
-        self._header.tabs.active = name
         self.history.want(())
         triage.cursor = triage.queue if name == "Queue" else triage.cases
         for view in self._views.values():

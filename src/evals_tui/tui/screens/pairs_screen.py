@@ -23,8 +23,7 @@ from evals_tui.review.targets import Shown, Target
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.measures import Measure
 from evals_tui.tui.background import Chore, tell
-from evals_tui.tui.documents.response import Folds
-from evals_tui.tui.documents.response_tab import DrawOptions, height_of, question_blocks, response_tab
+from evals_tui.tui.documents.response import DrawOptions, Folds, height_of, question_blocks, response_tab
 from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.session import Session
 from evals_tui.tui.styles import spread
@@ -251,7 +250,7 @@ class PairsScreen(Screen[None]):
         if note := triage.note:
             self._hidden_note = note.typed
             self._go_to(self._side)
-            self._editor.open(Draft(), triage.earlier_notes, [*triage.causes.values()], triage.rubric)
+            self._editor.open(triage, Draft())
             self.redraw_bars()
         else:
             self._move_on()

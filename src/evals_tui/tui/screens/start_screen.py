@@ -18,7 +18,7 @@ from evals_tui.tui.background import STOP_SECONDS, in_background, tell
 from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.screens.dialogs import confirm
 from evals_tui.tui.start_offers import Kind, Openable, describe_offer, find_offers
-from evals_tui.tui.styles import cell, columns, spinner, spread, stated
+from evals_tui.tui.styles import cell, columns, spinner, spread, stated, styled
 from evals_tui.tui.views.view import TICK_SECONDS, TableView
 from evals_tui.tui.widgets.blocks import GAP, Block, bullet
 from evals_tui.tui.widgets.lines import HELP_AND_QUIT, HintBar, Hints, Lines
@@ -121,10 +121,10 @@ class StartView(TableView[Openable]):
         if self._batch and row.fixture in self.to_run[:1]:
             live = self._batch.live
             trials = f"{len(live.ended):,}/{live.schedule.total:,} trials" if live else "starting"
-            return Text.assemble((f"{spinner()} {trials}", "accent"))
+            return styled(f"{spinner()} {trials}", "accent")
         if row.fixture in self._stale or row.fixture in self.to_run:
-            return Text.assemble(("…" if row.fixture in self._stale else "waiting", "muted"))
-        return Text.assemble(("✗ can't run", "bad")) if row.fixture in self._errors else None
+            return styled("…" if row.fixture in self._stale else "waiting", "muted")
+        return styled("✗ can't run", "bad") if row.fixture in self._errors else None
 
     def _skill_columns(self, width: int, *texts: str | Text) -> Text:
         longest = max(len(offer.path.name) for offer in self.all_rows) + 1
@@ -183,13 +183,13 @@ class StartView(TableView[Openable]):
 
 
 def _skill_cells(skill: SkillOverview, progress: Text | None) -> Iterator[Text]:
-    yield Text.assemble((spaced(skill.posture), "" if skill.recommended_action == NO_ACTION else "warn"))
+    yield styled(spaced(skill.posture), "" if skill.recommended_action == NO_ACTION else "warn")
     if progress or skill.out_of_date:
-        yield progress or Text.assemble(("! out of date", "warn"))
+        yield progress or styled("! out of date", "warn")
     elif skill.readiness:
         yield stated(skill.readiness)
     else:
-        yield Text.assemble(("never run" if skill.fixture else "", "muted"))
+        yield styled("never run" if skill.fixture else "", "muted")
     for number in (skill.awaiting, skill.uncovered_seams, skill.unprotected_regressions):
         yield Text.assemble((str(number), "warn") if number else ("·", "faint"))
 

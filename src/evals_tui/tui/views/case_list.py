@@ -6,7 +6,6 @@ from textwrap import wrap
 
 from rich.cells import cell_len
 from rich.text import Text
-from textual.app import ComposeResult
 
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.responses.prompts import title_of
@@ -19,14 +18,14 @@ from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.queue import QueueEntry, Reason
 from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.tui.session import Session
-from evals_tui.tui.styles import cell, look, spinner
+from evals_tui.tui.styles import cell, look, spinner, styled
 from evals_tui.tui.widgets.fields import NO_MATCH, FilterField
 from evals_tui.tui.widgets.lines import Lines, Pane
 from evals_tui.tui.widgets.row_list import RowList
 from evals_tui.wording import duration, excerpt, spaced
 
 _MOST_MARKS = 8
-_TAG_WIDTH = 11
+_TAG_WIDTH = 10
 _TIME_WIDTH = 7
 _ROOMY = 44
 _SHORT_REASONS = {
@@ -47,15 +46,15 @@ def _short(reason: Reason) -> str:
     return _SHORT_REASONS.get(reason) or spaced(reason)
 
 
-def _tag(case: CaseScore) -> tuple[str, str]:
+def _tag(case: CaseScore) -> Text:
+    """Where the review of a case stands, in a word or two."""
     if case.status in (ReviewStatus.REJECTED, ReviewStatus.DISPUTED, ReviewStatus.ACCEPTED):
-        return case.status, look(case.status)[1]
+        return cell(case.status, _TAG_WIDTH, look(case.status)[1])
     reason = case.queue[0].reasons[0] if case.queue else None
     if case.status.awaits:
-        return _short(reason) if reason else "to review", "warn"
-    if reason and reason is not Reason.FAILED:
-        return _short(reason), "muted"
-    return "flaky" if case.flaky else "", "muted"
+        return cell(_short(reason) if reason else "to review", _TAG_WIDTH, "warn")
+    words = _short(reason) if reason and reason is not Reason.FAILED else "flaky" if case.flaky else ""
+    return cell(words, _TAG_WIDTH, "muted")
 
 
 def _glyph(case: CaseScore) -> tuple[str, str]:
@@ -72,7 +71,7 @@ def _trial_marks(case: CaseScore, running: Trial | None) -> Text:
             states |= {trial.id: status for trial in response.trials if trial.outcome is Outcome.PASS}
     if case.planned_trials > _MOST_MARKS:
         ticks = sum(state is Outcome.PASS for state in states.values())
-        return Text.assemble((f"{ticks}/{case.planned_trials}", _glyph(case)[1]))
+        return styled(f"{ticks}/{case.planned_trials}", _glyph(case)[1])
     marks = [("·", "faint")] * case.planned_trials
     if running and running.number <= len(marks):
         marks[running.number - 1] = (spinner(), "accent")
@@ -82,46 +81,15 @@ def _trial_marks(case: CaseScore, running: Trial | None) -> Text:
     return Text.assemble(*marks)
 
 
-def draw_case(
-    case: CaseScore, width: int, *, trials: int, running: Trial | None, marked: bool, timed: bool
-) -> Text:
-    """`trials` is the fixture's number, which sets the width of that column."""
-    now = time.monotonic()
-    marks_width = trials if trials <= _MOST_MARKS else len(f"{trials}/{trials}")
-    time_width = _TIME_WIDTH if timed and width >= _ROOMY else 0
-    right_width = marks_width + time_width + _TAG_WIDTH + 1
-    if case.missing_variables:
-        right = cell(f"needs {', '.join(case.missing_variables)}", right_width, "warn")
-    else:
-        took = (now - running.started) * 1000 if running else case.mean_duration_ms
-        tag, style = _tag(case)
-        right = Text.assemble(
-            cell(_trial_marks(case, running), marks_width),
-            ((duration(took) if took else "").rjust(time_width) if time_width else "", "muted"),
-            "  ",
-            cell(tag, _TAG_WIDTH - 1, style),
-        )
-    glyph = ("●", "accent") if marked else (spinner(), "accent") if running else _glyph(case)
-    name_style = "" if case.trials or running else "muted"
-    return Text.assemble(glyph, " ", cell(_title(case), width - right_width - 3, name_style), " ", right)
-
-
-def draw_imported(case: CaseScore, width: int, *, marked: bool) -> Text:
-    """Nothing was executed, so it has no marks of passing, and no time."""
-    tag, style = _tag(case)
-    glyph = ("●", "accent") if marked else look(case.status) if case.outcome is Outcome.PASS else _glyph(case)
-    return Text.assemble(glyph, " ", cell(_title(case), width - _TAG_WIDTH - 2), " ", cell(tag, 10, style))
-
-
-def draw_entry(entry: QueueEntry, case: CaseScore, width: int, *, marked: bool, said: str | None) -> Text:
-    """`said` is the reviewer's verdict, on an entry that stays in the list only while the cursor is on it."""
-    # The colour of a spot check must not give away what the detector thinks of it.
-    style = "warn" if case.status.awaits and Reason.SPOT_CHECK not in entry.reasons else "muted"
-    glyph = ("●", "accent") if marked else look(said) if said else ("?", style)
-    tag = ("judged", "muted") if said else (_short(entry.reasons[0]) if entry.reasons else "", style)
-    trial = f" #{entry.response.trials[0].trial}" if len(case.responses) > 1 else ""
-    title = cell(_title(case), width - _TAG_WIDTH - 2 - len(trial))
-    return Text.assemble(glyph, " ", title, (trial, "muted"), " ", cell(tag[0], 10, tag[1]))
+def _results(case: CaseScore, running: Trial | None, trials: int, *, timed: bool) -> Text:
+    """The columns after the title. `trials` is the fixture's number, which sets the width of the marks."""
+    marks = cell(_trial_marks(case, running), trials if trials <= _MOST_MARKS else len(f"{trials}/{trials}"))
+    took = (time.monotonic() - running.started) * 1000 if running else case.mean_duration_ms
+    if timed:
+        marks += styled((duration(took) if took else "").rjust(_TIME_WIDTH), "muted")
+    results = Text.assemble(marks, "  ", _tag(case))
+    needs = ", ".join(case.missing_variables)
+    return cell(f"needs {needs}", results.cell_len, "warn") if needs else results
 
 
 def _title(case: CaseScore) -> Text:
@@ -135,19 +103,15 @@ def _title(case: CaseScore) -> Text:
 class CaseList(Pane):
     def __init__(self, session: Session, changed: Callable[[], None], read: Callable[[], None]) -> None:
         """`changed` is called whenever another response may be the chosen one."""
-        super().__init__(id="left")
         self.list: RowList[ListRow] = RowList(self._draw_row, self._moved, read, state=self._row_state)
         self.filter = FilterField(self.list, self._filter_edited, FILTER_HINT)
-        self._session = session
-        self._changed = changed
         self._problem = Lines(self._draw_problem)
+        super().__init__(self.list, self._problem, self.filter, id="left")
+        self._session, self._changed = session, changed
 
     @property
     def cursor(self) -> Cursor:
         return self._session.triage.cursor
-
-    def compose(self) -> ComposeResult:
-        yield from (self.list, self._problem, self.filter)
 
     def _draw_problem(self, width: int) -> list[Text]:
         problem = visible(self.cursor.keep.problem) if self.cursor.keep else ""
@@ -163,11 +127,8 @@ class CaseList(Pane):
             self.list.empty = _NONE_YET if self._session.live else _GO_ON if stage.following else _NONE_LEFT
         self._problem.redraw()
         self.list.show(rows, index)
-        self.caption(
-            stage.name if self.cursor.of_queue else "Cases",
-            f"{marked} marked" if marked else "",
-            self.filter.caption(len(rows)),
-        )
+        title = stage.name if self.cursor.of_queue else "Cases"
+        self.caption(title, f"{marked} marked" if marked else "", self.filter.caption(len(rows)))
         self._changed()
 
     def step_response(self, step: int) -> None:
@@ -191,21 +152,35 @@ class CaseList(Pane):
         return marked, session.snapshot.is_earlier(row), session.running_trial(row.name) and object()
 
     def _draw_row(self, row: ListRow, width: int) -> Text:
-        session, marked = self._session, key_of(row) in self.cursor.marked
+        session, snapshot = self._session, self._session.snapshot
+        marked, run = key_of(row) in self.cursor.marked, snapshot.score.run
         if isinstance(row, QueueEntry):
-            if not (case := session.snapshot.row(row.case)):
+            if not (case := snapshot.row(row.case)):
                 return Text()
-            said = session.triage.said(Target(case, row.response))
-            return draw_entry(row, case, width, marked=marked, said=said.verdict if said else None)
-        run = session.snapshot.score.run
-        if run.imported:
-            return draw_imported(row, width, marked=marked)
-        running = session.running_trial(row.name)
-        timed = not session.snapshot.is_prompt_work
-        text = draw_case(row, width, trials=run.fixture.trials, running=running, marked=marked, timed=timed)
-        if session.snapshot.is_earlier(row):
+            glyph, right = self._entry_cells(row, case)
+        elif run.imported:  # Nothing was executed, so it has no marks of passing, and no time.
+            case, right = row, _tag(row)
+            glyph = look(case.status) if case.outcome is Outcome.PASS else _glyph(case)
+        else:
+            case, running = row, session.running_trial(row.name)
+            glyph = (spinner(), "accent") if running else _glyph(case)
+            timed = width >= _ROOMY and not snapshot.is_prompt_work
+            right = _results(case, running, run.fixture.trials, timed=timed)
+        title = cell(_title(case), width - right.cell_len - 3)
+        text = Text.assemble(("●", "accent") if marked else glyph, " ", title, " ", right)
+        if row is case and snapshot.is_earlier(case):
             text.stylize("faint", 2 if marked else 0)
         return text
+
+    def _entry_cells(self, entry: QueueEntry, case: CaseScore) -> tuple[tuple[str, str], Text]:
+        """Its glyph, and what follows its title. One that is judged stays while the cursor is on it."""
+        trial = styled(f"#{entry.response.trials[0].trial} " if case.responses[1:] else "", "muted")
+        if (said := self._session.triage.said(Target(case, entry.response))) and said.verdict:
+            return look(said.verdict), trial + cell("judged", _TAG_WIDTH, "muted")
+        # The colour of a spot check must not give away what the detector thinks of it.
+        style = "warn" if case.status.awaits and Reason.SPOT_CHECK not in entry.reasons else "muted"
+        reason = _short(entry.reasons[0]) if entry.reasons else ""
+        return ("?", style), trial + cell(reason, _TAG_WIDTH, style)
 
     def _moved(self, row: ListRow) -> None:
         if self._session.triage.note:  # The wheel was turned over the list; the cursor stays with the note.

@@ -1,19 +1,21 @@
-"""The Claims view: a grid of claims by evidence class."""
+"""The Claims view: a grid of claims by evidence class, and the seams and regressions of their skill."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.text import Text
 
 from evals_tui.fixture.claims import EvidenceClass
+from evals_tui.rates.agreement import Agreement, givers_of
+from evals_tui.report.reasons import next_step
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.claims import ClaimScore, ClaimVerdict, SlotStatus
 from evals_tui.skills.overview import Guards, guards_of
 from evals_tui.tui.background import in_background
-from evals_tui.tui.documents.claim import claim_document, guards_document
 from evals_tui.tui.styles import cell, look, stated
 from evals_tui.tui.views.view import SessionView
-from evals_tui.tui.widgets.blocks import Block
+from evals_tui.tui.widgets.blocks import GAP, Block, bullet, field, heading
 from evals_tui.tui.widgets.lines import Hints
+from evals_tui.wording import listing
 
 _COLUMNS = {
     EvidenceClass.DETERMINISTIC: ("deterministic", "det."),
@@ -36,15 +38,6 @@ class ClaimsView(SessionView[ClaimScore]):
     _guards: Guards | None = None
     _in_use: Sequence[EvidenceClass] = ()
     _name_width = _LEAST_NAME
-
-    @property
-    def is_of_use(self) -> bool:
-        return bool(self._session.snapshot.score.claims)
-
-    def tally(self, tab: str) -> str:
-        snapshot, claims = self._session.snapshot, self._session.snapshot.score.claims
-        proven = sum(claim.verdict is ClaimVerdict.PROVEN for claim in claims)
-        return f"{proven}/{len(claims)}" if claims and not snapshot.visible.hidden else ""
 
     def redraw(self) -> None:
         claims = self._session.snapshot.score.claims
@@ -106,7 +99,7 @@ class ClaimsView(SessionView[ClaimScore]):
         if row and self._is_blind(row):
             blocks = [Block("It rests on verdicts that are hidden until you give yours. n goes to them.")]
         elif row:
-            blocks = list(claim_document(row, snapshot.agreement and snapshot.score.agreement_for(row)))
+            blocks = list(_claim_document(row, snapshot.agreement and snapshot.score.agreement_for(row)))
         guards = guards_document(self._guards) if self._guards else ()
         return one_line(row.claim.id, 60) if row else "What to do", [*blocks, *guards]
 
@@ -115,4 +108,56 @@ class ClaimsView(SessionView[ClaimScore]):
             self._main.show_cases("claim", row.claim.id)
 
     def hints(self) -> Hints:
-        return {"enter": "its cases", "/": "filter", "J K": "scroll"}
+        return {"enter": "its cases", "/": "filter", "J K": "scroll"} if self.all_rows else {}
+
+
+def _claim_document(score: ClaimScore, agreement: Agreement | None) -> Iterator[Block]:
+    claim = score.claim
+    yield Block(Text.assemble(stated(score.verdict), (f"  {claim.criticality}", "muted")))
+    if claim.description:
+        yield Block(claim.description)
+    if score.verdict is not ClaimVerdict.PROVEN:
+        yield from (GAP, field("Next step", next_step(score), "bold", width=11))
+    yield from (GAP, heading("Evidence"))
+    width = max(map(len, score.slots)) + 2
+    for name, slot in score.slots.items():
+        cases = one_line(listing((case.name for case in slot.cases), 8)) or "no case gives this"
+        yield field(name, Text.assemble(stated(slot.status), (f"  {cases}", "muted")), width=width)
+    if slot_of_people := score.slots.get(EvidenceClass.HUMAN_EVALUATION):
+        if givers := givers_of(slot_of_people.cases):
+            yield field("reviewed by", ", ".join(map(str, givers)), width=width)
+        if agreement:
+            yield field("agreement", str(agreement), width=width)
+    for case in score.unqualified:
+        for found in case.evidence.disqualifiers:
+            yield bullet("!", "warn", f"{case.name} doesn't count as live evidence: {found.detail}")
+    if claim.matrix:
+        yield from (GAP, heading("Representation matrix"))
+        width = max(map(len, claim.matrix)) + 2
+        for form in claim.matrix:
+            tried = listing(case.name for case in score.supporting if form in case.case.representations)
+            mark = ("✗ not shown", "bad") if form in score.missing_representations else ("✓ shown", "good")
+            text = Text.assemble(mark, (f"  {one_line(tried) or 'no case tries it'}", "muted"))
+            yield field(one_line(form), text, width=width)
+
+
+def guards_document(guards: Guards) -> Iterator[Block]:
+    if guards.seams:
+        yield from (GAP, heading("The skill's seams"))
+    for seam in guards.seams:
+        if seam.covered:
+            yield bullet("✓", "good", f"{seam.seam_id}: covered by {listing(seam.covering_cases, 3)}")
+        else:
+            lack = "has only cases that can't fail" if seam.weak_only else "is not covered"
+            needs = ", ".join(seam.missing_evidence)
+            yield bullet("✗", "bad", f"{seam.seam_id} ({seam.criticality}) {lack}; it needs {needs}")
+    if guards.regressions:
+        yield from (GAP, heading("The skill's regressions"))
+    for regression in guards.regressions:
+        guard = regression.retained_case
+        well = regression.status.lower() + (f", guarded by {guard}" if guard else "")
+        glyph = ("!", "warn") if regression.problems else ("✓", "good")
+        yield bullet(*glyph, f"{regression.regression_id}: {'; '.join(regression.problems) or well}")
+    if guards.findings:
+        yield from (GAP, heading("Audit findings"))
+        yield from (bullet("•", "muted", finding) for finding in guards.findings)

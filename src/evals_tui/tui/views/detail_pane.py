@@ -1,12 +1,11 @@
 """The detail pane: one response of one case, under tabs, with a search."""
 
 import math
-from collections.abc import Callable, Iterator
-from enum import Enum
+from collections.abc import Callable, Iterable, Iterator
+from enum import StrEnum
+from functools import partial
 
 from rich.text import Text
-from textual.app import ComposeResult
-from textual.geometry import Size
 
 from evals_tui.errors import EvalsError
 from evals_tui.review.reading.parts import Parts
@@ -14,17 +13,23 @@ from evals_tui.review.reading.steps import step_line
 from evals_tui.review.targets import ResponseKey, Shown, Target
 from evals_tui.safe_text import one_line, visible
 from evals_tui.scoring.responses import ResponseScore
-from evals_tui.tui.background import in_background
+from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.documents import case_tabs
 from evals_tui.tui.documents.case_tabs import trial_numbers
-from evals_tui.tui.documents.response import Folds, step_name
-from evals_tui.tui.documents.response_tab import DrawOptions, earlier_response, response_tab, running_trial
+from evals_tui.tui.documents.response import (
+    DrawOptions,
+    Folds,
+    earlier_response,
+    response_tab,
+    running_trial,
+    step_name,
+)
 from evals_tui.tui.keys import KeyGuard
 from evals_tui.tui.session import Session
-from evals_tui.tui.styles import clickable, key_hint, spread
+from evals_tui.tui.styles import clickable, key_hint, spread, styled
 from evals_tui.tui.views.parts_reader import PartsReader
 from evals_tui.tui.widgets.blocks import GAP, Block
-from evals_tui.tui.widgets.fields import LineField
+from evals_tui.tui.widgets.fields import SearchField
 from evals_tui.tui.widgets.lines import Lines, Pane
 from evals_tui.tui.widgets.viewer import Viewer
 from evals_tui.wording import count
@@ -32,7 +37,7 @@ from evals_tui.wording import count
 _WIDTH_FOR_TWO = 100
 
 
-class Tab(Enum):
+class Tab(StrEnum):
     RESPONSE = "Response"
     CHECKS = "Checks"
     STDERR = "Stderr"
@@ -43,31 +48,22 @@ class Tab(Enum):
 class DetailPane(Pane):
     def __init__(self, session: Session, choose: Callable[[ResponseKey], None]) -> None:
         """`choose` is for a click on another of the case's responses."""
-        super().__init__()
-        self.viewer = Viewer()
-        self._session = session
-        self._choose = choose
-        self._shown: Shown | None = None
-        self._built_for: object = None
-        self._tab = Tab.RESPONSE
-        self._blocks: list[Block] = []
-        self._reader = PartsReader(self, session.workspace, self._rebuild)
-        self._old_reader = PartsReader(self, session.workspace, self._rebuild)
-        self._old_viewer = Viewer()
+        self.viewer, self._old_viewer = Viewer(), Viewer()
         self._old_pane = Pane(self._old_viewer, id="before", classes="detail")
+        self._search, self.tabs = SearchField(self.viewer), Lines(self._draw_tabs)
+        super().__init__(self._old_pane, self.viewer, self._search, self.tabs)
         self._old_pane.caption("Before")
         self._old_pane.display = self._old_viewer.can_focus = False
-        self._tabs_in_use = [Tab.RESPONSE]
+        self._session, self._choose = session, choose
+        self._reader = PartsReader(self, session.workspace, self._rebuild)
+        self._old_reader = PartsReader(self, session.workspace, self._rebuild)
+        self._shown: Shown | None = None
+        self._tab, self._folds, self._raw = Tab.RESPONSE, Folds(), False
+        self._built_for: object = None
+        """All that the next three were worked out from."""
+        self._blocks: list[Block] = []
         self._parts: Parts | None = None
-        self._folds = Folds()
-        self._raw = False
-        self._tabs = Lines(self._draw_tabs)
-        keys = {"enter": self._find_next, "escape": self._close_search, "tab": self._close_search}
-        self._search = LineField(keys, self._search_edited, "Search; Enter finds the next")
-        self._search.display = False
-
-    def compose(self) -> ComposeResult:
-        yield from (self._old_pane, self.viewer, self._search, self._tabs)
+        self._tabs_in_use: list[Tab] = []
 
     def on_resize(self) -> None:
         self.call_after_refresh(lambda: self.show(self._shown))
@@ -77,114 +73,108 @@ class DetailPane(Pane):
         return self.viewer.painted.get(target.response.id, math.inf) <= KeyGuard.of(self).pressed_at
 
     def bring_into_sight(self, target: Target) -> None:
-        if self._tab is not Tab.RESPONSE:
-            self.action_tab(Tab.RESPONSE.value)
+        self.action_tab(Tab.RESPONSE)
         self.viewer.go_to(target.response.id)
 
-    def _together(self) -> list[ResponseScore]:
-        cursor = self._session.triage.cursor
-        here = self._shown is not None and self._shown.key == cursor.chosen
-        return [target.response for target in cursor.together()] if here else []
+    @property
+    def _unprompted(self) -> bool:
+        return self._session.triage.cursor.is_spot_checking
 
     def _old_beside(self) -> ResponseScore | None:
         """In a recheck, the response that was judged, if there is room for it beside the new one."""
-        session, roomy = self._session, self.size.width >= _WIDTH_FOR_TWO
-        if self._shown and roomy and self._tab is Tab.RESPONSE and not session.triage.cursor.is_spot_checking:
-            return session.snapshot.last_judged.get(self._shown.key)
+        roomy = self.size.width >= _WIDTH_FOR_TWO
+        if self._shown and roomy and self._tab is Tab.RESPONSE and not self._unprompted:
+            return self._session.snapshot.last_judged.get(self._shown.key)
         return None
 
     def _options(self) -> DrawOptions:
-        session = self._session
         size = self.viewer.size.with_width(self.size.width) if self.viewer.size.area else self.app.size
-        return DrawOptions(
-            Size(size.width // (2 if self._old_beside() else 1) - 2, size.height),
-            self._folds,
-            raw=self._raw,
-            unprompted=session.triage.cursor.is_spot_checking,
-            imported=session.snapshot.score.run.imported,
-        )
-
-    def _build(self, shown: Shown) -> list[Block]:
-        workspace, snapshot = self._session.workspace, self._session.snapshot
-        try:
-            match self._tab:
-                case Tab.RESPONSE:
-                    self._parts = self._reader.parts(shown)
-                    old = snapshot.last_judged.get(shown.key)
-                    if old and self._old_beside():
-                        parts = self._old_reader.parts(Shown(shown.case, old))
-                        self._old_viewer.show(list(earlier_response(old, parts, self._options())))
-                        old = None
-                    return list(
-                        response_tab(workspace, shown, self._parts, self._together(), old, self._options())
-                    )
-                case Tab.CHECKS:
-                    target = None if self._options().unprompted else shown.target
-                    suggested = snapshot.suggested(target) if target else []
-                    return list(case_tabs.checks_tab(shown, suggested, imported=snapshot.score.run.imported))
-                case Tab.STDERR:
-                    return list(case_tabs.streams_tab(workspace, shown))
-                case Tab.ARTIFACTS:
-                    return list(case_tabs.artifacts_tab(workspace, shown))
-                case Tab.DIFF:
-                    self._compare_soon(shown)
-                    return [Block("Comparing…", "muted")]
-        except EvalsError as error:  # The bundle has changed under the app.
-            return [Block(str(error), "bad")]
-
-    def _rebuild(self) -> None:
-        self._built_for = None
-        self.show(self._shown)
-
-    def _compare_soon(self, shown: Shown) -> None:
-        def compared(blocks: list[Block]) -> None:
-            if self._tab is Tab.DIFF and self._shown and self._shown.key == shown.key:
-                self._blocks = blocks
-                self._present(same=True)
-
-        workspace = self._session.snapshot.visible.workspace
-        in_background(self, lambda: list(case_tabs.diff_tab(workspace, shown)), compared, latest_of="diff")
+        size = size.with_width(size.width // (2 if self._old_beside() else 1) - 2)
+        imported = self._session.snapshot.score.run.imported
+        return DrawOptions(size, self._folds, self._raw, self._unprompted, imported)
 
     def show(self, shown: Shown | None) -> None:
         before, self._shown = self._shown, shown
         same = bool(before and shown and before.key == shown.key)
         if not same:
-            self._tab, self._folds, self._parts = Tab.RESPONSE, Folds(), None
+            self._tab, self._folds = Tab.RESPONSE, Folds()
+            self._built_for, self._blocks, self._parts, self._tabs_in_use = None, [], None, []
             self.viewer.painted.clear()
-        wanted = shown and (shown.key, shown.case, self._options(), [each.id for each in self._together()])
-        if wanted != self._built_for or not same:
-            self._built_for, self._blocks = wanted, self._build(shown) if shown else []
-            self._tabs_in_use = self._useful_tabs(shown) if shown else [Tab.RESPONSE]
-        self._present(same=same)
+        self._redraw(same=same)
         self.caption(*self._title())
+
+    def _rebuild(self) -> None:
+        self._built_for = None
+        self._redraw(same=True)
+
+    def _redraw(self, *, same: bool) -> None:
+        """With `same`, the viewer keeps its place."""
+        if shown := self._shown:
+            cursor, options = self._session.triage.cursor, self._options()
+            together = [each.response for each in cursor.together()] if shown.key == cursor.chosen else []
+            wanted = shown.case, self._tab, options, [each.id for each in together]
+            if wanted != self._built_for:
+                self._built_for, self._tabs_in_use = wanted, self._useful_tabs(shown)
+                try:
+                    self._blocks = list(self._build(shown, together, options))
+                except EvalsError as error:  # The bundle has changed under the app.
+                    self._blocks = [Block(str(error), "bad")]
+        self._old_pane.display = self._old_beside() is not None
+        self.viewer.show([*self._blocks, *self._to_come()], same=same)
+        self.tabs.redraw()
+
+    def _build(self, shown: Shown, together: list[ResponseScore], options: DrawOptions) -> Iterable[Block]:
+        workspace = self._session.workspace
+        match self._tab:
+            case Tab.RESPONSE:
+                self._parts = self._reader.parts(shown)
+                if beside := self._old_beside():
+                    parts = self._old_reader.parts(Shown(shown.case, beside))
+                    self._old_viewer.show(list(earlier_response(beside, parts, options)))
+                old = None if beside else self._session.snapshot.last_judged.get(shown.key)
+                return response_tab(workspace, shown, self._parts, together, old, options)
+            case Tab.CHECKS:
+                return self._checks(shown)
+            case Tab.STDERR:
+                return case_tabs.streams_tab(workspace, shown)
+            case Tab.ARTIFACTS:
+                return case_tabs.artifacts_tab(workspace, shown)
+            case Tab.DIFF:
+                compare = partial(case_tabs.diff_tab, self._session.snapshot.visible.workspace, shown)
+                in_background(self, compare, partial(self._compared, self._built_for), latest_of="diff")
+                return [Block("Comparing…", "muted")]
+
+    def _checks(self, shown: Shown) -> list[Block]:
+        snapshot = self._session.snapshot
+        suggested = snapshot.suggested(shown.target) if shown.target and not self._unprompted else []
+        return list(case_tabs.checks_tab(shown, suggested, imported=snapshot.score.run.imported))
+
+    def _compared(self, built_for: object, blocks: list[Block]) -> None:
+        if built_for is self._built_for:
+            self._blocks = blocks
+            self._redraw(same=True)
 
     def _useful_tabs(self, shown: Shown) -> list[Tab]:
         """Those that have something to show. An import's Checks opens by saying that it has none."""
         snapshot, trial = self._session.snapshot, shown.trial
-        suggested = (
-            snapshot.suggested(shown.target) if shown.target and not self._options().unprompted else []
-        )
         filled = {
-            Tab.CHECKS: not snapshot.score.run.imported
-            or [*case_tabs.checks_tab(shown, suggested, imported=True)][1:],
+            Tab.CHECKS: not snapshot.score.run.imported or self._checks(shown)[1:],
             Tab.STDERR: trial and (trial.stderr.excerpt or (trial.response and trial.response.value)),
             Tab.ARTIFACTS: trial and trial.artifacts,
             Tab.DIFF: shown.case.responses[1:] or snapshot.runs[1:],
         }
         return [tab for tab in Tab if filled.get(tab, True)]
 
-    def _present(self, *, same: bool) -> None:
-        shown, blocks = self._shown, self._blocks
-        if shown and self._tab is Tab.RESPONSE:
-            if trial := self._session.running_trial(shown.case.name):
-                room = max(self.viewer.size.height - len(blocks) - 3, 3)
-                blocks = [*blocks, *([GAP] if shown.trial else []), *running_trial(trial, room)]
-            elif not shown.trial and not shown.case.missing_variables:
-                waiting = "Waiting for its turn." if self._session.live else "It hasn't run. r runs it."
-                blocks = [*blocks, Block(waiting, "muted")]
-        self._old_pane.display = self._old_beside() is not None
-        self.viewer.show(blocks, same=same)
-        self._tabs.redraw()
+    def _to_come(self) -> Iterator[Block]:
+        """Below the response: the trial that is running, or why there is none."""
+        if not (shown := self._shown) or self._tab is not Tab.RESPONSE:
+            return
+        if trial := self._session.running_trial(shown.case.name):
+            room = max(self.viewer.size.height - len(self._blocks) - 3, 3)
+            yield from (*([GAP] if shown.trial else []), *running_trial(trial, room))
+        elif not shown.trial and not shown.case.missing_variables:
+            why = "Waiting for its turn." if self._session.live else "It hasn't run. r runs it."
+            yield Block(why, "muted")
 
     def _title(self) -> list[str]:
         if not self._shown:
@@ -201,7 +191,7 @@ class DetailPane(Pane):
         tabs = Text()
         for tab in self._tabs_in_use if self._tabs_in_use[1:] else ():
             style = "current" if tab is self._tab else "muted"
-            tabs += clickable(Text.assemble((f" {tab.value} ", style)), f"tab('{tab.value}')")
+            tabs += clickable(styled(f" {tab} ", style), f"tab('{tab}')")
         right = Text()
         for hint in self._hints():
             if tabs.cell_len + right.cell_len + hint.cell_len + 2 <= width:
@@ -222,25 +212,19 @@ class DetailPane(Pane):
         if self._tabs_in_use[1:]:
             yield key_hint("t", "tab")
 
-    def _redraw_response(self) -> None:
-        if self._tab is Tab.RESPONSE:
-            self._rebuild()
-        else:
-            self.action_tab(Tab.RESPONSE.value)
-
     def toggle_raw(self) -> None:
         self._raw = not self._raw
-        self._redraw_response()
+        self.action_tab(Tab.RESPONSE)
 
     def action_unfold(self) -> None:
         self._folds = Folds(all=not self._folds.all)
-        self._redraw_response()
+        self.action_tab(Tab.RESPONSE)
         if self._folds.all and step_name(0) not in self.viewer.painted:
             self.viewer.go_to(step_name(0))
 
     def action_fold(self, number: int) -> None:
         self._folds = Folds(opened=self._folds.opened ^ {number})
-        self._redraw_response()
+        self.action_tab(Tab.RESPONSE)
 
     def step_through(self, step: int) -> None:
         """Open the next step in place of the one that is open, and go to it."""
@@ -248,8 +232,8 @@ class DetailPane(Pane):
         start = max(self._folds.opened, default=-1 if step > 0 else 0)
         numbers = ((start + step * turns) % len(steps) for turns in range(1, len(steps) + 1))
         if (number := next((n for n in numbers if step_line(steps[n]).details), None)) is not None:
-            self._folds = Folds(opened={number})
-            self._redraw_response()
+            self._folds = Folds(opened=frozenset({number}))
+            self.action_tab(Tab.RESPONSE)
             self.viewer.go_to(step_name(number))
 
     def action_choose(self, response_id: str) -> None:
@@ -258,40 +242,21 @@ class DetailPane(Pane):
 
     def copy_response(self) -> None:
         if not self._shown or not self._shown.trial:
-            self.notify("There is no response here to copy.")
+            tell(self, "There is no response here to copy.")
             return
         text = visible(self._session.workspace.text(self._shown.trial.response_text).strip("\r\n"))
         self.app.copy_to_clipboard(text)
         self.notify(f"Copied {count(len(text), 'character')}, if your terminal allows it.", timeout=3)
 
     def action_tab(self, name: str) -> None:
-        self._tab = Tab(name)
-        if self._shown:
-            self._blocks = self._build(self._shown)
-        self._present(same=False)
-
-    def redraw_tabs(self) -> None:
-        self._tabs.redraw()
+        before, self._tab = self._tab, Tab(name)
+        self._redraw(same=self._tab is before)
 
     def next_tab(self, step: int) -> None:
         tabs = [tab for tab in Tab if tab in self._tabs_in_use or tab is self._tab]
-        self.action_tab(tabs[(tabs.index(self._tab) + step) % len(tabs)].value)
+        self.action_tab(tabs[(tabs.index(self._tab) + step) % len(tabs)])
 
     def open_search(self) -> None:
-        if self._tab is Tab.RESPONSE and not self._folds.all:  # What is folded could not be found.
-            self._folds = Folds(all=True)
-            self._rebuild()
-        self._search.display = True
-        self.screen.set_focus(self._search)
-
-    def _find_next(self) -> None:
-        self.viewer.find(self._search.value, again=True)
-
-    def _close_search(self) -> None:
-        self._search.value = ""
-        self.viewer.find("")
-        self.screen.set_focus(self.viewer)
-        self._search.display = False
-
-    def _search_edited(self) -> None:
-        self._search.set_class(not self.viewer.find(self._search.value), "-fruitless")
+        self._folds = Folds(all=True)  # What is folded could not be found.
+        self._redraw(same=True)
+        self._search.open()

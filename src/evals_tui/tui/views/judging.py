@@ -1,5 +1,6 @@
 """The keys that judge. Each acts only on what the reviewer has seen, and on a press that was meant."""
 
+import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -48,14 +49,14 @@ _CORRECTIONS = {"a": RightToDo.ANSWER, "r": RightToDo.REFUSE, "e": RightToDo.EIT
 
 
 def with_a_name(node: DOMNode, triage: Triage, targets: Sequence[Target], act: Callable[[], object]) -> None:
-    """Act, after asking for the reviewer's name if these cases need one."""
+    """Act, after asking for the reviewer's name if these cases need several. A login won't do there."""
 
     def named(name: str) -> None:
         if name:
             triage.saver.reviewer = Reviewer(name)
             act()
 
-    if triage.needs_a_name(targets):
+    if triage.reviewer.is_login and any(target.case.review.reviewers > 1 for target in targets):
         ask(node, "Your name", "This case needs several different reviewers.", named)
     else:
         act()
@@ -64,6 +65,8 @@ def with_a_name(node: DOMNode, triage: Triage, targets: Sequence[Target], act: C
 class Judging:
     def __init__(self, view: "TriageView", session: Session) -> None:
         self._view, self._triage, self._workspace = view, session.triage, session.workspace
+        self._corrected: threading.Event | None = None
+        """Set once the last correction has been written."""
 
     def _target(self) -> Target | None:
         """The response that a key is to act on. If its pane is hidden, the key only opens that."""
@@ -89,11 +92,15 @@ class Judging:
             elif seen:
                 KeyGuard.of(self._view).unless_held(lambda: self._give(verdict, [target]))
 
-    def _give(self, verdict: Verdict, targets: Sequence[Target]) -> None:
+    def _give(self, verdict: Verdict, targets: Sequence[Target], rest: Sequence[Target] = ()) -> None:
+        """`rest` are the responses to go on to, if not the next in the queue."""
+
         def give() -> None:
             self._triage.give(verdict, targets)
             if self._triage.note:
                 self._view.show_chosen()
+            elif rest:
+                self._view.go_to(rest[0].key)
             else:
                 self._view.move_on()
 
@@ -111,23 +118,13 @@ class Judging:
 
     def _accept_if_sure(self, targets: Sequence[Target], rest: Sequence[Target]) -> None:
         """The verdict comes from the case, so it asks before it overturns what the app suspects."""
-
-        def accept() -> None:
-            self._triage.accept_all(targets)
-            if self._triage.note:
-                self._view.show_chosen()
-            elif rest:
-                self._view.go_to(rest[0].key)
-            else:
-                self._view.move_on()
-
-        go_ahead = partial(with_a_name, self._view, self._triage, targets, accept)
+        accept = partial(self._give, targets[0].acceptance, targets, rest)
         if doubts := [(each, why) for each in targets if (why := self._triage.suspicion(each))]:
             about = "\n".join(f"Response #{each.response.trials[0].trial} {why}." for each, why in doubts[:5])
             save = f"save {count(len(targets), 'response')} as {spaced(targets[0].acceptance)}"
-            confirm(self._view, "Accept what looks wrong?", about, save, go_ahead, "judge one by one")
+            confirm(self._view, "Accept what looks wrong?", about, save, accept, "judge one by one")
         else:
-            go_ahead()
+            accept()
 
     def _reject_marked(self, verdict: Verdict) -> None:
         def confirmed(targets: Sequence[Target]) -> None:
@@ -166,50 +163,43 @@ class Judging:
             self._save_correction(target, own.should if own else None, own.note if own else "")
             return target.key
 
-        def ask_why(
-            should: RightToDo, why: str = "Say why. It holds in every run that asks the same."
-        ) -> None:
-            def save(note: str) -> None:
+        def save(should: RightToDo | None, note: str) -> None:
+            self._triage.on_undo(take_back)
+            self._save_correction(target, should, note)
+
+        def chosen(key: str, why: str = "Say why. It holds in every run that asks the same.") -> None:
+            def noted(note: str) -> None:
                 if note:
-                    self._save_correction(target, should, note, lambda: self._triage.on_undo(take_back))
+                    save(_CORRECTIONS[key], note)
                 else:
-                    ask_why(should, "A correction needs a note that says why.")
+                    chosen(key, "A correction needs a note that says why.")
 
-            ask(self._view, f"Correct should to {should}", why, save)
-
-        def chosen(key: str) -> None:
-            if should := _CORRECTIONS.get(key):
-                ask_why(should)
+            if key in _CORRECTIONS:
+                ask(self._view, f"Correct should to {_CORRECTIONS[key]}", why, noted)
             else:
-                self._save_correction(target, None, "", lambda: self._triage.on_undo(take_back))
+                save(None, "")
 
-        labels = {key: str(should) for key, should in _CORRECTIONS.items()} | (
-            {"u": "undo mine"} if own else {}
-        )
         now = f"Should: {correction.summary if correction else target.case.review.should or 'unset'}."
+        labels = {**_CORRECTIONS, **({"u": "undo mine"} if own else {})}
         choice = Choice("What should this case do?", now, labels, chosen)
         with_a_name(self._view, self._triage, [target], lambda: self._view.app.push_screen(choice))
 
-    def _save_correction(
-        self, target: Target, should: RightToDo | None, note: str, then: Callable[[], None] = lambda: None
-    ) -> None:
-        workspace, run_id = self._workspace, target.response.trials[0].run_id
+    def _save_correction(self, target: Target, should: RightToDo | None, note: str) -> None:
+        workspace, run_id, earlier = self._workspace, target.response.trials[0].run_id, self._corrected
 
         def save() -> str:
+            if earlier:  # An undo must not overtake what it takes back.
+                earlier.wait()
             run = workspace.find_run(run_id)
             correct_should(workspace, run, target.case, should, note, self._triage.reviewer, "tui")
             shown = self._triage.snapshot.visible.workspace  # It gives no hidden verdict away.
             return after_correcting(find_case(shown.score(run_id), target.case.name))
 
-        def saved(sentence: str) -> None:
-            then()
-            tell(self._view, sentence)
-
         def failed(error: EvalsError) -> None:
-            confirm(self._view, "The correction is not saved", f"{error}\n\n{note}", "try again", attempt)
+            again = partial(self._save_correction, target, should, note)
+            confirm(self._view, "The correction is not saved", f"{error}\n\n{note}", "try again", again)
 
-        attempt = partial(in_background, self._view, save, saved, failed=failed)
-        attempt()
+        self._corrected = in_background(self._view, save, partial(tell, self._view), failed=failed)
 
     def close_note(self, save: bool) -> None:
         try:

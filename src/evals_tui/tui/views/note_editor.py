@@ -1,16 +1,15 @@
 """Write a remediation note and say where the fix belongs, with causes to pick and earlier notes to reuse."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from rich.text import Text
-from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Label
 
 from evals_tui.bundle.records.verdict import FixIn
 from evals_tui.review.drafts import Draft
+from evals_tui.review.triage import Purpose, Triage
 from evals_tui.safe_text import one_line, visible
 from evals_tui.scoring.causes import cause_key
 from evals_tui.tui.styles import cell, clickable
@@ -21,14 +20,11 @@ from evals_tui.tui.widgets.lines import Hints, Lines, flow
 _LABEL = 8
 _DIGITS = tuple("123456789")
 _PLACES = [None, *FixIn]
-
-
-class _Pick(NamedTuple):
-    """A digit that picked a cause. If typing goes straight on, it was the start of a note after all."""
-
-    digit: str
-    fix_in: FixIn | None
-    """As it was before."""
+_PLACEHOLDERS = {
+    Purpose.CAUSE: "What should be done about it?",
+    Purpose.QUESTION: "What should the next reviewer decide?",
+    Purpose.WHAT_CHANGED: "Such as a new model. It will serve for the whole run.",
+}
 
 
 class _Chooser(TextEntry, Lines, can_focus=True):
@@ -39,8 +35,6 @@ class _Chooser(TextEntry, Lines, can_focus=True):
 class NoteEditor(Vertical):
     def __init__(self, changed: Callable[[Draft], None], closed: Callable[[bool], None]) -> None:
         """`closed` is told whether the note is to be saved."""
-        super().__init__()
-        self.display = False
         self._changed = changed
         self._shared_keys: dict[str, Callable[[], object]] = {
             "enter": partial(closed, True),
@@ -56,31 +50,20 @@ class NoteEditor(Vertical):
         self._causes: Sequence[Draft] = ()
         self._rubric: Sequence[str] = ()
         self._missed: set[int] = set()
-        self._picked: _Pick | None = None
+        self._picked: tuple[str, FixIn | None] | None = None
+        """The digit that picked a cause, and the earlier fix in. If typing goes on, it began a note."""
         self._listed_causes = Lines(self._draw_causes)
+        super().__init__(Horizontal(Label("Note"), self._field), self._listed_causes, self._chooser)
+        self.display = False
 
-    def compose(self) -> ComposeResult:
-        with Horizontal():
-            yield Label("Note")
-            yield self._field
-        yield from (self._listed_causes, self._chooser)
-
-    @property
-    def draft(self) -> Draft:
-        return Draft(note=self._field.text, fix_in=self._fix_in, missed=tuple(sorted(self._missed)))
-
-    def open(
-        self,
-        draft: Draft,
-        earlier: Mapping[str, FixIn | None],
-        causes: Sequence[Draft],
-        rubric: Sequence[str],
-        placeholder: str = "What should be done about it?",
-    ) -> None:
-        self._field.placeholder = placeholder
-        self._rubric, self._missed = rubric, set(draft.missed)
-        self._causes, self._picked = causes[: len(_DIGITS)], None
-        self._earlier = {visible(note): fix_in for note, fix_in in earlier.items()}
+    def open(self, triage: Triage, draft: Draft) -> None:
+        """On the triage's open note. Only a cause is offered the other causes and the earlier notes."""
+        purpose = triage.note.purpose if triage.note else Purpose.CAUSE
+        is_cause = purpose is Purpose.CAUSE
+        self._field.placeholder = _PLACEHOLDERS[purpose]
+        self._causes = [*triage.causes.values()][: len(_DIGITS)] if is_cause else ()
+        self._earlier = {visible(note): fix_in for note, fix_in in triage.earlier_notes.items() if is_cause}
+        self._rubric, self._missed, self._picked = triage.rubric, set(draft.missed), None
         self._fix_in = draft.fix_in
         self._field.set_text(draft.note)
         self.display = True
@@ -116,10 +99,9 @@ class NoteEditor(Vertical):
         if not text:
             keys |= {digit: partial(self._pick_by_digit, digit) for digit in _DIGITS[: len(self._causes)]}
         if text in notes:  # Earlier notes are walked as a shell's history is, but never over typed words.
-            steps = {"up": notes.index(text) + 1, "down": notes.index(text) - 1}
-            keys |= {
-                key: partial(self._reuse, notes[at]) for key, at in steps.items() if 0 <= at < len(notes)
-            }
+            for key, at in (("up", notes.index(text) + 1), ("down", notes.index(text) - 1)):
+                if 0 <= at < len(notes):
+                    keys[key] = partial(self._reuse, notes[at])
         return keys
 
     def _break_line(self) -> None:
@@ -127,9 +109,9 @@ class NoteEditor(Vertical):
         self._edited()
 
     def _pick_by_digit(self, digit: str) -> None:
-        picked = _Pick(digit, self._fix_in)
+        before = self._fix_in
         self.action_pick(_DIGITS.index(digit))
-        self._picked = picked
+        self._picked = digit, before
 
     def _take_back_pick(self) -> None:
         self._unpick(as_text=False)
@@ -144,9 +126,10 @@ class NoteEditor(Vertical):
             self._edited()
 
     def _unpick(self, *, as_text: bool = True) -> None:
-        if picked := self._picked:
-            self._field.set_text(picked.digit if as_text else "")
-            self._fix_in, self._picked = picked.fix_in, None
+        if self._picked:
+            digit, self._fix_in = self._picked
+            self._field.set_text(digit if as_text else "")
+            self._picked = None
 
     def _reuse(self, note: str) -> None:
         self._field.set_text(note)
@@ -179,7 +162,7 @@ class NoteEditor(Vertical):
         likely = next((note for note in self._earlier if at_end and note.startswith(typed)), typed)
         self._field.suggestion = likely[len(typed) :].partition("\n")[0]
         self._redraw()
-        self._changed(self.draft)
+        self._changed(Draft(note=typed, fix_in=self._fix_in, missed=tuple(sorted(self._missed))))
 
     def _redraw(self) -> None:
         self._chooser.redraw()
@@ -200,8 +183,8 @@ class NoteEditor(Vertical):
 
     def _draw_places(self, width: int) -> list[Text]:
         focused = self.is_mounted and self.screen.focused is self._chooser
-        styled = ((place, "badge.accent" if place is self._fix_in else "muted") for place in FixIn)
-        places = [clickable(Text.assemble(each), f"place({index})") for index, each in enumerate(styled, 1)]
+        looks = ((place, "badge.accent" if place is self._fix_in else "muted") for place in FixIn)
+        places = [clickable(Text.assemble(each), f"place({index})") for index, each in enumerate(looks, 1)]
         across = -(-len(self._rubric) // 3) or 1  # So that three lines hold them.
         room, points = max((width - _LABEL) // across - 7, 8), []
         for number, point in enumerate(self._rubric, 1):

@@ -69,10 +69,6 @@ class RatesView(SessionView[_Line]):
     def compose(self) -> ComposeResult:
         yield from (self._below, self._above)
 
-    @property
-    def is_of_use(self) -> bool:
-        return bool(self._session.snapshot.sample.estimates)
-
     def redraw(self) -> None:
         score = self._session.snapshot.score
         if self._asked != (score, self._turns):
@@ -124,9 +120,6 @@ class RatesView(SessionView[_Line]):
 
     def identify(self, row: _Line) -> str:
         return f"{row.title} {row.run_id or row.text}"
-
-    def _draw_heading(self, width: int) -> list[Text]:
-        return []
 
     def draw_row(self, row: _Line, width: int) -> Text:
         if not (estimate := row.estimate):

@@ -16,7 +16,7 @@ from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.documents.verdicts import verdict_blocks
 from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.screens.dialogs import Choice, ask
-from evals_tui.tui.styles import cell, columns, stated
+from evals_tui.tui.styles import cell, columns, stated, styled
 from evals_tui.tui.views.view import SessionView
 from evals_tui.tui.widgets.blocks import GAP, Block, field, heading
 from evals_tui.tui.widgets.lines import Hints
@@ -48,13 +48,6 @@ class RemediationView(SessionView[_Line]):
     title = "Causes"
     empty = "Nothing to fix yet. Reject a response with f, m or d, and its note is listed here."
     _open: frozenset[str] = frozenset()
-
-    def tally(self, tab: str) -> int:
-        return sum(item.state is not State.RESOLVED for item in self._session.snapshot.score.remediation)
-
-    @property
-    def chosen_case(self) -> str | None:
-        return self.chosen_cases[0] if len(self.chosen_cases) == 1 else None
 
     @property
     def chosen_cases(self) -> Sequence[str]:
@@ -88,10 +81,10 @@ class RemediationView(SessionView[_Line]):
         return self._columns(
             width,
             Text.assemble(("▾" if is_open else "▸", "muted"), (f"{len(cause.items):>6,}", "bold")),
-            Text.assemble((f"{len(cause.every_item) - len(cause.items) or '':>7}", "muted")),
-            Text.assemble((f"{cause.resolved:>8,}", "muted" if cause.open else "good")),
+            styled(f"{len(cause.every_item) - len(cause.items) or '':>7}", "muted"),
+            styled(f"{cause.resolved:>8,}", "muted" if cause.open else "good"),
             cause.fix_in or "",
-            cause.note or Text.assemble(("(no cause)", "muted")),
+            cause.note or styled("(no cause)", "muted"),
         )
 
     def _case_line(self, item: RemediationItem) -> Text:
@@ -110,7 +103,7 @@ class RemediationView(SessionView[_Line]):
     def _rejected_words(self, item: RemediationItem) -> str:
         case, ids = self._session.snapshot.row(item.case), {record.response_id for record in item.notes}
         response = next((each for each in case.responses if each.id in ids), None) if case else None
-        return " ".join(response.text[:600].split()) if response else ""
+        return excerpt(response.text[:600], 600) if response else ""
 
     def _drafts(self, item: RemediationItem) -> list[str]:
         """A draft is listed here too, as its response may be gone from the run."""
@@ -137,15 +130,13 @@ class RemediationView(SessionView[_Line]):
     def _item_blocks(self, item: RemediationItem) -> Iterator[Block]:
         if prompt := self._prompt(item):
             yield from (field("Prompt", prompt[:600], "bold"), GAP)
-        yield from (block for note in item.notes for block in verdict_blocks(note))
+        yield from verdict_blocks(item.notes)
         yield from (field("Draft", draft, "warn") for draft in self._drafts(item))
         yield from (GAP, Block(_NEXT[item.state], "muted"))
 
     def _cause_blocks(self, cause: Cause) -> Iterator[Block]:
-        yield from (
-            Block(cause.note or "These have a question, or were rejected without a note.", "bold"),
-            GAP,
-        )
+        yield Block(cause.note or "These have a question, or were rejected without a note.", "bold")
+        yield GAP
         width = max(self.app.size.width - 5, 20)
         for run_id, cases in {"": cause.items, **cause.earlier}.items():
             if run_id:
@@ -179,9 +170,8 @@ class RemediationView(SessionView[_Line]):
             others = [cause.note for cause in self._session.snapshot.score.causes if cause.note != old]
             nearest = dict(zip("123456789", get_close_matches(old, others, 9, 0), strict=False))
             about = excerpt(old) if nearest else "There is no other cause."
-            self.app.push_screen(
-                Choice("Merge it into", about, nearest, lambda key: self._rename(old, nearest[key]))
-            )
+            choice = Choice("Merge it into", about, nearest, lambda key: self._rename(old, nearest[key]))
+            self.app.push_screen(choice)
 
     def _rename(self, old: str, new: str) -> None:
         if new and new != one_line(old):
@@ -196,13 +186,5 @@ class RemediationView(SessionView[_Line]):
 
     def hints(self) -> Hints:
         enter = "the case" if (row := self.list.current) and row.item else "its cases"
-        return {
-            "enter": enter,
-            "i": "bench",
-            "e": "rename",
-            "m": "merge",
-            "u": "undo",
-            "/": "filter",
-            "E": "edit a file",
-            "R": "run all",
-        }
+        on_a_row = {"enter": enter, "i": "bench", "e": "rename", "m": "merge", "u": "undo", "/": "filter"}
+        return (on_a_row if self.all_rows else {}) | {"E": "edit a file", "R": "run all"}

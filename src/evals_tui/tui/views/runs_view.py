@@ -18,7 +18,7 @@ from evals_tui.tui.documents.outline import run_name
 from evals_tui.tui.history import RunPair
 from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.screens.pairs_screen import PairsScreen
-from evals_tui.tui.styles import cell, stated
+from evals_tui.tui.styles import cell, stated, styled
 from evals_tui.tui.views.view import SessionView
 from evals_tui.tui.widgets.blocks import Block
 from evals_tui.tui.widgets.lines import Hints
@@ -67,7 +67,7 @@ class RunsView(SessionView[Run]):
         estimates = summary.all_estimates if isinstance(summary, RunSummary) else {}
         return self._columns(
             width,
-            Text.assemble((role, "accent")),
+            styled(role, "accent"),
             f"{row.start.at.astimezone():%b %d %H:%M}",
             row.label or "",
             state,

@@ -1,11 +1,13 @@
 """The Cases and Queue views: a list, the chosen response and its review, and which of them has the keys."""
 
+from collections.abc import Sequence
+
 from textual import events, on
-from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from evals_tui.review.cursor import Cursor
 from evals_tui.review.targets import ResponseKey, Target
+from evals_tui.tui.background import tell
 from evals_tui.tui.keys import bind
 from evals_tui.tui.session import Session
 from evals_tui.tui.views.case_list import CaseList
@@ -20,7 +22,7 @@ BROWSING_KEYS = [
     bind("enter", "read", "Read", "Go to the response"),
     bind("l,right", "rows.step_response(1)", "Next response", "The next of this case's distinct responses"),
     bind("h,left", "rows.step_response(-1)", "Previous response"),
-    bind("t", "next_tab(1)", "Next tab", ", ".join(tab.value for tab in Tab)),
+    bind("t", "next_tab(1)", "Next tab", ", ".join(Tab)),
     bind("T", "next_tab(-1)", "Previous tab"),
     bind("z", "detail.action_unfold", "Unfold or fold", "Every step, and the reasoning"),
     bind("right_square_bracket", "detail.step_through(1)", "Open the next step"),
@@ -39,7 +41,6 @@ class TriageView(View):
     BINDINGS = [*JUDGING_KEYS, *BROWSING_KEYS]
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
         self.rows = CaseList(session, self.show_chosen, self.action_read)
         self.detail = DetailPane(session, self.go_to)
         self.judging = Judging(self, session)
@@ -47,11 +48,9 @@ class TriageView(View):
         self.list, self.viewer = self.rows.list, self.detail.viewer
         self._session, self._triage = session, session.triage
         self._right = Vertical(self.detail, self.review, id="right")
+        super().__init__(self.rows, self._right)
         self.reading = False
         """Whether the response has the keys, and not the list."""
-
-    def compose(self) -> ComposeResult:
-        yield from (self.rows, self._right)
 
     @property
     def cursor(self) -> Cursor:
@@ -81,20 +80,11 @@ class TriageView(View):
         first = {"n": "next"} | ({"A": f"accept all {n}"} if (n := len(self.cursor.together())) > 1 else {})
         if self.narrow:
             return first | {"esc": "list", "e": "note", "u": "undo"}
-        return first | {
-            "e": "note",
-            "u": "undo",
-            "/": "filter",
-            "r": "run again",
-            "space": "mark",
-        }
+        return first | {"e": "note", "u": "undo", "/": "filter", "r": "run again", "space": "mark"}
 
     @property
-    def chosen_case(self) -> str | None:
-        return self.cursor.chosen.case if self.cursor.chosen else None
-
-    def tally(self, tab: str) -> int:
-        return len(self._triage.waiting) if tab == "Queue" else 0
+    def chosen_cases(self) -> Sequence[str]:
+        return [self.cursor.chosen.case] if self.cursor.chosen else []
 
     def on_resize(self) -> None:
         self.rows.display = not (self.narrow and self.detail_in_sight)
@@ -192,8 +182,8 @@ class TriageView(View):
             self.rows.filter.set("")
         if not triage.go_on():
             more = " More may land." if self._session.live else ""
-            self.notify(f"Nothing is left for you to review.{more}")
+            tell(self, f"Nothing is left for you to review.{more}")
             return
         if self.cursor.is_spot_checking and before and before == self.cursor.chosen:
-            self.notify("Skipping a spot check would spoil the sample. If it is hard to call, press b.")
+            tell(self, "Skipping a spot check would spoil the sample. If it is hard to call, press b.")
         self.go_to(self.cursor.chosen)

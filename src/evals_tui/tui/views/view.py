@@ -44,23 +44,9 @@ class View(HasParts, Container):
         self.viewer.action_step(halves * max(self.viewer.size.height // 2, 1))
 
     @property
-    def chosen_case(self) -> str | None:
-        """The name of the case that the chosen row is about, if it is about one."""
-        return None
-
-    @property
     def chosen_cases(self) -> Sequence[str]:
-        """The names of all the cases that the chosen row is about."""
-        return [self.chosen_case] if self.chosen_case else []
-
-    @property
-    def is_of_use(self) -> bool:
-        """If the run has nothing for it, it has no tab, though its key still opens it."""
-        return True
-
-    def tally(self, tab: str) -> int | str:
-        """What the view's tab shows after its name."""
-        return ""
+        """The names of the cases that the chosen row is about."""
+        return []
 
     def redraw(self) -> None:
         """Show the state of things now."""
@@ -105,7 +91,7 @@ class TableView(View, Generic[RowT]):
         raise NotImplementedError
 
     def column_names(self, width: int) -> Text:
-        raise NotImplementedError
+        return Text()
 
     def identify(self, row: RowT) -> str:
         """What stays the same when the row is made anew."""
@@ -143,7 +129,8 @@ class TableView(View, Generic[RowT]):
             self._filter.set("")
 
     def _draw_heading(self, width: int) -> list[Text]:
-        return [Text.assemble(" ", self.column_names(width - 2), style="muted")] if self.list.rows else []
+        names = self.list.rows and self.column_names(width - 2)
+        return [Text.assemble(" ", names, style="muted")] if names else []
 
     def show_rows(self, rows: Sequence[RowT]) -> None:
         self.all_rows = rows

@@ -9,6 +9,7 @@ from rich.style import Style
 from rich.text import Span, Text
 
 from evals_tui.safe_text import visible
+from evals_tui.tui.styles import styled
 
 _PIECE = 4096
 _COLOUR_CODE = re.compile(r"(\x1b\[[0-9;]{0,40}m)")
@@ -91,8 +92,8 @@ def heading(text: str) -> Block:
 
 
 def field(name: str, text: str | Text, style: str = "", width: int = 9) -> Block:
-    return Block(text, style, Text.assemble((name.ljust(width - 1) + " ", "muted")))
+    return Block(text, style, styled(name.ljust(width - 1) + " ", "muted"))
 
 
 def bullet(glyph: str, glyph_style: str, text: str | Text, style: str = "") -> Block:
-    return Block(text, style, Text.assemble((f"{glyph} ", glyph_style)))
+    return Block(text, style, styled(f"{glyph} ", glyph_style))

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from textual import events
 from textual.app import App
@@ -11,6 +12,7 @@ from textual.widgets import Input, TextArea
 
 from evals_tui.safe_text import one_line, visible
 from evals_tui.tui.widgets.scrolled import Scrolled
+from evals_tui.tui.widgets.viewer import Viewer
 
 NO_MATCH = "Nothing matches. Esc clears the filter."
 Keys = Mapping[str, Callable[[], object]]
@@ -42,15 +44,9 @@ class TextEntry:
 
 
 class LineField(TextEntry, Input):
-    def __init__(
-        self,
-        keys: Keys,
-        after_edit: Callable[[], None] = lambda: None,
-        placeholder: str = "",
-        value: str = "",
-    ) -> None:
-        super().__init__(value, placeholder=placeholder, compact=True, select_on_focus=False)
-        self.own_keys, self.after_edit, self.cursor_blink = lambda: keys, after_edit, False
+    def __init__(self, keys: Keys, value: str = "") -> None:
+        super().__init__(value, compact=True, select_on_focus=False)
+        self.own_keys, self.after_edit, self.cursor_blink = lambda: keys, lambda: None, False
 
     def type_text(self, text: str) -> None:
         self.replace(one_line(text.strip("\r\n")), *self.selection)
@@ -78,14 +74,14 @@ class FilterField(LineField):
     """The filter of a list, which shows only while it has the keys. The arrows still move in the list."""
 
     def __init__(self, rows: Scrolled, edited: Callable[[], None], placeholder: str) -> None:
-        keys = {
+        self._keys = {
             "up": lambda: rows.action_step(-1),
             "down": lambda: rows.action_step(1),
             "escape": lambda: self._leave_with(""),
             **dict.fromkeys(("enter", "tab"), lambda: self._leave_with(self.value)),
         }
-        super().__init__(keys, edited, placeholder)
-        self.display = False
+        super().__init__(self._keys)
+        self.after_edit, self.placeholder, self.display = edited, placeholder, False
         self._rows = rows
 
     def open(self) -> None:
@@ -103,3 +99,15 @@ class FilterField(LineField):
         self.screen.set_focus(self._rows)
         self.display = False
         self.set(query)
+
+
+class SearchField(FilterField):
+    """The same for a document. Enter goes to the next match."""
+
+    def __init__(self, viewer: Viewer) -> None:
+        super().__init__(viewer, self._search, "Search; Enter finds the next")
+        self._keys |= {"enter": partial(self._search, again=True), "tab": self._keys["escape"]}
+        self._viewer = viewer
+
+    def _search(self, *, again: bool = False) -> None:
+        self.set_class(not self._viewer.find(self.value, again=again), "-fruitless")

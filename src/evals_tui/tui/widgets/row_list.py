@@ -10,7 +10,7 @@ from textual import events
 from textual.geometry import Region
 from textual.strip import Strip
 
-from evals_tui.tui.styles import Canvas
+from evals_tui.tui.styles import Canvas, styled
 from evals_tui.tui.widgets.scrolled import Scrolled
 
 RowT = TypeVar("RowT")
@@ -119,7 +119,7 @@ class RowList(Scrolled, Generic[RowT]):
 
     def draw_line(self, y: int, canvas: Canvas) -> Strip:
         if not self.rows:
-            words = Text.assemble((self.empty, "muted")).wrap(canvas.console, max(canvas.width - 2, 1))
+            words = styled(self.empty, "muted").wrap(canvas.console, max(canvas.width - 2, 1))
             return canvas.strip(Text(" ") + words[y] if y < len(words) else Text())
         if y >= len(self._lines):
             return canvas.strip(Text())
