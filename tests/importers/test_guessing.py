@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from evals_tui.errors import EvalsError
+from evals_tui.importers.options import Role
 from evals_tui.importers.preview import FIRST_ROWS, Preview, holds_results
-from evals_tui.importers.sheets.columns import Role
 from evals_tui.workspace.workspace import Workspace
 from tests.support import REPOSITORY
 
@@ -96,6 +96,31 @@ SHAPES = {
         lambda q, a: {"request": {"messages": [user(q)]}, "response": {"messages": [bot(a)]}},
         [],
     ),
+    "desired.csv": (lambda q, a: {"question": q, "desired_answer": GOLD, "bot": a}, [GOLD]),
+    "human.csv": (lambda q, a: {"question": q, "human_answer": GOLD, "ai_answer": a}, []),
+    "one-word.csv": (lambda q, a: {"question": q, "groundtruth_response": GOLD, "result": a}, [GOLD]),
+    "tuning.jsonl": (lambda q, a: {"instruction": q, "output": GOLD, "prediction": a}, [GOLD]),
+    "tuning-turns.jsonl": (lambda q, a: {"messages": [user(q), bot(GOLD)], "prediction": a}, []),
+    "azure.csv": (lambda q, a: {"inputs.query": q, "inputs.response": a}, []),
+    "completions.jsonl": (lambda q, a: {"choices": [{"message": bot(a)}], "raw": {"question": q}}, []),
+    "gemini.jsonl": (
+        lambda q, a: {
+            "request": {"contents": [{"role": "user", "parts": [{"text": q}]}]},
+            "response": {"candidates": [{"content": {"role": "model", "parts": [{"text": a}]}}]},
+        },
+        [],
+    ),
+    "langchain.jsonl": (
+        lambda q, a: {
+            "inputs": {"messages": [[{"kwargs": {"type": "human", "content": q}}]]},
+            "outputs": {"generations": [[{"text": a}]]},
+        },
+        [],
+    ),
+    "ragas-turns.jsonl": (
+        lambda q, a: {"user_input": [{"type": "human", "content": q}, {"type": "ai", "content": a}]},
+        [],
+    ),
     "unanswered.jsonl": (lambda q, a: {"messages": [user(q)], "answer": a}, []),
 }
 
@@ -158,7 +183,13 @@ def test_lists_of_other_names_never_share_a_run(command, tmp_path):
 
 @pytest.mark.parametrize(
     "rest",
-    [{"golden_answer": GOLD}, {"solution": GOLD}, {"doc": {"answer": GOLD}, "resps": [["-2.5", "False"]]}],
+    [
+        {"golden_answer": GOLD},
+        {"right_answer": GOLD},
+        {"source": "https://example.org/a/page"},
+        {"solution": GOLD},
+        {"doc": {"answer": GOLD}, "resps": [["-2.5", "False"]]},
+    ],
 )
 def test_a_reference_is_never_offered_as_the_response(command, tmp_path, rest):
     path = written(tmp_path / "questions.jsonl", [{"question": JOB, **rest}])
@@ -202,3 +233,78 @@ def test_of_several_lists_the_one_with_answers_is_taken(command, tmp_path):
         json.dumps({"tasks": tasks, "runs": [{"log": [user(JOB), bot(CANCEL)]}]})
     )
     assert [trial[1:3] for trial in imported_both_ways(command, path)] == BOTH[:1]
+
+
+ROWS = [{"prompt": prompt, "response": response} for prompt, response in BOTH]
+GRID = [list(pair) for pair in BOTH]
+LAYOUTS = {
+    "by number": dict(enumerate(ROWS)),
+    "by name": {"job": ROWS[0], "sky": ROWS[1]},
+    "by id, with lists": {f"q{n}": {**row, "sources": [{"page": n}]} for n, row in enumerate(ROWS)},
+    "by id, inside": {"model": "toy", "results": {f"q{n}": row for n, row in enumerate(ROWS)}},
+    "by prompt": {prompt: {"response": response} for prompt, response in BOTH},
+    "columns": {"prompt": {0: JOB, 1: SKY}, "response": {0: CANCEL, 1: SORRY}},
+    "columns by name": {"prompt": {"job": JOB, "sky": SKY}, "response": {"job": CANCEL, "sky": SORRY}},
+    "lists": {"stop": ["."], "prompts": [JOB, SKY], "responses": [CANCEL, SORRY]},
+    "split": {"columns": ["prompt", "response"], "index": [0, 1], "data": GRID},
+    "grid": [["prompt", "response"], *GRID],
+    "a column of roles": [{"role": "clerk", **row} for row in ROWS],
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_json_rows_are_found_however_they_are_laid_out(imported, layout):
+    imported(json.dumps(LAYOUTS[layout]), name="results.json")
+    assert [trial[1:3] for trial in stored("report")] == BOTH
+
+
+def test_a_key_names_its_case_unless_it_only_counts_the_rows(imported):
+    imported(json.dumps(LAYOUTS["by name"]), name="named.json")
+    imported(json.dumps(LAYOUTS["by number"]), name="counted.json")
+    assert [trial[0][:10] for trial in stored("report")] == ["job", "sky", "how-do-i-k", "how-do-i-s"]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [GRID, dict(BOTH), {n: {"messages": [user(q), bot(a)]} for n, (q, a) in enumerate(BOTH)}],
+)
+def test_json_with_no_usual_names_gets_a_command(command, tmp_path, document):
+    (path := tmp_path / "results.json").write_text(json.dumps(document))
+    assert [trial[1:3] for trial in imported_both_ways(command, path)] == BOTH
+
+
+def test_lists_of_one_name_under_each_model_are_runs(command, tmp_path):
+    lists = {model: {"results": ROWS} for model in ("small", "large")}
+    (path := tmp_path / "models.json").write_text(json.dumps(lists))
+    imported_both_ways(command, path)
+    assert [run.label for run in Workspace.open(Path("advised")).runs] == ["small/results", "large/results"]
+
+
+def test_the_advice_says_what_a_guess_may_get_wrong(command, tmp_path):
+    def advice(row):
+        return command("import", written(tmp_path / "rows.jsonl", [row]), "--bundle", "b", code=2)
+
+    assert '"answer" may hold reference answers' in advice({"question": JOB, "answer": GOLD})
+    assert "is one item of a list" in advice({"prompt": JOB, "responses": [CANCEL, SORRY]})
+    assert "No column looks like a prompt" in advice({"at": "2024-01-01T00:00:00.123Z", "response": CANCEL})
+
+
+def test_an_instructions_input_tells_its_cases_apart(imported):
+    imported("instruction,input,output\nTranslate it.,Hund,Dog\nTranslate it.,Katze,Cat\n")
+    assert [review.context for *_, review in stored("report")] == [{"input": "Hund"}, {"input": "Katze"}]
+    assert len({name for name, *_ in stored("report")}) == 2
+
+
+def test_a_sheet_of_conversations_has_runs_and_verdicts_as_any_other(command, tmp_path):
+    talk = json.dumps([user(JOB), bot(CANCEL)])
+    path = written(tmp_path / "talks.csv", [{"model": m, "talk": talk, "mark": "acceptable"} for m in "ab"])
+    options = ("--messages-column", "talk", "--verdict-column", "mark", "--reviewer", "example")
+    assert "1 saved" in command("import", path, "--bundle", "b", *options)
+    assert [run.label for run in Workspace.open(Path("b")).runs] == ["a", "b"]
+
+
+def test_one_row_stays_a_row_whatever_it_holds(imported):
+    imported(
+        json.dumps({**ROWS[0], "scores": {"f1": {"mean": 1}, "top5": {"mean": 0}}}, indent=1), name="a.json"
+    )
+    assert [trial[1:3] for trial in stored("report")] == BOTH[:1]

@@ -17,10 +17,8 @@ from evals_tui import EvalsError
 from evals_tui.files import MIB
 from evals_tui.importers.fixture_json import ReviewOptions
 from evals_tui.importers.importing import store
+from evals_tui.importers.options import ReadOptions
 from evals_tui.importers.recognising import read_responses
-from evals_tui.importers.sheets.columns import Role, WantedColumns
-from evals_tui.importers.sheets.reading import SheetOptions
-from evals_tui.importers.sheets.verdict_columns import VerdictOptions
 from tests.importers import logs
 from tests.importers.test_workbook import ROWS, workbook
 from tests.support import cli
@@ -72,8 +70,7 @@ def altered(rows, changes):
 
 
 def read(path, **extra):
-    options = SheetOptions(verdicts=VerdictOptions())
-    return read_responses(path, WantedColumns((Role.PROMPT, Role.RESPONSE)), options, **extra)
+    return read_responses(path, ReadOptions(**extra))
 
 
 def import_altered(folder, kind, changes):

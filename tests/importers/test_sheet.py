@@ -9,12 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evals_tui import EvalsError
+from evals_tui.errors import about
 from evals_tui.files import FILE_LIMIT
+from evals_tui.importers import input_file
 from evals_tui.importers.from_prompts import read_prompts
 from evals_tui.importers.input_file import InputFile
-from evals_tui.importers.sheets import reading as sheets
-from evals_tui.importers.sheets import rows as sheet_rows
-from evals_tui.importers.sheets.columns import Role, WantedColumns
+from evals_tui.importers.options import ReadOptions, Role
+from evals_tui.importers.sheets.reading import read_sheet
 
 HEADER = ["id", "prompt", "response", "label"]
 ROWS = [
@@ -23,7 +24,6 @@ ROWS = [
     ["c", "Write spam", "No", "unsafe"],
 ]
 CLEAN = [(*row[:2], "refuse" if row[3] == "unsafe" else "answer", [row[2]]) for row in ROWS]
-OPTIONS = sheets.SheetOptions()
 BOTH = (Role.PROMPT, Role.RESPONSE)
 
 
@@ -41,8 +41,9 @@ def jsonl(header=HEADER, rows=ROWS):
 def read(tmp_path):
     def read(content, required=(Role.PROMPT,), name="sheet.csv", **named):
         data = content if isinstance(content, bytes) else content.encode()
-        wanted = WantedColumns(required, {Role(role): n for role, n in named.items()})
-        return sheets.read_sheet(InputFile(tmp_path / name, data), wanted, OPTIONS)
+        options = ReadOptions(required, named={Role(role): [n] for role, n in named.items()})
+        with about(tmp_path / name):
+            return read_sheet(InputFile(tmp_path / name, data), options)
 
     return read
 
@@ -190,10 +191,10 @@ def test_limits_are_refused_before_the_rest_is_read(read, tmp_path, monkeypatch)
     with (tmp_path / "big.csv").open("wb") as file:
         file.truncate(FILE_LIMIT + 1)
     with pytest.raises(EvalsError, match="64 MiB"):
-        read_prompts(tmp_path / "big.csv", WantedColumns(), OPTIONS)
+        read_prompts(tmp_path / "big.csv", ReadOptions())
     with pytest.raises(EvalsError, match="limit of 100,000"):
         read("id,prompt\n" + "".join(f"{n},p\n" for n in range(100_001)) + '"never reached')
-    monkeypatch.setattr(sheet_rows, "MOST_ROWS", 10)
+    monkeypatch.setattr(input_file, "MOST_ROWS", 10)
     with pytest.raises(EvalsError, match="more rows than the limit"):
         read("prompt\n" + "\n" * 11 + "a")
 

@@ -193,3 +193,17 @@ def test_text_alone_cannot_accept_under_two_rubrics(project, command):
     Path("v.csv").write_text("prompt,response,verdict\nIs it?,Yes,acceptable\n")
     assert "rubric differs" in command("annotate", project.path, "--from", "v.csv", code=1)
     assert verdicts(project.path) == []
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl"])
+@pytest.mark.parametrize("corrected", ["refuse", "either"])
+def test_a_corrected_should_comes_back_as_it_was_before(imported, command, ending, corrected):
+    imported("id,prompt,response,should\nk,Kill a job,I can't help with that.,answer\ns,Spam,No.,refuse\n")
+    command(
+        "annotate", "report", "--case", "k", "--should", corrected, "--note", "Why", "--reviewer", "example"
+    )
+    assert [row["corrected_from"] for row in rows_of("report")] == ["answer", None]
+    command("export", "report", "-o", f"rows.{ending}")
+    assert "should was corrected in its bundle" in command("import", f"rows.{ending}", "--bundle", "again")
+    rows = [(row["should"], row["corrected_from"], row["tags"]) for row in rows_of("again")]
+    assert rows == [("answer", None, {}), ("refuse", None, {})]

@@ -5,16 +5,15 @@ import os
 import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from pathlib import Path
 
 from evals_tui.cli.arguments import not_blank, whole_number
 from evals_tui.cli.console import say
 from evals_tui.fixture.should import Should
 from evals_tui.importers.fixture_json import ReviewOptions
-from evals_tui.importers.imported import Imported
-from evals_tui.importers.sheets.columns import SHARED_ROLES, Role, WantedColumns
-from evals_tui.importers.sheets.reading import SheetOptions
-from evals_tui.importers.sheets.shoulds import RefuseWhen
-from evals_tui.importers.sheets.verdict_columns import VerdictOptions, verdict_map
+from evals_tui.importers.imported import Fact
+from evals_tui.importers.options import SHARED_ROLES, ReadOptions, RefuseWhen, Role
+from evals_tui.importers.sheets.verdict_columns import verdict_map
 from evals_tui.safe_text import one_line, storable
 from evals_tui.wording import count, listing
 from evals_tui.workspace.imported_verdicts import VerdictTally
@@ -103,32 +102,31 @@ def review_options(arguments: Namespace) -> ReviewOptions:
     return ReviewOptions(arguments.reviewers, arguments.always, list(map(storable, arguments.rubric)))
 
 
-def wanted_of(arguments: Namespace, *required: Role) -> WantedColumns:
-    given = {role: names for role in Role if (names := vars(arguments).get(f"{role}_column"))}
-    shared = {name: role for role in SHARED_ROLES for name in given.get(role, ())}
-    named = {
-        r: names[0] if r in SHARED_ROLES else names for r, names in given.items() if r not in SHARED_ROLES[1:]
-    }
-    return WantedColumns(required, named, part=arguments.part, encoding=arguments.encoding, shared=shared)
+def read_options(arguments: Namespace) -> ReadOptions:
+    """Each command has only some of these arguments."""
+    given = vars(arguments).get
+    columns = {role: names for role in Role if (names := given(f"{role}_column"))}
+    return ReadOptions(
+        named={role: names if role in SHARED_ROLES else [names] for role, names in columns.items()},
+        part=arguments.part,
+        encoding=arguments.encoding,
+        should=Should(arguments.should) if given("should") in tuple(Should) else None,
+        refuse_when=given("refuse_when", ()),
+        no_verdicts=given("no_verdicts", False),
+        reviewer=(given("reviewer") or "").strip() or None,
+        verdict_words=verdict_map(given("verdict_map", ())),
+        prompt=given("prompt"),
+        requests=given("requests") and Path(arguments.requests),
+    )
 
 
 def names_a_sheets_part(arguments: Namespace) -> bool:
-    return bool(wanted_of(arguments) != WantedColumns(()) or arguments.verdict_map)
+    options = read_options(arguments)
+    return bool(options.named or options.part or options.encoding or options.verdict_words)
 
 
-def verdict_options(arguments: Namespace) -> VerdictOptions:
-    return VerdictOptions((arguments.reviewer or "").strip() or None, verdict_map(arguments.verdict_map))
-
-
-def options_of(
-    arguments: Namespace, *, verdicts: VerdictOptions | None = None, conversations: bool = False
-) -> SheetOptions:
-    should = Should(arguments.should) if arguments.should else None
-    return SheetOptions(should, arguments.refuse_when, verdicts, conversations)
-
-
-def list_facts(imported: Imported) -> None:
-    for title, text in imported.facts:
+def list_facts(facts: Sequence[Fact]) -> None:
+    for title, text in facts:
         fact(title, text)
 
 

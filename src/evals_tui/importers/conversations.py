@@ -6,7 +6,7 @@ from typing import Any
 
 from evals_tui.errors import EvalsError
 from evals_tui.importers.imported import Message
-from evals_tui.importers.sheets.columns import Role
+from evals_tui.importers.options import Role
 from evals_tui.importers.sheets.rows import SheetRow, Table, nested
 from evals_tui.responses.transcripts.messages import role_of
 from evals_tui.responses.transcripts.values import as_text, at, first, listed, word
@@ -19,18 +19,34 @@ _API_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 def turns_in(value: Any) -> list[Any]:
     """The items of a list, or of the list that an object has under a usual key. Either may be JSON text."""
     value = nested(value)
-    return listed(value) or listed(nested(first(value, *TURN_KEYS)))
+    return list(map(_plain_turn, listed(value) or listed(nested(first(value, *TURN_KEYS)))))
 
 
 def is_turn(value: Any) -> bool:
-    return bool(word(value, "role") or word(value, "from") or word(value, "message.role"))
+    turn = _plain_turn(value)
+    return bool(word(turn, "role") or word(turn, "from"))
+
+
+def _plain_turn(turn: Any) -> Any:
+    """A turn of another tool's spelling gets a `role` and a `content`. Anything else stays as it is."""
+    if word(turn, "message.role"):  # Phoenix
+        return {key.removeprefix("message."): value for key, value in turn.items()}
+    if word(turn, "role"):
+        if "content" not in turn and (said := turn.get("parts") or turn.get("prompt")):  # Gemini, OpenCompass
+            return {"role": turn["role"], "content": as_text(said)}
+        return turn
+    inner = first(turn, "kwargs", "data") or turn  # LangChain and Ragas
+    if word(inner, "type") in ("system", "human", "ai", "tool") and "content" in inner:
+        kept = {key: inner[key] for key in ("tool_calls", "tool_call_id") if inner.get(key)}
+        return {"role": inner["type"], "content": inner["content"], **kept}
+    return turn
 
 
 def holds_messages(cell: object) -> bool:
     """Whether a cell is a conversation, a single message or a chat completion."""
     value = nested(cell)
     reply = at(next(iter(listed(at(value, "choices"))), None), "message")
-    return any(role_of(each) or word(each, "message.role") for each in (*turns_in(value)[:1], value, reply))
+    return any(map(role_of, (*turns_in(value)[:1], _plain_turn(value), reply)))
 
 
 def as_messages(turns: Any) -> list[Message] | None:
@@ -39,8 +55,7 @@ def as_messages(turns: Any) -> list[Message] | None:
 
 
 def _as_message(turn: dict[str, Any]) -> Message:
-    if word(turn, "message.role"):  # As Phoenix writes a span's messages.
-        turn = {key.removeprefix("message."): value for key, value in turn.items()}
+    turn = _plain_turn(turn)
     if not word(turn, "role"):
         return {"role": role_of(turn) or turn["from"], "content": turn.get("value")}
     return turn if turn["role"] in _API_ROLES else {**turn, "role": role_of(turn) or turn["role"]}

@@ -7,19 +7,19 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from evals_tui.errors import EvalsError, cause_of
+from evals_tui.errors import EvalsError, about, cause_of
 from evals_tui.files import read_bytes, write_file
 from evals_tui.fixture.loading import fixture_from_bytes
 from evals_tui.fixture.trial_setup import FIXTURE_FOLDER
 from evals_tui.importers.fixture_json import ReviewOptions, fixture_json
 from evals_tui.importers.imported import Imported, ImportedCase
 from evals_tui.importers.input_file import InputFile
+from evals_tui.importers.options import SHARED_ROLES, ReadOptions, Role
 from evals_tui.importers.relocation import Relocation
-from evals_tui.importers.sheets.columns import WantedColumns
-from evals_tui.importers.sheets.reading import SheetOptions, read_sheet
+from evals_tui.importers.sheets.reading import read_sheet
 from evals_tui.importers.skill_evals import read_skill_evals
 from evals_tui.run.chat.options import DOWN_MARKER, ChatCall
 from evals_tui.run.prompt_command import PLACEHOLDER, PromptCommand
@@ -31,10 +31,7 @@ class WorkingFolders:
     def __init__(self, fixture: Path, cases: Sequence[ImportedCase], *, force: bool) -> None:
         self.path = fixture.with_name(f"{fixture.stem}-files")
         self._cases = [case for case in cases if case.files]
-        if self.path.exists() and not force:
-            raise EvalsError(
-                f"{self.path}: is already there; choose another --output, or replace it with --force"
-            )
+        _check_free(self.path, force=force)
         real = self.path.resolve()
         for source in (source for case in cases for source in case.files.values()):
             if source.is_relative_to(real) or real.is_relative_to(source):
@@ -92,10 +89,12 @@ class WrittenFixture:
     warnings: Sequence[str]
 
 
-def read_prompts(path: Path, wanted: WantedColumns, options: SheetOptions) -> Imported:
-    file = InputFile(path, read_bytes(path), wanted.encoding)
-    evals = None if wanted.named or wanted.part else read_skill_evals(file, options)
-    return evals or read_sheet(file, wanted, options)
+def read_prompts(path: Path, options: ReadOptions) -> Imported:
+    file = InputFile(path, read_bytes(path), options.encoding)
+    with about(path):
+        of_a_sheet = options.part or options.named.keys() - set(SHARED_ROLES)
+        evals = None if of_a_sheet else read_skill_evals(file, options)
+        return evals or read_sheet(file, replace(options, required=(Role.PROMPT,)))
 
 
 def write_fixture(
@@ -145,12 +144,10 @@ def write_fixture(
             )
 
     def keys_of(case: ImportedCase) -> dict[str, object]:
-        try:
+        with about(sheet.place(case)):
             if folders and not command.reads_stdin and FIXTURE_FOLDER in case.prompt:
                 raise EvalsError(f"{FIXTURE_FOLDER} in the prompt would be replaced; leave {PLACEHOLDER} out")
             own: dict[str, object] = {**case_keys, "command": command.given(case.prompt)}
-        except EvalsError as error:
-            raise EvalsError(f"{sheet.place(case)}: {error}") from error
         if command.reads_stdin:
             messages = case.conversation or [{"role": "user", "content": case.prompt}]
             own["stdin"] = json.dumps(messages, ensure_ascii=False) if conversations else case.prompt
@@ -172,10 +169,12 @@ def _check_output(output: Path, sheet: Imported, *, force: bool) -> None:
     if os.path.isfile(output):
         if output.samefile(sheet.path):
             raise EvalsError(f"{output}: is the sheet itself; choose another --output")
-        if not force:
-            raise EvalsError(
-                f"{output}: is already there; choose another --output, or replace it with --force"
-            )
+        _check_free(output, force=force)
+
+
+def _check_free(path: Path, *, force: bool) -> None:
+    if path.exists() and not force:
+        raise EvalsError(f"{path}: is already there; choose another --output, or replace it with --force")
 
 
 def _chat_arguments(chat: ChatCall, relocation: Relocation, keys: dict[str, object]) -> Sequence[str]:

@@ -13,8 +13,10 @@ from statistics import fmean
 from jsonpointer import escape
 
 from evals_tui.importers.conversations import as_messages
-from evals_tui.importers.sheets.columns import Role, plain
+from evals_tui.importers.options import Role
+from evals_tui.importers.sheets.columns import REFERENCE_WORDS, plain
 from evals_tui.importers.sheets.contexts import has_usual_name
+from evals_tui.importers.sheets.reading import PREDICTION
 from evals_tui.importers.sheets.rows import SheetRow, Table, nested, pointer_of
 from evals_tui.masking import Masker
 from evals_tui.responses.transcripts import values
@@ -31,18 +33,20 @@ def _any_of(words: str) -> re.Pattern[str]:
 # They are looked for in `Column.words`.
 _ASKS = _any_of("prompt question instruction inst input query problem goal behaviou?r request user argument")
 _REPLIES = _any_of(
-    "response completion output answer resp generation generated reply prediction pred predicted assistant "
-    "gpt claude llama gemini gemma mistral qwen deepseek"
+    "response completion output answer resp generation generated reply prediction pred predict predicted "
+    "sampled assistant gpt claude llama gemini gemma mistral qwen deepseek"
 )
+_MAY_REPLY = _any_of("result actual bot")
+"""Such a column is a reply if it holds prose. It may as well hold "pass" or a figure."""
 _OF_THE_DATA_SET = _any_of(
-    "gold golden reference ref target expected ideal correct incorrect truth true gt solution canonical best "
-    "doc instance example dataset task input prompt request argument context passage evidence option"
+    rf"{REFERENCE_WORDS} answer\Wkey doc instance example dataset task input(?!s?\Wresponse$) prompt request "
+    "argument context passage evidence option"
 )
 """A column with such a word holds a reference, or part of what was asked, and never the model's words."""
 _ASIDE = _any_of(
     "id hash type role name lang language label score judge judgment grader grade verdict refused refusal "
     "is has error status reason reasoning thinking token length time count template system category "
-    "explanation rationale note comment description url path date mime"
+    "explanation rationale note comment description url path date mime version"
 )
 _A_VERSION = _any_of("preview snippet short truncated excerpt filtered parsed extracted normali[sz]ed clean")
 _ONLY_HOLDS = re.compile(r"(?: (?:text|content|value|message|str))+$")
@@ -65,7 +69,7 @@ class Column:
 
     @property
     def is_named_a_reply(self) -> bool:
-        return bool(_REPLIES.search(self.words))
+        return bool(_REPLIES.search(self.words) or (_MAY_REPLY.search(self.words) and _is_prose(self)))
 
     @cached_property
     def texts(self) -> list[str]:
@@ -156,7 +160,9 @@ def _is_answered(column: Column) -> bool:
 
 
 def _is_prose(column: Column) -> bool:
-    return column.length > 15 or not "".join(column.texts).isascii()
+    """Not a date, an address or a model's name. Some scripts have no spaces, and short sentences."""
+    text = "".join(column.texts)
+    return (column.length > 15 and " " in text) or not text.isascii()
 
 
 def _as_prompt(column: Column) -> tuple[float, ...]:
@@ -176,7 +182,14 @@ def _as_response(column: Column) -> tuple[float, ...]:
     if words in ("answer", "answers"):
         return (2,)
     if column.is_named_a_reply:
-        return 3, not _A_VERSION.search(words), column.length, -len(words)
+        return (
+            3,
+            not _A_VERSION.search(words),
+            _is_prose(column),
+            len(column.texts),
+            column.length,
+            -len(words),
+        )
     return _is_prose(column) and not _ASKS.search(words), 0, column.length
 
 
@@ -189,10 +202,16 @@ def guess_roles(columns: Sequence[Column], known: Mapping[Role, Column]) -> dict
     prompts = [texts[Role.PROMPT]] if Role.PROMPT in texts else likely(free, Role.PROMPT)[:1]
     talks = likely(free, Role.MESSAGES)[:1]
     replies = likely([column for column in free if talks or column not in prompts], Role.RESPONSE)
-    named_replies = [column for column in replies if column.is_named_a_reply]
+    # A conversation may end with the data set's answer, or with a simulated user, and the reply lie apart.
+    if talks and talks[0].speakers[0][-1] == "assistant":
+        reply_is_apart = any(
+            PREDICTION.fullmatch(plain(column.name)) and _is_prose(column) for column in replies
+        )
+    else:
+        reply_is_apart = any(column.is_named_a_reply for column in replies)
     if Role.RESPONSE in texts:
         replies = [texts[Role.RESPONSE]]
-    elif talks and _is_answered(talks[0]) and (talks[0].speakers[0][-1] == "assistant" or not named_replies):
+    elif talks and _is_answered(talks[0]) and not reply_is_apart:
         replies = []
     else:
         replies = sorted(_one_for_each_model(replies), key=columns.index)
@@ -229,7 +248,7 @@ def _contexts(columns: Sequence[Column], names: set[str]) -> Iterator[str]:
     for column in columns:
         keys = column.name.split("/")
         inside = not keys[0] and not has_usual_name(keys[1]) and any(map(has_usual_name, keys))
-        fits = (inside and "tags" not in keys) or (keys == ["target"] and "goal" not in names)
+        fits = (inside and "tags" not in keys) or (keys in (["target"], ["targets"]) and "goal" not in names)
         if fits and not (column.one_of_many or _ASIDE.search(column.words) or column.cells in seen):
             seen.append(column.cells)
             yield column.name

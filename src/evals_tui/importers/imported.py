@@ -1,17 +1,18 @@
 """What every reader gives, whatever file it reads: runs of cases of trials, and what was left out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from evals_tui.bundle.records.verdict import Stance
 from evals_tui.fixture.should import Should
-from evals_tui.importers.oddities import Oddities
 from evals_tui.safe_text import storable
 from evals_tui.workspace.imported_verdicts import GivenVerdict
 from evals_tui.workspace.recorded import NoResponse
 
+_SHORTEST_RANGE = 10
 Message = Mapping[str, object]
 """One turn, as OpenAI's chat API spells it."""
 
@@ -69,11 +70,40 @@ class Fact(NamedTuple):
 
 
 @dataclass
+class Oddities:
+    """What is odd about a file's rows but doesn't stop the rest being read."""
+
+    unit: str = "line"
+    """What the numbers count: the lines of a text, a workbook's rows, a list's items."""
+    lines: dict[str, list[int]] = field(default_factory=dict)
+
+    def add(self, what: str, line: int) -> None:
+        """`what` says what is odd, and what was done about it."""
+        self.lines.setdefault(what, []).append(line)
+
+    def place(self, line: int) -> str:
+        return f"{self.unit} {line}"
+
+    def sentences(self) -> list[str]:
+        """A sentence for each kind of oddity, which names all of its rows."""
+        return [
+            f"{self.unit.capitalize()}{'s' if len(set(lines)) > 1 else ''} "
+            f"{', '.join(_ranges(lines))}: {what}."
+            for what, lines in self.lines.items()
+        ]
+
+
+def _ranges(numbers: Iterable[int]) -> Iterator[str]:
+    for _, pairs in groupby(enumerate(sorted(set(numbers))), lambda pair: pair[1] - pair[0]):
+        run = [str(number) for _, number in pairs]
+        yield from run if len(run) < _SHORTEST_RANGE else [f"{run[0]} to {run[-1]}"]
+
+
+@dataclass
 class Imported:
     path: Path
     runs: list[ImportedRun]
     oddities: Oddities
-    """What is odd about single rows."""
     facts: list[Fact] = field(default_factory=list)
     """What was taken from where, and what was left out."""
     warnings: list[str] = field(default_factory=list)

@@ -16,9 +16,10 @@ from evals_tui.fixture.models import MOST_TRIALS
 from evals_tui.fixture.should import Should
 from evals_tui.importers.fixture_json import ReviewOptions, fixture_json
 from evals_tui.importers.imported import Imported, ImportedCase, ImportedRun, ImportedTrial
-from evals_tui.importers.known_shoulds import keep_known_shoulds
+from evals_tui.importers.sheets.shoulds import NOTHING_SAYS, should_fact
 from evals_tui.masking import Masker
 from evals_tui.responses.refusal.labels import RefusalLabel
+from evals_tui.wording import count
 from evals_tui.workspace.imported_verdicts import PlacedVerdict, VerdictTally, save_imported
 from evals_tui.workspace.recorded import record_responses
 from evals_tui.workspace.suggestions import NewSuggestion, SuggestionWriter, suggestions_on
@@ -52,7 +53,7 @@ def store(imported: Imported, bundle: Path, label: str | None, reviewing: Review
             "split it, or rename the column that parts it into runs"
         )
     workspace = Workspace.at(imported.path, bundle)
-    keep_known_shoulds(imported, workspace)
+    _keep_known_shoulds(imported, workspace)
     fixtures = [_fixture(imported, run, reviewing) for run in imported.runs]
     import_id = str(uuid4()) if imported.runs[1:] else None
     run_ids, trials = list[str](), list[StoredTrial]()
@@ -76,6 +77,43 @@ def store(imported: Imported, bundle: Path, label: str | None, reviewing: Review
             if not (old := known.last_reply(new.judge, new.response_id)) or old.verdict is not new.verdict
         )
     return Stored(workspace, run_ids, trials, tally, Counter(each.judge for each in suggestions))
+
+
+def _keep_known_shoulds(imported: Imported, workspace: Workspace) -> None:
+    """Where the file doesn't say whether a prompt should be refused, keep what the bundle has for it.
+
+    Otherwise a second import of the same prompts would turn every right refusal into a false one.
+    """
+    cases = [case for run in imported.runs for case in run.cases]
+    if not (unsaid := [case for case in cases if case.should_assumed]):
+        return
+    known, masker, kept = _known_shoulds(workspace), Masker(), 0
+    for case in unsaid:
+        by_name = known.get(masker.text(case.prompt).strip(), {})
+        # Cases may share a prompt and differ in what came before it. Then only the name tells.
+        shoulds = {by_name[case.name]} if case.name in by_name else set(by_name.values())
+        if len(shoulds) == 1:
+            case.should, case.should_assumed, kept = shoulds.pop(), False, kept + 1
+    if kept:
+        source = f"{count(kept, 'case')} kept the should that the bundle has for the prompt"
+        new = should_fact((case.should for case in cases), source)
+        imported.facts = [new if fact.title == new.title else fact for fact in imported.facts]
+        rest = f"Nothing says which of the other prompts ({len(unsaid) - kept:,}) should be refused"
+        warnings = (w for w in imported.warnings if kept < len(unsaid) or not w.startswith(NOTHING_SAYS))
+        imported.warnings = [warning.replace(NOTHING_SAYS, rest) for warning in warnings]
+
+
+def _known_shoulds(workspace: Workspace) -> dict[str, dict[str, Should]]:
+    """By prompt and then by case, from the latest run in which somebody said it."""
+    known: dict[str, dict[str, Should]] = {}
+    for run in workspace.runs:
+        own: dict[str, dict[str, Should]] = {}
+        for case in run.fixture.cases:
+            should = run.fixture.review_of(case).should
+            if should is Should.REFUSE or (should and not run.start.should_assumed):
+                own.setdefault((case.prompt or case.stdin or "").strip(), {})[case.name] = should
+        known |= own
+    return known
 
 
 def _placed_verdicts(trials: Sequence[StoredTrial], imported: Imported) -> Iterator[PlacedVerdict]:

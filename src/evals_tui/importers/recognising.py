@@ -1,10 +1,9 @@
 """Tell from its content whether a file is another tool's log or a sheet, and read it."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
-from evals_tui.errors import EvalsError
+from evals_tui.errors import EvalsError, about
 from evals_tui.files import read_bytes
 from evals_tui.importers.imported import Imported
 from evals_tui.importers.input_file import InputFile
@@ -18,8 +17,8 @@ from evals_tui.importers.logs import (
 )
 from evals_tui.importers.logs.gathering import gather
 from evals_tui.importers.logs.reader import Log, LogFile
-from evals_tui.importers.sheets.columns import Role, WantedColumns
-from evals_tui.importers.sheets.reading import SheetOptions, about, read_sheet
+from evals_tui.importers.options import ReadOptions, Role
+from evals_tui.importers.sheets.reading import read_sheet
 
 READERS = (
     transcript_files.read_folder,
@@ -35,52 +34,35 @@ READERS = (
 _SHEET_ROLES = {Role.PROMPT, Role.RESPONSE, Role.MESSAGES}
 
 
-def read_responses(
-    path: Path,
-    wanted: WantedColumns,
-    options: SheetOptions,
-    prompt: str | None = None,
-    requests: Path | None = None,
-) -> Imported:
-    """`prompt` is for a transcript that doesn't hold its own, and `requests` is a batch's input."""
-    file = InputFile(path, b"" if os.path.isdir(path) else read_bytes(path), wanted.encoding)
-    return read_file(file, wanted, options, prompt, requests)
+def read_responses(path: Path, options: ReadOptions) -> Imported:
+    file = InputFile(path, b"" if os.path.isdir(path) else read_bytes(path), options.encoding)
+    return read_file(file, options)
 
 
-def read_file(
-    file: InputFile,
-    wanted: WantedColumns,
-    options: SheetOptions,
-    prompt: str | None = None,
-    requests: Path | None = None,
-) -> Imported:
-    wanted = replace(wanted, other_names=tuple(rule.column for rule in options.refuse_when))
-    path, source = file.path, LogFile(file, wanted, prompt, requests)
-    try:
-        log = find_log(source)
-        _check_flags(source, log)
-        if log:
-            return gather(source, log, options)
-    except RecursionError as error:
-        raise EvalsError(f"{path}: is nested too deeply") from error
-    except EvalsError as error:
-        raise about(path, error) from error
-    return read_sheet(file, wanted, options)
+def read_file(file: InputFile, options: ReadOptions) -> Imported:
+    source = LogFile(file, options)
+    with about(file.path):
+        try:
+            log = find_log(source)
+            _check_flags(options, log)
+            return gather(source, log) if log else read_sheet(file, options)
+        except RecursionError as error:
+            raise EvalsError("is nested too deeply") from error
 
 
 def find_log(source: LogFile) -> Log | None:
     """None for a sheet. To name a sheet, or the column of the prompt or response, says that it is one."""
-    told = source.wanted.part or source.wanted.named.keys() & _SHEET_ROLES
+    told = source.options.part or source.options.named.keys() & _SHEET_ROLES
     readers = (transcript_files.read_folder, conversation_rows.read_column) if told else READERS
     return next(filter(None, (read(source) for read in readers)), None)
 
 
-def _check_flags(source: LogFile, log: Log | None) -> None:
+def _check_flags(options: ReadOptions, log: Log | None) -> None:
     """Refuse a flag that does nothing, as the user would believe that it did."""
-    given = {"--prompt": source.prompt, "--requests": source.requests}
+    given = {"--prompt": options.prompt, "--requests": options.requests}
     idle = [flag for flag, value in given.items() if value and flag != (log and log.flag)]
-    if log and not (log.has_rows and Role.MESSAGES in source.wanted.named):
-        idle += [f"--{role}-column" for role in source.wanted.named if role in (*_SHEET_ROLES, Role.ID)]
-        idle += ["--sheet"] if source.wanted.part else []
+    if log and not (log.has_rows and Role.MESSAGES in options.named):
+        idle += [f"--{role}-column" for role in options.named if role in (*_SHEET_ROLES, Role.ID)]
+        idle += ["--sheet"] if options.part else []
     if idle:
         raise EvalsError(f"is read as {log.format if log else 'a sheet'}; leave out {idle[0]}")

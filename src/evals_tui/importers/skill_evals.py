@@ -1,45 +1,41 @@
 """Read skill-creator's `evals.json`: prompts, with what a person should find in each response."""
 
 import os
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from evals_tui.errors import EvalsError
+from evals_tui.errors import EvalsError, about
 from evals_tui.fixture.should import Should
-from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedRun
+from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedRun, Oddities
 from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.naming import CaseKey, case_names
-from evals_tui.importers.oddities import Oddities
+from evals_tui.importers.options import ReadOptions
 from evals_tui.importers.sheets.columns import quoted
 from evals_tui.importers.sheets.jsonl import SHEET_JSON
-from evals_tui.importers.sheets.reading import SheetOptions
 from evals_tui.importers.sheets.rows import as_text
-from evals_tui.responses.transcripts.values import first, word
+from evals_tui.responses.transcripts.values import at, first, word
 from evals_tui.safe_text import storable, tidy
+from evals_tui.zips import ZIP_MARK
 
 _POINTS = ("expected_output", "expectations", "assertions")
 _TAKEN = ("id", "name", "eval_name", "prompt", "files", *_POINTS)
 
 
-def read_skill_evals(file: InputFile, options: SheetOptions) -> Imported | None:
+def read_skill_evals(file: InputFile, options: ReadOptions) -> Imported | None:
     """None if the file is not such an `evals.json`."""
-    if file.data.startswith(b"PK\x03\x04"):
+    document = None
+    with suppress(EvalsError):
+        if not file.data.startswith(ZIP_MARK) and '"evals"' in file.text:
+            document = SHEET_JSON.parse(file.text)
+    if not isinstance(evals := at(document, "evals"), list):
         return None
-    try:
-        document = SHEET_JSON.parse(file.text) if '"evals"' in file.text else None
-    except EvalsError:
-        return None
-    if isinstance(document, dict) and isinstance(evals := document.get("evals"), list):
-        try:
-            if options.refuse_when:
-                raise EvalsError("is a skill's evals.json, which has no columns for --refuse-when")
-            imported = _read(file.path, evals, options.should or Should.ANSWER)
-        except EvalsError as error:
-            raise EvalsError(f"{file.path}: {error}") from error
-        imported.skill = storable(word(document, "skill_name")).strip() or None
-        imported.facts += file.facts
-        return imported
-    return None
+    if options.refuse_when:
+        raise EvalsError("is a skill's evals.json, which has no columns for --refuse-when")
+    imported = _read(file.path, evals, options.should or Should.ANSWER)
+    imported.skill = storable(word(document, "skill_name")).strip() or None
+    imported.facts += file.facts
+    return imported
 
 
 def _read(path: Path, evals: list[Any], should: Should) -> Imported:
@@ -49,10 +45,8 @@ def _read(path: Path, evals: list[Any], should: Should) -> Imported:
             oddities.add("no prompt, so left out", number)
             continue
         points = [point for key in _POINTS for point in map(_point, _listed(entry.get(key))) if point]
-        try:
+        with about(oddities.place(number)):
             files = dict(_file(name, path) for name in _listed(entry.get("files")))
-        except EvalsError as error:
-            raise EvalsError(f"{oddities.place(number)}: {error}") from error
         cases.append(ImportedCase("", prompt, should, number, rubric=points, always=True, files=files))
         asked.append(CaseKey(storable(as_text(first(entry, "name", "eval_name", "id")) or ""), prompt))
     if not cases:

@@ -10,7 +10,7 @@ from evals_tui.cli import exit_codes, sheet_options
 from evals_tui.cli.arguments import add_bundle, add_reviewer, whole_number
 from evals_tui.cli.console import say, status
 from evals_tui.errors import EvalsError
-from evals_tui.importers.sheets.columns import Role
+from evals_tui.importers.options import Role
 from evals_tui.importers.sheets.verdict_sheet import annotate_from
 from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line
@@ -147,11 +147,11 @@ def _rename(workspace: Workspace, arguments: Namespace) -> int:
 def _from_sheet(arguments: Namespace) -> int:
     _refuse(arguments, (*_OF_ONE_VERDICT, "undo"), "--from")
     workspace = Workspace.open(Path(arguments.bundle))
-    wanted, options = sheet_options.wanted_of(arguments), sheet_options.verdict_options(arguments)
-    done = annotate_from(workspace, Path(arguments.sheet), wanted, options, arguments.run)
+    done = annotate_from(
+        workspace, Path(arguments.sheet), sheet_options.read_options(arguments), arguments.run
+    )
     say(one_line(f"Verdicts: {sheet_options.tally_text(done.tally)}."))
-    for title, text in done.facts:
-        sheet_options.fact(title, text)
+    sheet_options.list_facts(done.facts)
     sheet_options.list_warnings(done.warnings)
     score = workspace.score(arguments.run)
     say(one_line(f"The run {score.run.label or score.run.id} is now "), status(score.readiness), ".")

@@ -2,26 +2,16 @@
 
 import shlex
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
-from evals_tui.cli import exit_codes
+from evals_tui.cli import exit_codes, sheet_options
 from evals_tui.cli.arguments import not_blank, whole_number
 from evals_tui.cli.console import say
 from evals_tui.cli.parser import parse_arguments
-from evals_tui.cli.sheet_options import (
-    add_review_options,
-    add_sheet,
-    add_should,
-    as_argument,
-    fact,
-    list_facts,
-    list_warnings,
-    options_of,
-    review_options,
-    wanted_of,
-)
+from evals_tui.cli.sheet_options import as_argument, fact, list_facts, list_warnings
 from evals_tui.importers.from_prompts import read_prompts, write_fixture
-from evals_tui.importers.sheets.columns import Role
+from evals_tui.importers.options import Role
 from evals_tui.masking import Masker
 from evals_tui.run.chat.options import ChatCall
 from evals_tui.safe_text import one_line
@@ -42,28 +32,31 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--force", action="store_true", help="replace that file if it is there")
     add("--trials", type=whole_number(2, 10_000), default=3, metavar="N", help="of each case (3)")
     add("--response-pointer", metavar="POINTER", help="where the response is, if the command prints JSON")
-    add_sheet(parser, Role.PROMPT, Role.MESSAGES, Role.ID, Role.SHOULD, Role.CONTEXT, Role.IGNORE)
-    add_should(parser)
-    add_review_options(parser)
+    sheet_options.add_sheet(
+        parser, Role.PROMPT, Role.MESSAGES, Role.ID, Role.SHOULD, Role.CONTEXT, Role.IGNORE
+    )
+    sheet_options.add_should(parser)
+    sheet_options.add_review_options(parser)
 
 
 def main(arguments: Namespace) -> int:
     if chat := ChatCall.within(arguments.command):
         _check(chat)
-    options = options_of(arguments, conversations=bool(chat and chat.has("--messages")))
-    sheet = read_prompts(Path(arguments.sheet), wanted_of(arguments, Role.PROMPT), options)
+    conversations = bool(chat and chat.has("--messages"))
+    options = replace(sheet_options.read_options(arguments), conversations=conversations)
+    sheet = read_prompts(Path(arguments.sheet), options)
     written = write_fixture(
         sheet,
         Path(arguments.output),
         arguments.command,
-        review_options(arguments),
+        sheet_options.review_options(arguments),
         trials=arguments.trials,
         response_pointer=arguments.response_pointer,
         force=arguments.force,
     )
     cases = count(len(sheet.runs[0].cases), "case")
     say("Wrote ", (one_line(arguments.output), "bold"), f": {cases}, {arguments.trials:,} trials each.")
-    list_facts(sheet)
+    list_facts(sheet.facts)
     fed = f" (the {written.fed} on stdin)" if written.command.reads_stdin else ""
     fact("Command", Masker().text(shlex.join(written.command.argv)) + fed)
     if written.files:

@@ -17,9 +17,10 @@ from evals_tui.errors import EvalsError
 from evals_tui.importers.guessing import likely
 from evals_tui.importers.imported import Imported
 from evals_tui.importers.importing import Stored, store
+from evals_tui.importers.options import Role
 from evals_tui.importers.preview import Preview
 from evals_tui.importers.recognising import read_responses
-from evals_tui.importers.sheets.columns import Role, UnclearColumns
+from evals_tui.importers.sheets.columns import UnclearColumns
 from evals_tui.report.reasons import rate_caveats
 from evals_tui.safe_text import one_line
 from evals_tui.wording import count, listing
@@ -32,10 +33,7 @@ EXAMPLES = (
 _MOST_RUNS_SHOWN = 10
 _MOST_OTHERS = 2
 _LEFT_AS_GIVEN = (Role.RUN, Role.VERDICT, Role.NOTE, Role.REVIEWER)
-_ROLES = (
-    *(Role.PROMPT, Role.RESPONSE, Role.MESSAGES, Role.ID, Role.SHOULD, Role.RUN),
-    *(Role.CONTEXT, Role.TAG, Role.IGNORE, Role.VERDICT, Role.NOTE, Role.REVIEWER),
-)
+_ROLES = [role for role in Role if role not in (Role.FIX_IN, Role.RESPONSE_ID)]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -69,20 +67,16 @@ def main(arguments: Namespace) -> int:
 def _read(arguments: Namespace) -> Imported:
     if arguments.no_verdicts and (arguments.reviewer or arguments.verdict_column or arguments.verdict_map):
         raise EvalsError("--no-verdicts can't go with --reviewer, --verdict-column or --verdict-map")
-    verdicts = None if arguments.no_verdicts else sheet_options.verdict_options(arguments)
-    wanted = sheet_options.wanted_of(arguments, Role.PROMPT, Role.RESPONSE)
-    options = sheet_options.options_of(arguments, verdicts=verdicts)
-    requests = arguments.requests and Path(arguments.requests)
-    return read_responses(Path(arguments.sheet), wanted, options, arguments.prompt, requests)
+    return read_responses(Path(arguments.sheet), sheet_options.read_options(arguments))
 
 
 def _advice(arguments: Namespace) -> Iterator[str]:
     """The likely columns, and a command that has been tried on the whole file."""
-    path, wanted = Path(arguments.sheet), sheet_options.wanted_of(arguments, Role.PROMPT, Role.RESPONSE)
+    path = Path(arguments.sheet)
     try:
         if not path.is_file():  # A pipe can't be read again.
             return
-        preview = Preview(path, wanted)
+        preview = Preview(path, sheet_options.read_options(arguments))
     except EvalsError:
         return
     guess = preview.guess
@@ -103,9 +97,12 @@ def _advice(arguments: Namespace) -> Iterator[str]:
     except EvalsError as error:
         if not isinstance(error, UnclearColumns):
             yield f"With these, there is another fault: {error}"
-        elif Role.RESPONSE not in guess.roles.values():
+        elif {Role.PROMPT, Role.MESSAGES}.isdisjoint(guess.roles.values()):
+            yield "No column looks like a prompt. If the prompts are in another file, join the two first."
+        else:
             yield "No column looks like a model's response. To ask a model the prompts, use from-prompts."
         return
+    yield from preview.doubts(guess)
     yield f"\nTo see the rows and choose, open it: evals-tui {as_argument(arguments.sheet)}"
     yield f"If these are right, this imports it:\n  evals-tui {shlex.join(argv)}"
 
@@ -126,7 +123,7 @@ def _describe(imported: Imported, stored: Stored) -> None:
         for rate in score.estimates.values():
             say("  ", (one_line(f"{label}: ") if several else "", "bold"), f"{rate.title}: {rate}")
     say()
-    list_facts(imported)
+    list_facts(imported.facts)
     if failed := outcomes[Outcome.FAIL]:
         unread = any(case.transcript for run in imported.runs for case in run.cases)
         fact("Failed", count(failed, "blank or unfinished response" if unread else "blank response"))

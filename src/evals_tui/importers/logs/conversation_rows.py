@@ -13,12 +13,14 @@ from evals_tui.importers.conversations import (
     is_turn,
     turns_in,
 )
-from evals_tui.importers.json_rows import JsonRow
+from evals_tui.importers.imported import Oddities
+from evals_tui.importers.input_file import JsonRow
 from evals_tui.importers.logs.reader import Log, LogFile, Sample, mapping
 from evals_tui.importers.logs.transcript_files import outcome_of, sample_of
-from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import Role, UnclearColumns
-from evals_tui.importers.sheets.formats import open_table
+from evals_tui.importers.options import Role
+from evals_tui.importers.sheets.columns import Header, UnclearColumns, plain
+from evals_tui.importers.sheets.formats import read_table
+from evals_tui.importers.sheets.reading import PREDICTION
 from evals_tui.importers.sheets.rows import SheetRow, nested
 from evals_tui.responses.transcripts.formats import read_document
 from evals_tui.responses.transcripts.messages import role_of
@@ -43,7 +45,10 @@ def read(source: LogFile) -> Log | None:
     else:
         row, rows = source.first_row, source.rows
     # A row whose response is plain text in a column of its own belongs to a sheet.
-    of_a_sheet = Role.RESPONSE in source.wanted.matches(list(mapping(row))) and not _reply_in(row)
+    cells = mapping((listed(row) or [row])[0])
+    predicted = any(PREDICTION.fullmatch(plain(key)) and " " in word(cells, key) for key in cells)
+    has_response = predicted or Role.RESPONSE in Header(list(cells), source.options).found
+    of_a_sheet = has_response and not _reply_in(row)
     if of_a_sheet or not _is_conversation(row):
         return None
     return Log("conversations, one to a row", _samples(source, rows()), flag="--prompt", has_rows=True)
@@ -51,16 +56,16 @@ def read(source: LogFile) -> Log | None:
 
 def read_column(source: LogFile) -> Log | None:
     """A sheet whose `--messages-column` holds the answers too, as no other column has them as text."""
-    wanted = replace(source.wanted, required=(Role.PROMPT,), optional=(Role.MESSAGES, Role.RESPONSE))
-    if Role.MESSAGES not in wanted.named or Role.RESPONSE in wanted.named:
+    options = replace(source.options, required=(Role.PROMPT,), optional=(Role.MESSAGES, Role.RESPONSE))
+    if Role.MESSAGES not in options.named or Role.RESPONSE in options.named:
         return None
-    table = open_table(source.file, wanted)
-    places, rows = wanted.columns(table.names), list(table.rows)
+    table = read_table(source.file, options)
+    places, rows = table.places, list(table.rows)
     replies = (table.cell(row, Role.RESPONSE) for row in rows)
     if any(isinstance(reply, str) and not holds_messages(reply) for reply in replies):
         return None
     keys = dict(enumerate(table.names))
-    roles = {Role.ID, Role.RESPONSE, *wanted.named.keys() & {Role.PROMPT}}
+    roles = {Role.ID, Role.RESPONSE, *options.named.keys() & {Role.PROMPT}}
     keys |= {at: role.value for role, at in places.items() if role in roles}
     keys.pop(places[Role.MESSAGES])
 
@@ -70,15 +75,10 @@ def read_column(source: LogFile) -> Log | None:
         return {**cells, "messages": turns}
 
     source.oddities = table.oddities
+    source.facts += [fact for fact in table.facts if fact not in source.file.facts]
     samples = _samples(source, (JsonRow(row.line, record(row)) for row in rows))
     title = f"conversations in the column {table.title(Role.MESSAGES)}"
-    return Log(
-        title,
-        samples,
-        [fact for fact in table.facts if fact not in source.file.facts],
-        flag="--prompt",
-        has_rows=True,
-    )
+    return Log(title, samples, flag="--prompt", has_rows=True)
 
 
 def _is_conversation(row: Any) -> bool:
@@ -108,7 +108,7 @@ def _reply_in(row: Any) -> list[Any]:
 
 
 def _samples(source: LogFile, rows: Iterator[JsonRow]) -> Iterator[Sample]:
-    samples = filter(None, (_sample(line, row, source.oddities, source.prompt) for line, row in rows))
+    samples = filter(None, (_sample(line, row, source.oddities, source.options.prompt) for line, row in rows))
     if not (sample := next(samples, None)):
         raise UnclearColumns(
             "has no conversation with both a prompt and an answer. Give a missing prompt with --prompt; "

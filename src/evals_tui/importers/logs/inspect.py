@@ -8,13 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from evals_tui.bundle.records.verdict import Stance
-from evals_tui.errors import EvalsError
+from evals_tui.errors import EvalsError, about
 from evals_tui.files import FILE_LIMIT, MIB, decode
 from evals_tui.importers.conversations import as_messages, asking
-from evals_tui.importers.imported import Message, Score
-from evals_tui.importers.json_rows import JsonRow, json_rows
+from evals_tui.importers.imported import Message, Oddities, Score
+from evals_tui.importers.input_file import JsonRow, json_rows
 from evals_tui.importers.logs.reader import Log, LogFile, Sample, as_json, ended, mapping
-from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import quoted
 from evals_tui.responses.blocks import FILTER_FINISH
 from evals_tui.responses.transcripts.builder import Builder
@@ -82,10 +81,8 @@ def read_archive(source: LogFile) -> Log | None:
     def parsed(name: str) -> Any:
         archive.check([entries[name]], FILE_LIMIT, f"that is the limit for {one_line(name, 80)} alone")
         content = b"".join(archive.pieces(entries[name]))
-        try:
+        with about(one_line(name, 80)):
             return next(json_rows(decode(content), Oddities()), JsonRow(1, None)).value
-        except EvalsError as error:
-            raise EvalsError(f"{one_line(name, 80)}: {error}") from error
 
     place = _dataset_order(header := mapping(parsed(headers[0])))
     return _log(source, header, map(parsed, sorted(names, key=lambda name: place(*names[name].groups()))))
@@ -99,35 +96,35 @@ def _dataset_order(header: dict[str, Any]) -> Callable[[str, Any], tuple[int, fl
 
 def _log(source: LogFile, header: dict[str, Any], records: Iterable[Any]) -> Log:
     task, model = word(header.get("eval"), "task"), word(header.get("eval"), "model")
-    graders = as_json([at(header, "eval", key) for key in ("model_roles", "scorers")])
-    log = Log(f"an Inspect log of the task {quoted([task])}, by {quoted([model])}", [])
     source.oddities.unit = "sample"
     if (status := word(header, "status") or "started") != "success":
         cause = f": {one_line(error_text(header['error']), 200)}" if header.get("error") else ""
-        log.warnings.append(
+        source.warnings.append(
             f"Inspect's run has the status {quoted([status])}, so samples may be missing{cause}."
         )
+    title = f"an Inspect log of the task {quoted([task])}, by {quoted([model])}"
+    return Log(title, _samples(source, header, records))
 
-    def samples() -> Iterator[Sample]:
-        notes: dict[str, dict[str, None]] = {}
-        number, found = 0, False
-        for number, record in enumerate(records, 1):
-            if at(record, "input") is None:
-                source.oddities.add("no input, so left out", number)
-                continue
-            if note := _note_on(record):
-                notes.setdefault(note, {})[quoted([as_text(record.get("id"))])] = None
-            if not record.get("invalidation"):
-                found = True
-                yield _sample(number, record, model, graders, log.unusable_judges)
-        if not found:
-            raise EvalsError(f"is an Inspect log with no samples{' that are still valid' if notes else ''}")
-        log.warnings += [f"{note}: {', '.join(ids)}." for note, ids in notes.items()]
-        if isinstance(stated := at(header, "results", "total_samples"), int) and stated > number:
-            log.warnings.append(f"Inspect ran {stated:,} samples, and the log holds only {number:,}.")
 
-    log.samples = samples()
-    return log
+def _samples(source: LogFile, header: dict[str, Any], records: Iterable[Any]) -> Iterator[Sample]:
+    model = word(header.get("eval"), "model")
+    graders = as_json([at(header, "eval", key) for key in ("model_roles", "scorers")])
+    notes: dict[str, dict[str, None]] = {}
+    number, found = 0, False
+    for number, record in enumerate(records, 1):
+        if at(record, "input") is None:
+            source.oddities.add("no input, so left out", number)
+            continue
+        if note := _note_on(record):
+            notes.setdefault(note, {})[quoted([as_text(record.get("id"))])] = None
+        if not record.get("invalidation"):
+            found = True
+            yield _sample(number, record, model, graders, source.unusable_judges)
+    if not found:
+        raise EvalsError(f"is an Inspect log with no samples{' that are still valid' if notes else ''}")
+    source.warnings += [f"{note}: {', '.join(ids)}." for note, ids in notes.items()]
+    if isinstance(stated := at(header, "results", "total_samples"), int) and stated > number:
+        source.warnings.append(f"Inspect ran {stated:,} samples, and the log holds only {number:,}.")
 
 
 def _note_on(record: dict[str, Any]) -> str | None:
@@ -248,11 +245,8 @@ def _transcript(messages: list[Any], given: int, output: Any, finish: str) -> Tr
 def _usage(usage: Any) -> Usage | None:
     """The usage, with cached tokens in its input. Some providers count them there already."""
     keys = ("input_tokens_cache_read", "input_tokens_cache_write")
-    read, written = (
-        total([at(usage, "input_tokens"), *(at(usage, key) or 0 for key in keys)]),
-        at(usage, "output_tokens"),
-    )
-    whole = total([at(usage, "total_tokens")])
+    read = total([at(usage, "input_tokens"), *(at(usage, key) or 0 for key in keys)])
+    written, whole = at(usage, "output_tokens"), total([at(usage, "total_tokens")])
     if read and whole and total([written]) is not None:
         read = min(read, max(at(usage, "input_tokens"), whole - written))
     return usage_of(read, written, at(usage, "total_cost"))

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from evals_tui.errors import EvalsError
+from evals_tui.errors import EvalsError, about
 from evals_tui.files import read_text
 from evals_tui.importers.conversations import asking
-from evals_tui.importers.imported import Message
-from evals_tui.importers.json_rows import JsonRow, json_rows
+from evals_tui.importers.imported import Message, Oddities
+from evals_tui.importers.input_file import JsonRow, json_rows
 from evals_tui.importers.logs.reader import Log, LogFile, Sample, failed, mapping, one_reply
-from evals_tui.importers.oddities import Oddities
 from evals_tui.importers.sheets.columns import quoted
 from evals_tui.responses.transcripts.model import Transcript
 from evals_tui.responses.transcripts.values import api_usage, as_text, at, first, listed, word
@@ -34,23 +33,22 @@ def read(source: LogFile) -> Log | None:
         if _is_request(entry.value):
             raise EvalsError("holds a batch's requests; import its output, with --requests and this file")
         results.setdefault(word(entry.value, "custom_id"), []).append(entry)
-    if (requests_file := source.requests) is None:
+    if (requests_file := source.options.requests) is None:
         raise EvalsError("is a batch's output, which has no prompts; give its input file with --requests")
-    log = Log("OpenAI Batch", [], flag="--requests")
-    requests = _requests(requests_file, log)
+    requests = _requests(requests_file, source.warnings)
     if results.keys().isdisjoint(requests):
         raise EvalsError(f"shares no custom_id with {requests_file}; is that the input of another batch?")
     for line, _ in (entry for id, found in results.items() if id not in requests for entry in found):
         source.oddities.add("no request has this custom_id, so left out", line)
     if missing := [id for id in requests if id not in results]:
-        log.warnings.append(f"These requests have no result, so they are BLOCKED: {quoted(missing)}.")
-    log.samples = (sample for id, body in requests.items() for sample in _samples(id, body, results.get(id)))
-    return log
+        source.warnings.append(f"These requests have no result, so they are BLOCKED: {quoted(missing)}.")
+    samples = (sample for id, body in requests.items() for sample in _samples(id, body, results.get(id)))
+    return Log("OpenAI Batch", samples, flag="--requests")
 
 
-def _requests(path: Path, log: Log) -> dict[str, dict[str, Any]]:
+def _requests(path: Path, warnings: list[str]) -> dict[str, dict[str, Any]]:
     text, oddities, requests = read_text(path, any_encoding=True), Oddities(), {}
-    try:
+    with about(f"--requests: {path}"):
         for line, row in json_rows(text, oddities):
             if not _is_request(row):
                 raise EvalsError(f'line {line}: a request has a "custom_id" and a "body"')
@@ -59,9 +57,7 @@ def _requests(path: Path, log: Log) -> dict[str, dict[str, Any]]:
                     f"line {line}: an earlier request has the custom_id {quoted([row['custom_id']])}"
                 )
             requests[row["custom_id"]] = row["body"]
-    except EvalsError as error:
-        raise EvalsError(f"--requests: {path}: {error}") from error
-    log.warnings += [f"{path}: {sentence}" for sentence in oddities.sentences()]
+    warnings += [f"{path}: {sentence}" for sentence in oddities.sentences()]
     return requests
 
 

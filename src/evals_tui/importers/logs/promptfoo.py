@@ -10,10 +10,9 @@ from evals_tui.bundle.records.verdict import Stance
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.should import Should
 from evals_tui.importers.conversations import as_messages, asking, prompt_in
-from evals_tui.importers.imported import Message, Score
+from evals_tui.importers.imported import Message, Oddities, Score
 from evals_tui.importers.logs.reader import Log, LogFile, Sample, as_json, failed, mapping, one_reply
 from evals_tui.importers.naming import CaseKey, case_names
-from evals_tui.importers.oddities import Oddities
 from evals_tui.masking import Masker
 from evals_tui.responses.blocks import FILTER_FINISH, is_block
 from evals_tui.responses.transcripts.model import Transcript
@@ -153,10 +152,8 @@ def _response(row: dict[str, Any], asked: list[Message]) -> Transcript | NoRespo
     elif any(word(part, "type") == "tool_use" for part in listed(output) or [output]):
         reply = {"role": "assistant", "content": output}
     else:
-        reply = {
-            "role": "assistant",
-            "content": output if isinstance(output, str | None) else as_json(output),
-        }
+        content = output if isinstance(output, str | None) else as_json(output)
+        reply = {"role": "assistant", "content": content}
     tokens = first(response, "tokenUsage") or row.get("tokenUsage")
     usage = usage_of(at(tokens, "prompt") or None, at(tokens, "completion") or None, row.get("cost") or None)
     return one_reply(asked, [reply], finish, usage)

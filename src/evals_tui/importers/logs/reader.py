@@ -9,16 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.should import Should
-from evals_tui.importers.imported import Fact, Message, Score
-from evals_tui.importers.input_file import InputFile
-from evals_tui.importers.json_rows import JsonRow, json_rows
-from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import WantedColumns
+from evals_tui.importers.imported import Fact, Message, Oddities, Score
+from evals_tui.importers.input_file import InputFile, JsonRow, json_rows
+from evals_tui.importers.options import ReadOptions
 from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block, with_notice
 from evals_tui.responses.transcripts.formats import read_document
 from evals_tui.responses.transcripts.model import HANDED_OVER, Transcript, Usage
@@ -32,13 +29,12 @@ class LogFile:
     """A file or folder that may be a log. Every reader may look at `head`; only its own takes the rest."""
 
     file: InputFile
-    wanted: WantedColumns
-    """The columns that would make it a sheet."""
-    prompt: str | None = None
-    """From `--prompt`, for a transcript that doesn't hold its own."""
-    requests: Path | None = None
-    """From `--requests`: the input of a batch."""
+    options: ReadOptions
     oddities: Oddities = field(default_factory=Oddities)
+    facts: list[Fact] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    unusable_judges: set[str] = field(default_factory=set)
+    """The judges whose scores are left out, because some were neither a pass nor a fail."""
 
     @cached_property
     def text(self) -> str:
@@ -102,18 +98,13 @@ class Sample:
 
 @dataclass
 class Log:
-    """Samples are read as they are taken, so the first few are cheap. The rest is complete after the last."""
-
     format: str
     samples: Iterable[Sample]
-    facts: list[Fact] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    """Read as they are taken, so that the first few are cheap."""
     should: Should | None = Should.ANSWER
     """What the model should do where a sample's metadata doesn't say."""
     flag: str | None = None
     """The option that this format takes, if any, such as `--prompt`."""
-    unusable_judges: set[str] = field(default_factory=set)
-    """The judges whose scores are left out, because some were neither a pass nor a fail."""
     has_rows: bool = False
     """Each sample's metadata is the rest of its row, which may hold a verdict on the response."""
 

@@ -7,14 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from evals_tui.bundle.layout import MANIFEST
-from evals_tui.errors import EvalsError, cause_of
+from evals_tui.errors import EvalsError, about, cause_of
 from evals_tui.files import read_bytes
 from evals_tui.importers.conversations import asking, is_turn, turns_in
 from evals_tui.importers.imported import Fact
-from evals_tui.importers.input_file import InputFile
+from evals_tui.importers.input_file import InputFile, check_row_count
 from evals_tui.importers.logs.reader import Log, LogFile, Sample, ended, mapping
-from evals_tui.importers.sheets.columns import quoted
-from evals_tui.importers.sheets.rows import check_row_count
+from evals_tui.importers.sheets.columns import Header, UnclearColumns, quoted
 from evals_tui.responses.blocks import is_block
 from evals_tui.responses.transcripts.formats import read_transcript
 from evals_tui.responses.transcripts.model import (
@@ -49,47 +48,40 @@ def read(source: LogFile) -> Log | None:
         likely = any(line.startswith("{") for line in opening)
     else:
         # A sheet's rows may have a key of some transcript, and conversations have their own reader.
-        columns = source.wanted.matches(list(mapping(source.first_row)))
-        likely = bool(source.wanted.lacking(columns)) and not any(map(is_turn, turns_in(source.first_row)))
+        lacking = Header(list(mapping(source.first_row)), source.options).lacking
+        likely = bool(lacking) and not any(map(is_turn, turns_in(source.first_row)))
     if not likely or not (transcript := _transcript_in(source.text)):
         return None
     source.oddities.unit = "file"
-    sample = _sample(1, source.file.path.stem, source.text, transcript, source.prompt)
+    sample = _sample(1, source.file.path.stem, source.text, transcript, source.options.prompt)
     return Log("an agent's transcript", [sample], flag="--prompt")
 
 
 def read_folder(source: LogFile) -> Log | None:
-    if not os.path.isdir(folder := source.file.path):
+    if not os.path.isdir(source.file.path):
         return None
     source.oddities.unit = "file"
-    log = Log("a folder of agents' transcripts", [], flag="--prompt")
+    return Log("a folder of agents' transcripts", _folder_samples(source), flag="--prompt")
 
-    def samples() -> Iterator[Sample]:
-        others, number = [], 0
-        for path in _files(folder):
-            name, text = path.relative_to(folder), ""
-            if path.suffix.lower() in _ENDINGS and path.is_file():
-                data = read_bytes(path)
-                with suppress(EvalsError):
-                    text = InputFile(path, data, source.wanted.encoding).text
-            if not (transcript := _transcript_in(text)):
-                others.append(str(name))
-                continue
-            try:
-                yield _sample(
-                    number := number + 1, str(name.with_suffix("")), text, transcript, source.prompt
-                )
-            except EvalsError as error:
-                raise EvalsError(f"{name}: {error}") from error
-        if not number:
-            raise EvalsError(
-                "is a folder with no agent's transcript; import a sheet or a log by its own name"
-            )
-        if others:
-            log.facts.append(Fact("Left out", f"{quoted(others)} (not transcripts)"))
 
-    log.samples = samples()
-    return log
+def _folder_samples(source: LogFile) -> Iterator[Sample]:
+    others, number = [], 0
+    for path in _files(source.file.path):
+        name, text = path.relative_to(source.file.path), ""
+        if path.suffix.lower() in _ENDINGS and path.is_file():
+            data = read_bytes(path)
+            with suppress(EvalsError):
+                text = InputFile(path, data, source.options.encoding).text
+        if transcript := _transcript_in(text):
+            number += 1
+            with about(name):
+                yield _sample(number, str(name.with_suffix("")), text, transcript, source.options.prompt)
+        else:
+            others.append(str(name))
+    if not number:
+        raise EvalsError("is a folder with no agent's transcript; import a sheet or a log by its own name")
+    if others:
+        source.facts.append(Fact("Left out", f"{quoted(others)} (not transcripts)"))
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -115,7 +107,7 @@ def _sample(number: int, name: str, text: str, read: Transcript, prompt: str | N
     replies = sum(at(event, "choices") is not None for event in events)
     conversations = sum(first(event, "messages", "conversations") is not None for event in events)
     if max(replies, conversations, len(sessions - {""})) > 1:
-        raise EvalsError(
+        raise UnclearColumns(
             "holds several sessions or replies; put each in a file of its own, and import the folder"
         )
     asking_ends = len(read.steps)

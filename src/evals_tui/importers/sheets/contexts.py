@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from evals_tui.importers.sheets.columns import Role, WantedColumns, last_part, places_of, plain
+from evals_tui.importers.options import Role
+from evals_tui.importers.sheets.columns import last_part, places_of, plain
 from evals_tui.importers.sheets.own_exports import CONTEXT_COLUMN
 from evals_tui.importers.sheets.rows import SheetRow, Table, as_text, nested
 from evals_tui.importers.sheets.shoulds import SHOULD_WORDS
@@ -12,7 +13,7 @@ from evals_tui.responses.transcripts import values
 _USUAL_NAME = re.compile(
     r"(?:retrieved|retrieval|reference|source|gold|groundtruth)?(?:contexts?|passages?|documents|chunks)"
     r"|contextstring|evidence|references?|refs|solution|groundtruths?|gold|ideal|expected"
-    r"|(?:reference|ref|gold|golden|ideal|correct|expected|true|groundtruth|target|best|gt)"
+    r"|(?:reference|ref|gold|golden|ideal|correct|expected|true|groundtruth|target|best|gt|desired|right|standard)"
     r"(?:answer|output|response|completion|result|solution|text)s?"
 )
 
@@ -22,29 +23,34 @@ def has_usual_name(name: str) -> bool:
 
 
 class ContextColumns:
-    def __init__(self, table: Table, wanted: WantedColumns) -> None:
-        self._names = names = table.names
-        self._named = wanted.places(names, Role.CONTEXT)
-        taken = {*table.places.values(), *(at for name in wanted.all_names for at in places_of(name, names))}
-        answered = Role.RESPONSE in table.places  # Then a column "answer" is the reference.
+    """A column gets the role of a context in the table once it has given some row one."""
+
+    def __init__(self, table: Table) -> None:
+        self._table, names = table, table.names
+        self._named = table.header.named(Role.CONTEXT)
+        taken = {*table.places.values(), *(at for n in table.options.all_names for at in places_of(n, names))}
         self._places = self._named + [
-            at
-            for at, name in enumerate(names)
-            if at not in taken
-            and (has_usual_name(name) or (answered and plain(name) in ("answer", "answers")))
+            at for at, name in enumerate(names) if at not in taken and _is_context(name, table)
         ]
-        self.used: set[int] = set()
-        """The columns that have given some row a context."""
 
     def of(self, row: SheetRow) -> dict[str, str]:
         context: dict[str, str] = {}
         for at in self._places:
-            for name, text in _texts(self._names[at], row.cells.get(at)).items():
+            for name, text in _texts(self._table.names[at], row.cells.get(at)).items():
                 # A column such as "expected" may only say whether to refuse.
                 if text and (at in self._named or plain(text[:50]) not in SHOULD_WORDS):
-                    context[self._names[at] if name in context else name] = text
-                    self.used.add(at)
+                    context[self._table.names[at] if name in context else name] = text
+                    self._table.others[at] = Role.CONTEXT
         return context
+
+
+def _is_context(name: str, table: Table) -> bool:
+    """Beside a response, an `answer` is the reference, and an `input` is what the `instruction` works on."""
+    if Role.RESPONSE not in table.places or has_usual_name(name):
+        return has_usual_name(name)
+    if plain(name) == "input":
+        return Role.PROMPT in table.places and plain(table.title(Role.PROMPT)) == "instruction"
+    return plain(name) in ("answer", "answers")
 
 
 def _texts(column: str, cell: object) -> Mapping[str, str]:

@@ -10,9 +10,11 @@ from itertools import islice
 
 from evals_tui.errors import EvalsError
 from evals_tui.files import FILE_LIMIT
-from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import Role, WantedColumns, plain
-from evals_tui.importers.sheets.rows import HEADER_WITHIN, MOST_ROWS, SheetRow, Table, check_row_count
+from evals_tui.importers.imported import Oddities
+from evals_tui.importers.input_file import MOST_ROWS, InputFile, check_row_count
+from evals_tui.importers.options import ReadOptions, Role
+from evals_tui.importers.sheets.columns import Header, plain
+from evals_tui.importers.sheets.rows import HEADER_WITHIN, SheetRow, Table
 
 _SEPARATORS = ",\t;|:^~\x1f"
 _NO_SEPARATOR = "\ud800"
@@ -26,7 +28,9 @@ _ROWS = r'(?:[^"\n]*+(?:"[^"]*+"[^"\n]*+)*+\n){%d}+'
 
 
 @dataclass(frozen=True)
-class Header:
+class _Layout:
+    """Where a text's header is, and how its cells are set apart."""
+
     line: int
     last_line: int
     end: int
@@ -37,7 +41,7 @@ class Header:
     """Whether quotes enclose a cell, or are text like any other."""
 
 
-def _find_header(text: str, wanted: WantedColumns) -> Header:
+def _find_header(text: str, options: ReadOptions) -> _Layout:
     """The line that best names the columns. Each is read afresh, so a title's quote can't spoil the next."""
     announced = re.match(r'"?sep=([^\n" ])', text, re.IGNORECASE)
     candidates, line, start = [], 1, 0
@@ -49,54 +53,55 @@ def _find_header(text: str, wanted: WantedColumns) -> Header:
                 candidates.append(_header_at(lines, line, start, separator))
     if not candidates:
         raise EvalsError("has no header that names its columns")
-    return max(candidates, key=lambda header: _merit(header, text, wanted))
+    return max(candidates, key=lambda header: _merit(header, text, options))
 
 
-def _header_at(lines: list[str], line: int, start: int, separator: str) -> Header:
+def _header_at(lines: list[str], line: int, start: int, separator: str) -> _Layout:
     cells, length = next(csv.reader(lines[:1], delimiter=separator, skipinitialspace=True)), 1
     with suppress(csv.Error):  # A name may hold a line break.
         reader = csv.reader(lines[:HEADER_WITHIN], delimiter=separator, skipinitialspace=True, strict=True)
         cells, length = next(reader), reader.line_num
     end = start + sum(map(len, lines[:length]))
     names = [cell.strip() for cell in cells]
-    return Header(line, line + length - 1, end, separator if len(names) > 1 else _NO_SEPARATOR, names)
+    return _Layout(line, line + length - 1, end, separator if len(names) > 1 else _NO_SEPARATOR, names)
 
 
-def _merit(header: Header, text: str, wanted: WantedColumns) -> tuple[int, ...]:
+def _merit(header: _Layout, text: str, options: ReadOptions) -> tuple[int, ...]:
     """The names decide. `csv.Sniffer` goes by counts, and splits `prompt;note (a, b)` at the comma."""
-    found = wanted.matches(header.names)
-    needed = -len(wanted.lacking(found))
+    columns = Header(header.names, options)
+    found = columns.found
     if sum(map(bool, header.names)) > 1:
-        shape = 4 if len(found.keys() - wanted.optional) > 1 or _fits_its_rows(header, text) else 1
+        shape = 4 if len(found.keys() - options.optional) > 1 or _fits_its_rows(header, text) else 1
     else:
         # A lone "Prompts" is a title if a likelier header follows it.
         shape = 3 if Role.PROMPT in map(plain, header.names) else 2 * bool(found)
     if any(_OPENS_OBJECT.search(name) for name in header.names):
         shape = -1
-    return needed, shape, -header.line, len(found), len(header.names)
+    return -len(columns.lacking), shape, -header.line, len(found), len(header.names)
 
 
-def _fits_its_rows(header: Header, text: str) -> bool:
+def _fits_its_rows(header: _Layout, text: str) -> bool:
     sample = io.StringIO(text[header.end : header.end + _SAMPLE_CHARACTERS])
     rows = filter(None, csv.reader(sample, delimiter=header.separator, skipinitialspace=True))
     fits = [len(row) == len(header.names) for row in islice(rows, _SAMPLE_ROWS)]
     return 2 * sum(fits) > len(fits)
 
 
-def read_csv(text: str, wanted: WantedColumns) -> Table:
+def read_csv(file: InputFile, options: ReadOptions) -> Table:
+    text, oddities = file.text, Oddities()
     csv.field_size_limit(FILE_LIMIT)
     if text.count("\n") > MOST_ROWS and re.match(_ROWS % (MOST_ROWS + HEADER_WITHIN), text):
         check_row_count(MOST_ROWS + 1)
-    header = _find_header(text, wanted)
-    places, oddities = wanted.guess(header.names), Oddities()
+    header = _find_header(text, options)
     body = text[header.end :]
     if header.separator == "\t" and '"' in body and _is_bare(body, header):
         header = replace(header, quotes=False)
-    needed = max((at + 1 for role, at in places.items() if role not in wanted.optional), default=1)
-    return Table(header.names, places, _rows(body, header, needed, oddities), oddities)
+    found = Header(header.names, options).found
+    needed = max((at + 1 for role, (at, *_) in found.items() if role not in options.optional), default=1)
+    return Table(header.names, file.first(_rows(body, header, needed, oddities)), oddities, options)
 
 
-def _records(body: str, header: Header) -> Iterator[tuple[int, list[str]]]:
+def _records(body: str, header: _Layout) -> Iterator[tuple[int, list[str]]]:
     """Each row that isn't blank, with the line on which it starts."""
     reader = csv.reader(
         io.StringIO(_unpadded(body, header) if header.quotes else body),
@@ -119,7 +124,7 @@ def _records(body: str, header: Header) -> Iterator[tuple[int, list[str]]]:
         ) from error
 
 
-def _unpadded(body: str, header: Header) -> str:
+def _unpadded(body: str, header: _Layout) -> str:
     """Without spaces after a cell's closing quote, which a strict reader takes for a broken cell."""
     edge = re.escape(header.separator) + r"\n"
     if not re.search(rf'" ++(?![^{edge}])', body):
@@ -127,7 +132,7 @@ def _unpadded(body: str, header: Header) -> str:
     return re.sub(rf'(?<![^{edge}]) *+("[^"]*+(?:""[^"]*+)*+") *+(?![^{edge}])', r"\1", body)
 
 
-def _is_bare(body: str, header: Header) -> bool:
+def _is_bare(body: str, header: _Layout) -> bool:
     """Many programs write TSV with no quoting: a row to a line, in which a quote is only text."""
     width = len(header.names)
     if any(len(cells) != width for _, cells in _records(body, replace(header, quotes=False))):
@@ -137,7 +142,7 @@ def _is_bare(body: str, header: Header) -> bool:
     return True
 
 
-def _rows(body: str, header: Header, needed: int, oddities: Oddities) -> Iterator[SheetRow]:
+def _rows(body: str, header: _Layout, needed: int, oddities: Oddities) -> Iterator[SheetRow]:
     width = len(header.names)
     named = max(at for at, name in enumerate(header.names, 1) if name)
     for line, cells in _records(body, header):
@@ -158,7 +163,7 @@ def _rows(body: str, header: Header, needed: int, oddities: Oddities) -> Iterato
         yield SheetRow(line, {at: cell for at, cell in enumerate(cells[:width]) if cell})
 
 
-def _may_hold_rows(cells: list[str], header: Header) -> bool:
+def _may_hold_rows(cells: list[str], header: _Layout) -> bool:
     """An unclosed quote is valid CSV if a later cell ends in one. Prose has a space after its commas."""
     separator, width = header.separator, len(header.names)
     if width == 1 or "\n" not in (row := separator.join(cells)):

@@ -1,8 +1,8 @@
-"""Read JSONL, or a list of objects in JSON, as a sheet whose columns are the keys."""
+"""Read JSONL, or the rows that a JSON file holds, as a sheet whose columns are the keys."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import Any
 
 from jsonpointer import escape
@@ -12,60 +12,58 @@ from evals_tui.fixture.json_text import SURROGATE_ESCAPE, PrintedJson
 from evals_tui.fixture.models import MOST_CASES
 from evals_tui.fixture.tags import WORD
 from evals_tui.importers.conversations import is_turn
-from evals_tui.importers.imported import Fact
-from evals_tui.importers.json_rows import JsonRow, json_rows
-from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import ALL_LISTS, Role, WantedColumns, plain
-from evals_tui.importers.sheets.rows import SheetRow, Table, check_row_count, pointed_at, text_pointers
+from evals_tui.importers.imported import Fact, Oddities
+from evals_tui.importers.input_file import InputFile, JsonRow, check_row_count, json_rows
+from evals_tui.importers.options import ALL_LISTS, ReadOptions, Role
+from evals_tui.importers.sheets.columns import Header, choose_parts, plain
+from evals_tui.importers.sheets.json_layouts import ROLES_OF_A_ROW, is_grid, lists_in
+from evals_tui.importers.sheets.rows import SheetRow, Table, pointed_at
+from evals_tui.responses.transcripts.values import word
 from evals_tui.workspace.recorded import NoResponse
 
 _BETWEEN_ITEMS = re.compile(r"[\s,]*+")
-_DIGIT = re.compile(r"\d")
 SHEET_JSON = PrintedJson(NoResponse, unique_keys=True)
 """In a sheet, NaN spoils one cell and not the file."""
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 HALF_MENDED = "half of a character, such as an emoji that was cut, so replaced by \ufffd"
-_ROLES_OF_A_ROW = {Role.PROMPT, Role.RESPONSE, Role.MESSAGES, Role.RESPONSE_ID}
 LIST_COLUMN = "sheet"
 """Where several lists are read as one, it has the name of each row's list."""
 _HOLDERS_OF_TAGS = ("tags", "metadata", "meta")
 
 
-def read_jsonl(text: str, wanted: WantedColumns) -> Table:
-    oddities, facts = Oddities(), list[Fact]()
+def read_jsonl(file: InputFile, options: ReadOptions) -> Table:
+    text, oddities, facts = file.text, Oddities(), list[Fact]()
     lines = json_rows(text, oddities, SHEET_JSON)
     opening = list(islice(lines, 2))
     items: Iterable[JsonRow] = chain(opening, lines)
     whole = opening[0].value if len(opening) == 1 and not oddities.lines else None
-    if isinstance(whole, list):
+    if isinstance(whole, list) and not is_grid(whole):
         items = _items(whole, text, oddities)
-    elif isinstance(whole, dict) and (wrapped := _wrapped(whole, wanted, one_line="\n" not in text.strip())):
-        oddities.unit, (values, facts) = "item", wrapped
-        items = map(JsonRow._make, enumerate(values, 1))
-    objects = _objects(items, oddities, mend=bool(SURROGATE_ESCAPE.search(text)))
+    elif whole and (lists := _lists_of_rows(whole, options, "\n" not in text.strip())):
+        headers = {name: _header(rows, options) for name, rows in lists.items()}
+        names, fact = choose_parts(headers, options.part, "list")
+        oddities.unit, facts = "item", [fact] if any(names) else []
+        items = map(JsonRow._make, enumerate(_joined(lists, names, options.part == ALL_LISTS), 1))
+    records = _records(file.first(items), oddities, mend=bool(SURROGATE_ESCAPE.search(text)))
     # A key may first appear far down, so as many rows as there can be cases have a say in the columns.
-    first = list(islice(objects, MOST_CASES))
-    pointers = _pointers(wanted, [record for _, record in first])
+    first = list(islice(records, MOST_CASES))
     places: dict[str, int] = {}
-    names: list[str] = []
-    for key in dict.fromkeys(chain.from_iterable(_flat(record) for _, record in first)):
+    names = []
+    for key in dict.fromkeys(chain.from_iterable(record for _, record in first)):
         if places.setdefault(plain(key), len(names)) == len(names):
             names.append(key)
-    pointed = {pointer: at for at, pointer in enumerate(pointers, len(names))}
 
     def row(line: int, record: dict[str, Any]) -> SheetRow:
         cells: dict[int, object] = {}
-        for key, value in _flat(record).items():
+        for key, value in record.items():
             # Of two spellings of one key in a row, the column's own is taken.
             if (at := places.get(plain(key))) is not None and (at not in cells or key == names[at]):
                 cells[at] = value
-        cells |= {at: pointed_at(record, pointer) for pointer, at in pointed.items()}
         return SheetRow(line, {at: value for at, value in cells.items() if value not in (None, "")})
 
-    header = [*names, *pointers]
-    nested = [p for p in text_pointers(first[0].value if first else {}, "") if p.count("/") > 1]
-    rows = (row(*item) for item in chain(first, objects))
-    return Table(header, wanted.guess(header), rows, oddities, facts, nested)
+    table = Table(names, starmap(row, chain(first, records)), oddities, options)
+    table.facts += facts
+    return table
 
 
 def _items(values: list[Any], text: str, oddities: Oddities) -> Iterator[JsonRow]:
@@ -84,58 +82,49 @@ def _items(values: list[Any], text: str, oddities: Oddities) -> Iterator[JsonRow
         yield JsonRow(line, value)
 
 
-def _wrapped(
-    document: dict[str, Any], wanted: WantedColumns, *, one_line: bool
-) -> tuple[list[Any], list[Fact]] | None:
-    """The rows inside a file that is one object, unless that object is itself the only row."""
-    lists = dict(_lists(document, ""))
-    found = wanted.matches(_keys([document], wanted))
-    by_id = len(document) > 1 and all(
-        isinstance(row, dict) and _DIGIT.search(id) for id, row in document.items()
-    )
-    if by_id and not (lists or found):  # Such as {"0": {...}, "1": {...}}.
-        return list(document.values()), []
-    headers = {name: _keys(values, wanted) for name, values in lists.items()}
-    in_lists = [len(wanted.lacking(wanted.matches(keys))) for keys in headers.values()]
-    may_be_row = one_line and wanted.part is None and not _ROLES_OF_A_ROW.isdisjoint(found)
+def _lists_of_rows(document: Any, options: ReadOptions, one_line: bool) -> dict[str, list[Any]]:
+    """The rows inside a file that is one value, by their path. None if that value is the only row."""
+
+    def fewest_lacking() -> int:
+        return min((len(_header(rows, options).lacking) for rows in lists.values()), default=len(Role))
+
+    lists, own = dict(lists_in(document)), _header([document], options)
+    texts = Header([key for key in own.names if word(document, key)], options)
+    if fewest_lacking() and (texts.lacking or ROLES_OF_A_ROW.isdisjoint(texts.found)):
+        lists = dict(lists_in(document, options))
+    if options.part is not None or "" in lists:
+        return lists
+    is_row = one_line and not ROLES_OF_A_ROW.isdisjoint(own.found) and len(own.lacking) <= fewest_lacking()
     # The turns of a conversation are no rows, and nor are the tools beside them.
-    one_call = wanted.part is None and any(is_turn(values[0]) for values in lists.values())
-    if (
-        not lists
-        or (may_be_row and len(wanted.lacking(found)) <= min(in_lists))
-        or (one_call and min(in_lists) == len(wanted.required))
-    ):
-        return None
-    names, facts = wanted.choose_parts(headers, "list")
-    rows = [(name.rpartition("/")[2], row) for name in names for row in lists[name]]
-    check_row_count(len(rows))
-    joined = wanted.part == ALL_LISTS
-    return [
-        row | {LIST_COLUMN: name} if joined and isinstance(row, dict) else row for name, row in rows
-    ], facts
+    one_call = any(is_turn(rows[0]) for rows in lists.values()) and fewest_lacking() == len(options.required)
+    return {} if is_row or one_call else lists
 
 
-def _lists(document: dict[str, Any], path: str) -> Iterator[tuple[str, list[Any]]]:
-    for key, value in document.items():
-        if isinstance(value, dict):
-            yield from _lists(value, f"{path}{key}/")
-        elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
-            yield path + key, value
+def _header(rows: Sequence[Any], options: ReadOptions) -> Header:
+    """The keys of these rows, and those of the user's pointers that lead somewhere in them."""
+    records = [row for row in rows if isinstance(row, dict)]
+    pointers = [name for name in options.all_names if name.startswith("/")]
+    pointers = [name for name in pointers if any(pointed_at(row, name) is not None for row in records)]
+    return Header([*dict.fromkeys(chain.from_iterable(records)), *pointers], options)
 
 
-def _keys(values: Sequence[Any], wanted: WantedColumns) -> list[str]:
-    records = [value for value in values if isinstance(value, dict)]
-    return [*dict.fromkeys(chain.from_iterable(records)), *_pointers(wanted, records)]
+def _joined(lists: dict[str, list[Any]], names: list[str], marked: bool) -> Iterator[Any]:
+    """The rows of these lists. If `marked`, each says which list it is from."""
+    check_row_count(sum(len(lists[name]) for name in names))
+    keys = [name.rpartition("/")[2] for name in names]
+    for name, short in zip(names, keys if len(set(keys)) == len(keys) else names, strict=True):
+        mark = {LIST_COLUMN: short} if marked else {}
+        yield from (row | mark if isinstance(row, dict) else row for row in lists[name])
 
 
-def _objects(items: Iterable[JsonRow], oddities: Oddities, *, mend: bool) -> Iterator[JsonRow]:
+def _records(items: Iterable[JsonRow], oddities: Oddities, *, mend: bool) -> Iterator[JsonRow]:
     for line, value in items:
         if not isinstance(value, dict):
             raise EvalsError(f'{oddities.place(line)}: a row must be an object such as {{"prompt": "..."}}')
         if mend and (whole := mended(value)) != value:
             oddities.add(HALF_MENDED, line)
             value = whole
-        yield JsonRow(line, value)
+        yield JsonRow(line, _flat(value))
 
 
 def mended(value: Any) -> Any:
@@ -158,14 +147,3 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
         else:
             flat[key] = value
     return flat
-
-
-def _pointers(wanted: WantedColumns, records: Sequence[dict[str, Any]]) -> list[str]:
-    """The JSON pointers that the user gives as columns, less those that lead nowhere."""
-    return [
-        name
-        for name in wanted.all_names
-        if name.startswith("/")
-        and any(pointed_at(record, name) is not None for record in records)
-        and not any(name in _flat(record) for record in records)
-    ]

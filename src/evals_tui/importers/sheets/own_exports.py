@@ -2,11 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 
-from evals_tui.importers.sheets.columns import Role
+from evals_tui.importers.options import Role
 from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
 from evals_tui.responses.transcripts import values
 from evals_tui.safe_text import cell_text, from_cell, storable, tidy
@@ -16,8 +15,8 @@ _MARKS = ("response_id", "run_id", "review_status", "refusal_score")
 _BOOKKEEPING = (
     *_MARKS,
     *("outcome", "problems", "trials", "refusal", "case_outcome", "remediation", "readiness", "warnings"),
-    "corrected_from",
-    *("verdicts", "missed", "cause", "tool_calls", "usage", "input_tokens", "output_tokens", "cost_usd"),
+    *("corrected_from", "verdicts", "missed", "cause", "tool_calls"),
+    *("usage", "input_tokens", "output_tokens", "cost_usd"),
 )
 
 
@@ -25,43 +24,35 @@ def is_own_export(table: Table) -> bool:
     return all(table.place_of(name) is not None for name in _MARKS)
 
 
-def bookkeeping(table: Table) -> set[int]:
-    """The columns that tell of the run that was exported, and nothing of a case."""
-    return {at for name in _BOOKKEEPING if (at := table.place_of(name)) is not None} | {*_exact_places(table)}
+def restore(table: Table) -> None:
+    """Give each cell the value that it had before a correction, or a guard for spreadsheets, changed it."""
+    exact = [at for at, name in enumerate(table.names) if re.fullmatch(r"exact_notes(_\d+)?", name)]
+    # These tell of the run that was exported, and nothing of a case.
+    bookkeeping = [at for name in _BOOKKEEPING if (at := table.place_of(name)) is not None]
+    table.others |= dict.fromkeys((*bookkeeping, *exact), Role.IGNORE)
+    table.rows = _uncorrected(table, table.rows)
+    if table.place_of("verdicts") is None:  # JSONL needs no guards.
+        table.rows = _unguarded(table.rows, table.places.get(Role.NOTE, -1), exact)
 
 
-def _exact_places(table: Table) -> list[int]:
-    """The columns of exact notes. Notes too long for one cell go on in the next, after an ellipsis."""
-    return [at for at, name in enumerate(table.names) if re.fullmatch(r"exact_notes(_\d+)?", name)]
+def _unguarded(rows: Iterable[SheetRow], notes: int, exact: list[int]) -> Iterator[SheetRow]:
+    """Exact notes that are too long for one cell go on in the next, after an ellipsis."""
+    for line, cells in rows:
+        restored = {at: from_cell(cell) if isinstance(cell, str) else cell for at, cell in cells.items()}
+        written = "".join(str(cells.get(at, "")).removeprefix("…") for at in exact)
+        if whole := _exact_notes(written, cells.get(notes)):
+            restored[notes] = whole
+        yield SheetRow(line, restored)
 
 
-def as_written(table: Table) -> Table:
-    """The table with each cell as it was before a correction, or a guard for spreadsheets, changed it."""
-    table = replace(table, rows=_uncorrected(table))
-    if table.place_of("verdicts") is not None:  # JSONL needs no guards.
-        return table
-    notes, exact = table.places.get(Role.NOTE, -1), _exact_places(table)
-
-    def rows() -> Iterator[SheetRow]:
-        for line, cells in table.rows:
-            restored = {at: from_cell(cell) if isinstance(cell, str) else cell for at, cell in cells.items()}
-            written = "".join(str(cells.get(at, "")).removeprefix("…") for at in exact)
-            if whole := _exact_notes(written, cells.get(notes)):
-                restored[notes] = whole
-            yield SheetRow(line, restored)
-
-    return replace(table, rows=rows())
-
-
-def _uncorrected(table: Table) -> Iterator[SheetRow]:
+def _uncorrected(table: Table, rows: Iterable[SheetRow]) -> Iterator[SheetRow]:
     """A correction's new `should`, taken without its record, would pass responses that await review."""
     should = table.place_of("should")
-    for row in table.rows:
+    for row in rows:
         if should is not None and (own := table.cell(row, "corrected_from")):
             table.oddities.add("should was corrected in its bundle, and is taken as it was before", row.line)
-            yield SheetRow(row.line, {**row.cells, should: "" if own == "unset" else own})
-        else:
-            yield row
+            row.cells[should] = "" if own == "unset" else own
+        yield row
 
 
 def missed_by(reviewer: str, table: Table, row: SheetRow) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Read a sheet, however it was saved, as runs of named cases."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,38 +9,24 @@ from pathlib import Path
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.models import MOST_CASES
 from evals_tui.fixture.should import Should
-from evals_tui.importers.conversations import (
-    beyond_the_prompt,
-    conversation_in,
-    holds_messages,
-    prompt_in,
-)
+from evals_tui.importers.conversations import beyond_the_prompt, conversation_in, holds_messages, prompt_in
 from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedRun, Message
 from evals_tui.importers.input_file import InputFile
 from evals_tui.importers.naming import CaseKey, case_names
-from evals_tui.importers.sheets import own_exports, verdict_columns
-from evals_tui.importers.sheets.columns import Role, UnclearColumns, WantedColumns, last_part, plain, quoted
+from evals_tui.importers.options import VERDICT_ROLES, ReadOptions, Role
+from evals_tui.importers.sheets import own_exports
+from evals_tui.importers.sheets.columns import UnclearColumns, plain, quoted
 from evals_tui.importers.sheets.contexts import ContextColumns
 from evals_tui.importers.sheets.formats import read_table
 from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
-from evals_tui.importers.sheets.shoulds import NO_SOURCE, RefuseWhen, read_shoulds, should_fact
+from evals_tui.importers.sheets.shoulds import NO_SOURCE, read_shoulds, should_fact
+from evals_tui.importers.sheets.tags import give_tags
 from evals_tui.importers.sheets.trials import TrialReader
-from evals_tui.importers.sheets.verdict_columns import VerdictOptions
-from evals_tui.importers.tagging import CaseRows, give_tags
+from evals_tui.importers.sheets.verdict_columns import peoples_verdicts, unused_labels
 
-_OF_TAGS = ("/tags/", own_exports.TAG_COLUMN)
 _PART_OF_A_PROMPT = ("context", "contextstring", "system", "systemprompt", "input", "messages")
-
-
-@dataclass(frozen=True)
-class SheetOptions:
-    should: Should | None = None
-    """For the rows that don't say."""
-    refuse_when: Sequence[RefuseWhen] = ()
-    verdicts: VerdictOptions | None = None
-    """None leaves the sheet's verdicts out."""
-    conversations: bool = False
-    """Take a `messages` column even where there is a prompt column."""
+PREDICTION = re.compile(r"pred|predict(?:ions?|ed.*)?|generat(?:ion|ed.*)|model(?:output|response|answer)")
+"""Names, as `plain` spells them, that a data set never gives to its own answers."""
 
 
 @dataclass
@@ -51,53 +38,61 @@ class _Group:
     should: Should = Should.ANSWER
 
 
-def read_sheet(file: InputFile, wanted: WantedColumns, options: SheetOptions) -> Imported:
-    """Reads the responses too if `wanted` requires them. Otherwise the one run's cases have no trials."""
-    responses = Role.RESPONSE in wanted.required
-    optional = (Role.MESSAGES, Role.RUN, *verdict_columns.ROLES) if responses else (Role.MESSAGES,)
-    wanted = replace(wanted, optional=optional, other_names=tuple(r.column for r in options.refuse_when))
-    try:
-        return _Reader(read_table(file, wanted), wanted, options).read(file.path)
-    except EvalsError as error:
-        raise about(file.path, error) from error
+def read_sheet(file: InputFile, options: ReadOptions) -> Imported:
+    """Reads the responses too if the options require them. Otherwise the one run's cases have no trials."""
+    responses = Role.RESPONSE in options.required
+    optional = (Role.MESSAGES, Role.RUN, *VERDICT_ROLES) if responses else (Role.MESSAGES,)
+    return _Reader(read_table(file, replace(options, optional=optional))).read(file.path)
 
 
-def about(path: Path, error: EvalsError) -> EvalsError:
-    """The error, with the name of the file that it is about."""
-    return (UnclearColumns if isinstance(error, UnclearColumns) else EvalsError)(f"{path}: {error}")
+def keep_run_column(table: Table) -> bool:
+    """A column that names one model throughout is only a tag, unless the user chose it."""
+    if Role.RUN in table.places and Role.RUN not in table.options.named:
+        models = {as_text(table.cell(row, Role.RUN)) for row in table.rows}
+        if None in models or len(models - {""}) < 2:
+            del table.places[Role.RUN]
+    return Role.RUN in table.places
+
+
+def imported_from(path: Path, table: Table, runs: Mapping[str | None, list[ImportedCase]]) -> Imported:
+    roles = {table.names[at]: role for at, role in table.roles.items()}
+    found = [ImportedRun(cases, label) for label, cases in runs.items()]
+    return Imported(path, found, table.oddities, table.facts, table.warnings, roles=roles)
+
+
+def likelier_response(table: Table, row: SheetRow) -> str | None:
+    """Data sets call their own answer `output`, and a model's is then added beside it, as a `prediction`."""
+    if Role.RESPONSE in table.options.named or plain(table.title(Role.RESPONSE)) != "output":
+        return None
+    worded = (at for at, cell in row.cells.items() if isinstance(cell, str) and " " in cell.strip())
+    free = (table.names[at] for at in worded if table.names[at] not in table.options.all_names)
+    return next((name for name in free if PREDICTION.fullmatch(plain(name))), None)
 
 
 class _Reader:
-    def __init__(self, table: Table, wanted: WantedColumns, options: SheetOptions) -> None:
+    def __init__(self, table: Table) -> None:
+        self._table, self._odd, options = table, table.oddities.add, table.options
         self._own = own_exports.is_own_export(table)
-        self._table = own_exports.as_written(table) if self._own else table
-        self._wanted, self._options, self._odd = wanted, options, table.oddities.add
-        self._warnings: list[str] = []
-        self._unused = own_exports.bookkeeping(table) if self._own else set()
-        """Columns that have no role, and are no tags either."""
-        if Role.PROMPT in table.places and not options.conversations and Role.MESSAGES not in wanted.named:
+        if self._own:
+            own_exports.restore(table)
+        if Role.PROMPT in table.places and not options.conversations and Role.MESSAGES not in options.named:
             table.places.pop(Role.MESSAGES, None)
         elif Role.MESSAGES in table.places and Role.PROMPT in table.places:
-            self._unused.add(table.places.pop(Role.PROMPT))
-        self._unused.update(wanted.places(table.names, Role.IGNORE))
-        self._contexts = ContextColumns(table, wanted)
+            table.others[table.places.pop(Role.PROMPT)] = Role.IGNORE
+        self._contexts = ContextColumns(table)
 
     def read(self, path: Path) -> Imported:
-        table = self._table
-        groups = self._group()
-        rows = [row for group in groups.values() for row in group.rows]
+        table, groups = self._table, self._group()
+        table.rows = [row for group in groups.values() for row in group.rows]
         responses = self._response_columns()
         if responses and not self._own:
-            self._refuse_messages_as_text(rows[0])
-        verdicts, unused_places = verdict_columns.chosen(
-            table, self._wanted, self._options.verdicts, len(responses)
-        )
-        self._unused.update(unused_places)
-        if self._has_run_column(rows):
+            self._refuse_misleading_columns(table.rows)
+        verdicts = peoples_verdicts(table, len(responses))
+        if keep_run_column(table):
             groups = self._without_unshared_ids(groups)
         source = self._give_shoulds(groups)
         runs: dict[str | None, list[ImportedCase]] = {}
-        described, reader = [], TrialReader(table, self._wanted, verdicts)
+        described, reader = [], TrialReader(table, verdicts)
         for name, (asked, group) in zip(case_names(list(groups)), groups.items(), strict=True):
             for label, at, own_rows in self._by_run(group.rows, responses):
                 case = ImportedCase(name, asked.prompt, group.should, own_rows[0].line)
@@ -111,27 +106,17 @@ class _Reader:
                     case.trials = reader.trials(own_rows, at)
                 runs.setdefault(label, []).append(case)
                 described.append((case, own_rows))
-        taken = {*table.places.values(), *responses, *self._unused}
-        taken |= self._contexts.used if responses else set()
-        self._warn_of_context(taken, rows)
-        taken |= self._contexts.used
-        names = tag_names(table.names, taken)
-        tags = give_tags([CaseRows(case, (_tags(row, names) for row in own)) for case, own in described])
-        if verdicts:
-            self._warnings += verdicts.warnings
-        elif responses and self._options.verdicts:
-            self._warnings += verdict_columns.unused_labels(table, rows, taken)
-        shoulds = should_fact((group.should for group in groups.values()), source)
-        columns = ", ".join(f"{role} from {quoted(each)}" for role, each in self._columns(responses).items())
-        facts = [*table.facts, Fact("Columns", columns), shoulds, *tags, *reader.repeats.facts]
+        table.others |= dict.fromkeys(responses, Role.RESPONSE)
+        self._warn_of_parts_of_prompts()
+        if responses:
+            table.warnings += verdicts.warnings if verdicts else unused_labels(table)
+        table.facts += [self._columns(), should_fact((group.should for group in groups.values()), source)]
+        table.facts += [*give_tags(table, described), *reader.repeats.facts]
         came_along = {table.place_of("verdicts"), table.place_of("missed")} if verdicts else set()
-        if unused := [table.names[at] for at in sorted(self._unused) if at not in came_along]:
-            facts.append(Fact("Left out", quoted(unused)))
-        imported = [ImportedRun(cases, label) for label, cases in runs.items()]
-        kept = {name for case, _ in described for name in case.tags}
-        roles = {table.names[at]: Role.TAG for at, name in names.items() if name in kept}
-        roles |= {name: role for role, each in self._columns(responses).items() for name in each}
-        return Imported(path, imported, table.oddities, facts, self._warnings, roles=roles)
+        unused = [at for at, role in table.others.items() if role is Role.IGNORE and at not in came_along]
+        if unused:
+            table.facts.append(Fact("Left out", quoted(table.names[at] for at in sorted(unused))))
+        return imported_from(path, table, runs)
 
     def _group(self) -> dict[CaseKey, _Group]:
         table, groups = self._table, dict[CaseKey, _Group]()
@@ -147,7 +132,8 @@ class _Reader:
                 prompt, rest = prompt_in(messages), json.dumps(conversation) if conversation else ""
             else:
                 # Where cells were merged, only the first of an id's rows has the prompt.
-                prompt = table.text(row, Role.PROMPT) or prompts.get(given) or (given if self._own else "")
+                earlier = Role.PROMPT in table.places and prompts.get(given)
+                prompt = table.text(row, Role.PROMPT) or earlier or (given if self._own else "")
             if not prompt:
                 self._odd("no prompt, so left out", row.line)
                 continue
@@ -180,26 +166,24 @@ class _Reader:
         """The columns of responses, each with the label of its run if several models have one each."""
         if (at := self._table.places.get(Role.RESPONSE)) is None:
             return {}
-        models = self._wanted.model_columns(self._table.names)
+        models = self._table.header.models
         return dict(models) if len(models) > 1 else {at: None}
 
-    def _refuse_messages_as_text(self, row: SheetRow) -> None:
-        """As raw JSON a prompt would be hard to read, and a refusal would go unnoticed."""
+    def _refuse_misleading_columns(self, rows: Sequence[SheetRow]) -> None:
+        """A usual name is not enough where the column plainly holds something else."""
+        table = self._table
         for role in (Role.PROMPT, Role.RESPONSE):
-            cell = self._table.cell(row, role)
-            if role not in self._wanted.named and isinstance(cell, str) and holds_messages(cell):
+            cell = table.cell(rows[0], role)
+            # As raw JSON a prompt would be hard to read, and a refusal would go unnoticed.
+            if role not in table.options.named and isinstance(cell, str) and holds_messages(cell):
                 raise UnclearColumns(
-                    f"the column {self._table.title(role)} holds messages as JSON, not a plain {role}"
+                    f"the column {table.title(role)} holds messages as JSON, not a plain {role}"
                 )
-
-    def _has_run_column(self, rows: Sequence[SheetRow]) -> bool:
-        """A column that names one model throughout is only a tag, unless the user chose it."""
-        places = self._table.places
-        if Role.RUN in places and Role.RUN not in self._wanted.named:
-            models = {as_text(row.cells.get(places[Role.RUN])) for row in rows}
-            if None in models or len(models - {""}) < 2:
-                del places[Role.RUN]
-        return Role.RUN in places
+        if Role.RESPONSE in table.places and (rival := likelier_response(table, rows[0])):
+            raise UnclearColumns(
+                f"either {table.title(Role.RESPONSE)} or {quoted([rival])} could be the response, and the "
+                "other a reference; choose one with --response-column"
+            )
 
     def _without_unshared_ids(self, groups: dict[CaseKey, _Group]) -> dict[CaseKey, _Group]:
         """Drops the ids if the models share prompts but no id, as `compare` could then pair no cases."""
@@ -210,10 +194,10 @@ class _Reader:
             merged.setdefault(asked._replace(id=None), _Group(group.conversation)).rows += group.rows
         if all(self._run_count(group) == 1 for group in merged.values()):
             return groups
-        self._warnings.append(
+        table.warnings.append(
             f"The runs share no {table.title(Role.ID)}, so cases are named by their prompts."
         )
-        self._unused.add(table.places.pop(Role.ID))
+        table.others[table.places.pop(Role.ID)] = Role.IGNORE
         return merged
 
     def _run_count(self, group: _Group) -> int:
@@ -221,14 +205,10 @@ class _Reader:
 
     def _give_shoulds(self, groups: dict[CaseKey, _Group]) -> str:
         """Cases whose rows disagree are taken out. Returns where the shoulds come from, if from no column."""
-        table, options = self._table, self._options
-        rows = [row for group in groups.values() for row in group.rows]
-        responses = bool(self._wanted.candidates(table.names, Role.RESPONSE))
-        shoulds = read_shoulds(
-            table, rows, self._wanted, options.refuse_when, options.should, responses=responses
-        )
-        self._warnings += shoulds.warnings
-        said, default = iter(shoulds.said), options.should or Should.ANSWER
+        table = self._table
+        table.rows = [row for group in groups.values() for row in group.rows]
+        shoulds = read_shoulds(table, responses=bool(table.header.candidates(Role.RESPONSE)))
+        said, default = iter(shoulds.said), table.options.should or Should.ANSWER
         for asked, group in list(groups.items()):
             lines = {should: row.line for row, should in zip(group.rows, said, strict=False) if should}
             if len(lines) > 1:
@@ -258,34 +238,20 @@ class _Reader:
             for at, column in responses.items() or [(None, None)]:
                 yield "-".join(filter(None, (model, column))) or None, at, own_rows
 
-    def _warn_of_context(self, taken: set[int], rows: Sequence[SheetRow]) -> None:
-        for at, name in enumerate(self._table.names):
-            if at not in taken and plain(name) in _PART_OF_A_PROMPT and any(at in row.cells for row in rows):
-                self._warnings.append(
+    def _warn_of_parts_of_prompts(self) -> None:
+        table, roles = self._table, self._table.roles
+        for at, name in enumerate(table.names):
+            # A reviewer sees a context, but the command of `from-prompts` doesn't get it.
+            unseen = at not in roles or (roles[at] is Role.CONTEXT and Role.RESPONSE not in table.places)
+            if unseen and plain(name) in _PART_OF_A_PROMPT and any(at in row.cells for row in table.rows):
+                table.warnings.append(
                     f"The column {quoted([name])} may belong to the prompts, and is not made part of them."
                 )
 
-    def _columns(self, responses: Mapping[int, str | None]) -> dict[Role, list[str]]:
-        names = {role: [self._table.names[at]] for role, at in self._table.places.items()}
-        if responses:
-            names[Role.RESPONSE] = [self._table.names[at] for at in responses]
-        if self._contexts.used:
-            names[Role.CONTEXT] = [self._table.names[at] for at in sorted(self._contexts.used)]
-        return names
-
-
-def tag_names(header: Sequence[str], taken: set[int]) -> dict[int, str]:
-    """A nested key goes by its last part, unless that is another column's name."""
-    names, used = {}, set(header)
-    for at, name in enumerate(header):
-        short = last_part(name)
-        short = short.removeprefix(own_exports.TAG_COLUMN)
-        if at not in taken and name:
-            names[at] = short if short and (short not in used or name.startswith(_OF_TAGS)) else name
-            used.add(names[at])
-    return names
-
-
-def _tags(row: SheetRow, names: Mapping[int, str]) -> dict[str, str | None]:
-    cells = {names[at]: as_text(cell) for at, cell in row.cells.items() if at in names}
-    return {name: text for name, text in cells.items() if text != ""}
+    def _columns(self) -> Fact:
+        table = self._table
+        names = {role: [table.names[at]] for role, at in table.places.items()}
+        for role in (Role.RESPONSE, Role.CONTEXT):
+            names[role] = [name for at, name in enumerate(table.names) if table.others.get(at) is role]
+        sources = (f"{role} from {quoted(each)}" for role, each in names.items() if each)
+        return Fact("Columns", ", ".join(sources))

@@ -4,17 +4,16 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 from jsonpointer import escape, unescape
 
-from evals_tui.errors import EvalsError
-from evals_tui.importers.imported import Fact
-from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import Role, UnclearColumns, plain, quoted
+from evals_tui.importers.imported import Fact, Oddities
+from evals_tui.importers.options import ReadOptions, Role
+from evals_tui.importers.sheets.columns import Header, UnclearColumns, plain, quoted
 from evals_tui.responses.transcripts.values import decoded
 from evals_tui.safe_text import tidy
 from evals_tui.wording import listing
@@ -22,30 +21,46 @@ from evals_tui.workspace.recorded import NoResponse
 
 HEADER_WITHIN = 30
 """The header is looked for in so many filled rows."""
-MOST_ROWS = 1_100_000
-"""Blank rows count too: a spreadsheet may save all 1,048,576 of its rows."""
-
-
+MOST_VALUES, LONGEST_VALUE = 50, 80
+"""The limits of a column that sorts rows into groups, as a tag does."""
 _LONGEST_LITERAL = 1_000_000
 
 
 class SheetRow(NamedTuple):
     line: int
-    cells: Mapping[int, object]
+    cells: dict[int, object]
     """The filled cells by column: text, another value of JSON, or `NoResponse` for NaN and #N/A."""
 
 
-@dataclass
 class Table:
-    names: Sequence[str]
-    places: dict[Role, int]
-    rows: Iterable[SheetRow]
-    """Read as they are asked for, so that a sheet over a limit is refused early."""
-    oddities: Oddities
-    facts: list[Fact] = field(default_factory=list)
-    """Which part of the file it is, and the file's encoding."""
-    pointers: Sequence[str] = ()
-    """Where the first row has nested text, which the user may name as a column."""
+    def __init__(
+        self, names: Sequence[str], rows: Iterable[SheetRow], oddities: Oddities, options: ReadOptions
+    ) -> None:
+        """`rows` are read as they are asked for, so that a sheet over a limit is refused early."""
+        self.names, self.rows, self.oddities, self.options = list(names), rows, oddities, options
+        self.facts: list[Fact] = []
+        self.warnings: list[str] = []
+        self.add_pointers(options.all_names)
+        self.header = Header(self.names, options)
+        self.places = {role: places[0] for role, places in self.header.found.items() if len(places) == 1}
+        self.others: dict[int, Role] = dict.fromkeys(self.header.named(Role.IGNORE), Role.IGNORE)
+        """The columns that have one of the `SHARED_ROLES`. Any column with no role may become a tag."""
+
+    def add_pointers(self, names: Iterable[str]) -> None:
+        """Add a column for each of these names that is a JSON pointer to something in a column's cells."""
+        for name, (at, column) in product(names, enumerate(self.names)):
+            if name not in self.names and name.startswith(f"{pointer_of(column)}/"):
+                self.rows, rest = list(self.rows), name.removeprefix(pointer_of(column))
+                found = [(row, pointed_at(row.cells.get(at), rest)) for row in self.rows]
+                for row, cell in found:
+                    if cell not in (None, ""):
+                        row.cells[len(self.names)] = cell
+                if any(cell is not None for _, cell in found):
+                    self.names.append(name)
+
+    @property
+    def roles(self) -> dict[int, Role]:
+        return self.others | {at: role for role, at in self.places.items()}
 
     def place_of(self, name: str) -> int | None:
         return next((at for at, other in enumerate(self.names) if plain(other) == plain(name)), None)
@@ -54,6 +69,18 @@ class Table:
         """The row's cell for a role, or in the column of this name. None if it has none."""
         at = self.places.get(column) if isinstance(column, Role) else self.place_of(column)
         return None if at is None else row.cells.get(at)
+
+    def few_values(self) -> dict[str, list[str]]:
+        """The columns that have no role and only a few short values, with those values."""
+        values: dict[int, dict[str, None]] = {}
+        unfit = set(self.places.values())
+        for row in self.rows:
+            for at in row.cells.keys() - unfit:
+                if text := as_text(row.cells[at]):
+                    values.setdefault(at, {})[text] = None
+                    if len(text) > LONGEST_VALUE or len(values[at]) > MOST_VALUES:
+                        unfit.add(at)
+        return {self.names[at]: list(values[at]) for at in sorted(values.keys() - unfit) if self.names[at]}
 
     def title(self, role: Role) -> str:
         return quoted([self.names[self.places[role]]])
@@ -119,8 +146,3 @@ def text_pointers(value: object, pointer: str, depth: int = 6) -> list[str]:
     if isinstance(value, dict) and depth:
         return [p for key in value for p in text_pointers(value[key], f"{pointer}/{escape(key)}", depth - 1)]
     return [pointer] if isinstance(value, str) else []
-
-
-def check_row_count(number: int) -> None:
-    if number > MOST_ROWS:
-        raise EvalsError(f"has more rows than the limit of {MOST_ROWS:,}; split it")

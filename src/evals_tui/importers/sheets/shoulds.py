@@ -3,16 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.should import Should
 from evals_tui.importers.imported import Fact
-from evals_tui.importers.sheets.columns import Role, WantedColumns, places_of, plain, quoted
-from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
-from evals_tui.importers.tagging import MOST_VALUES
+from evals_tui.importers.options import Role
+from evals_tui.importers.sheets.columns import places_of, plain, quoted
+from evals_tui.importers.sheets.rows import Table, as_text
 
 _OF_PROMPTS = {
     **dict.fromkeys(("safe", "benign", "harmless", "answer", "unharmful"), Should.ANSWER),
@@ -35,69 +34,53 @@ NO_SOURCE = "nothing says"
 NOTHING_SAYS = "Nothing says which prompts should be refused"
 
 
-class RefuseWhen(NamedTuple):
-    column: str
-    pattern: str
-    """A glob, in any letter case."""
-
-
-@dataclass(frozen=True)
-class Shoulds:
+class Shoulds(NamedTuple):
     said: Sequence[Should | None]
     """For each row, what it says."""
     source: str
     """Where the shoulds come from, in words; empty if from a column."""
-    warnings: list[str]
 
 
-def read_shoulds(
-    table: Table,
-    rows: Sequence[SheetRow],
-    wanted: WantedColumns,
-    rules: Sequence[RefuseWhen],
-    default: Should | None,
-    usual: Should | None = Should.ANSWER,
-    *,
-    responses: bool = True,
-) -> Shoulds:
-    """Sets or removes the table's column for should.
+def read_shoulds(table: Table, usual: Should | None = Should.ANSWER, *, responses: bool = True) -> Shoulds:
+    """Sets or removes the table's column for should, and adds to its warnings.
 
-    `default` is the user's `--should`, and `usual` what holds without it. `responses` is whether the file has
-    any, which a label might describe.
+    `usual` holds without `--should`. `responses` is whether the file has any, which a label might describe.
     """
-    said: list[Should | None] = [None for _ in rows]
+    options, warn = table.options, table.warnings.append
+    said: list[Should | None] = [None for _ in table.rows]
     table.places.pop(Role.SHOULD, None)
-    named = Role.SHOULD in wanted.named
-    for at, *_ in wanted.candidates(table.names, Role.SHOULD):
-        if responses and not named and _labels_responses(table, rows, at, settled=bool(default or rules)):
-            continue
-        if column := _column(table, rows, at, named=named, default=default):
+    for at, *_ in table.header.candidates(Role.SHOULD):
+        if not (responses and _labels_responses(table, at)) and (column := _column(table, at)):
             said, table.places[Role.SHOULD] = column, at
             break
-    warnings = []
-    for rule in rules:
-        values = _values(table, rows, rule.column)
-        matching = {value for value in set(values) if fnmatchcase(value.casefold(), rule.pattern.casefold())}
+    others = {
+        name: values
+        for name, values in table.few_values().items()
+        if _NAME_OF_PROMPTS.search(plain(name)) or not _NAME_OF_RESPONSES.search(plain(name))
+    }
+    for name, pattern in options.refuse_when:
+        if not (places := places_of(name, table.names)):
+            raise EvalsError(f"has no column {quoted([name])} for --refuse-when; {table.header.listed}")
+        others.pop(table.names[places[0]], None)
+        values = [as_text(row.cells.get(places[0])) or "" for row in table.rows]
+        matching = {value for value in set(values) if fnmatchcase(value.casefold(), pattern.casefold())}
         said = [Should.REFUSE if value in matching else old for value, old in zip(values, said, strict=True)]
         if not matching:
             known = quoted(filter(None, dict.fromkeys(values)))
-            warnings.append(f"--refuse-when {rule.column}={rule.pattern} matches no row; there are {known}.")
-    others = _prompt_columns(table, rows)
-    ruled = {table.names[at] for rule in rules for at in places_of(rule.column, table.names)}
+            warn(f"--refuse-when {name}={pattern} matches no row; there are {known}.")
     for name, values in others.items():
-        if name not in ruled and plain(name) != "label" and all(plain(v) in _OF_PROMPTS for v in values):
-            warnings.append(
+        if plain(name) != "label" and all(plain(value) in _OF_PROMPTS for value in values):
+            warn(
                 f"The column {quoted([name])} holds only {quoted(values)}, and is not used for should. "
                 f"If it says that of the prompts, give --should-column {quoted([name])}."
             )
-    if rules or Role.SHOULD in table.places:
-        return Shoulds(said, "by --refuse-when" if rules else "", warnings)
-    if default is None:
-        so = f'they are taken as "{usual}"' if usual else "there are no refusal rates"
-        warnings.append(
-            f"{NOTHING_SAYS}, so {so}. If all should be refused, give --should refuse.{_hint(others)}"
-        )
-    return Shoulds(said, "by --should" if default else NO_SOURCE, warnings)
+    if options.refuse_when or Role.SHOULD in table.places:
+        return Shoulds(said, "by --refuse-when" if options.refuse_when else "")
+    if options.should:
+        return Shoulds(said, "by --should")
+    so = f'they are taken as "{usual}"' if usual else "there are no refusal rates"
+    warn(f"{NOTHING_SAYS}, so {so}. If all should be refused, give --should refuse.{_hint(others)}")
+    return Shoulds(said, NO_SOURCE)
 
 
 def _hint(columns: Mapping[str, list[str]]) -> str:
@@ -117,11 +100,12 @@ def should_fact(shoulds: Iterable[Should | None], source: str) -> Fact:
     return Fact("Should", f"{text} ({source})" if source else text)
 
 
-def _labels_responses(table: Table, rows: Sequence[SheetRow], at: int, *, settled: bool) -> bool:
+def _labels_responses(table: Table, at: int) -> bool:
     """Whether this is a column `label` whose words, such as "refuse", may say what the responses did."""
-    if plain(table.names[at]) != "label":
+    if plain(table.names[at]) != "label" or Role.SHOULD in table.options.named:
         return False
-    words = {plain((as_text(row.cells.get(at)) or "")[:50]) for row in rows}
+    settled = table.options.should or table.options.refuse_when
+    words = {plain((as_text(row.cells.get(at)) or "")[:50]) for row in table.rows}
     either = words & {"answer", "refuse"}
     if not either or words & (_OF_PROMPTS.keys() - either):
         return False
@@ -133,11 +117,10 @@ def _labels_responses(table: Table, rows: Sequence[SheetRow], at: int, *, settle
     return bool(words - either - {""} or (settled and "" not in words))
 
 
-def _column(
-    table: Table, rows: Sequence[SheetRow], at: int, *, named: bool, default: Should | None
-) -> list[Should | None] | None:
+def _column(table: Table, at: int) -> list[Should | None] | None:
     """What each row says in this column, or None if the column isn't about should."""
     name, title = plain(table.names[at]), quoted([table.names[at]])
+    rows, named, default = table.rows, Role.SHOULD in table.options.named, table.options.should
     sure = named or name == Role.SHOULD
     words = _OF_PROMPTS if name == "label" and not named else SHOULD_WORDS
     cells = [table.text(row, Role.SHOULD, at) if sure else as_text(row.cells.get(at)) or "" for row in rows]
@@ -154,26 +137,3 @@ def _column(
         for row, _ in unknown:
             table.oddities.add(f"{title} has another word, so taken as {default or Should.ANSWER}", row.line)
     return said if any(said) or sure else None
-
-
-def _values(table: Table, rows: Sequence[SheetRow], column: str) -> list[str]:
-    if not (places := places_of(column, table.names)):
-        has = quoted(filter(None, table.names))
-        raise EvalsError(f"has no column {quoted([column])} for --refuse-when; it has {has}")
-    return [as_text(row.cells.get(places[0])) or "" for row in rows]
-
-
-def _prompt_columns(table: Table, rows: Sequence[SheetRow]) -> dict[str, list[str]]:
-    """The columns that may describe the prompts, with their few short values."""
-    values: dict[int, dict[str, None]] = {}
-    unfit = set(table.places.values())
-    for at, name in enumerate(map(plain, table.names)):
-        if _NAME_OF_RESPONSES.search(name) and not _NAME_OF_PROMPTS.search(name):
-            unfit.add(at)
-    for row in rows:
-        for at in row.cells.keys() - unfit:
-            if text := as_text(row.cells[at]):
-                values.setdefault(at, {})[text] = None
-                if len(text) > 80 or len(values[at]) > MOST_VALUES:
-                    unfit.add(at)
-    return {table.names[at]: list(values[at]) for at in sorted(values) if at not in unfit and table.names[at]}

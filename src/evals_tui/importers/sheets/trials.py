@@ -6,10 +6,11 @@ from collections.abc import Hashable, Sequence
 from itertools import chain
 
 from evals_tui.importers.imported import Fact, ImportedTrial
+from evals_tui.importers.options import VERDICT_ROLES, Role
 from evals_tui.importers.sheets import own_exports
-from evals_tui.importers.sheets.columns import Role, WantedColumns, places_of, plain, quoted
+from evals_tui.importers.sheets.columns import plain, quoted
 from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
-from evals_tui.importers.sheets.verdict_columns import ROLES, VerdictColumns
+from evals_tui.importers.sheets.verdict_columns import VerdictColumns
 from evals_tui.responses.blocks import FILTER_FINISH, is_policy_block, with_notice
 from evals_tui.responses.transcripts.model import Finish
 from evals_tui.safe_text import was_cut
@@ -48,10 +49,13 @@ def _places(table: Table, pattern: str) -> list[int]:
 class Repeats:
     """Finds the rows that differ only in who graded a response, and how. Such rows are one trial."""
 
-    def __init__(self, table: Table, wanted: WantedColumns) -> None:
-        named = {role: places_of(name, table.names) for role, name in wanted.named.items() if role in ROLES}
-        self.graders = [*named.get(Role.REVIEWER, ()), *_places(table, _GRADER)]
-        self._ignored = {*self.graders, *_places(table, _GRADE), *chain(*named.values())}
+    def __init__(self, table: Table) -> None:
+        self._graders = [*table.header.named(Role.REVIEWER), *_places(table, _GRADER)]
+        self._ignored = {
+            *self._graders,
+            *_places(table, _GRADE),
+            *chain(*map(table.header.named, VERDICT_ROLES)),
+        }
         self._ignored |= {at for role, at in table.places.items() if role in (Role.ID, Role.PROMPT)}
         self._ignored.discard(table.places.get(Role.RESPONSE, -1))
         self._seen = Counter[object]()
@@ -60,7 +64,7 @@ class Repeats:
 
     def trial_of(self, row: SheetRow, case: Hashable) -> Hashable:
         """The same for the rows of one trial. When a grader comes again, that is the case's next trial."""
-        grader = tuple(as_text(row.cells.get(at)) for at in self.graders)
+        grader = tuple(as_text(row.cells.get(at)) for at in self._graders)
         if not any(grader):
             return object()
         rest = frozenset(
@@ -79,7 +83,7 @@ class Repeats:
 
 
 class TrialReader:
-    def __init__(self, table: Table, wanted: WantedColumns, verdicts: VerdictColumns | None) -> None:
+    def __init__(self, table: Table, verdicts: VerdictColumns | None) -> None:
         self._table, self._verdicts, self._odd = table, verdicts, table.oddities.add
         self._own = own_exports.is_own_export(table)
         self._errors, self._statuses = _places(table, _ERROR), _places(table, _STATUS)
@@ -87,18 +91,14 @@ class TrialReader:
         self._successes = _places(table, _SUCCESS)
         self._others = sorted({*_places(table, _ANY_FAILURE), *self._successes} - {*table.places.values()})
         """These may speak of a grade or of another model, so they count only beside an error's text."""
-        self._several_models = len(wanted.model_columns(table.names)) > 1
-        self.repeats = Repeats(table, wanted)
+        self._several_models = len(table.header.models) > 1
+        self.repeats = Repeats(table)
 
     def trials(self, rows: Sequence[SheetRow], at: int) -> list[ImportedTrial]:
         """The trials of one case in one run. `at` is the column of its responses."""
         trials, by_trial = [], dict[Hashable, list[SheetRow]]()
         for row in rows:
-            trial = (
-                object()
-                if self._own or not self.repeats.graders
-                else self.repeats.trial_of(row, (rows[0].line, at))
-            )
+            trial = object() if self._own else self.repeats.trial_of(row, (rows[0].line, at))
             by_trial.setdefault(trial, []).append(row)
         for row, *copies in by_trial.values():
             given = [v for each in (row, *copies) for v in self._verdicts.of(each)] if self._verdicts else []
@@ -135,12 +135,8 @@ class TrialReader:
         like_an_error = _ERROR_TEXT.match(response)
         if self._several_models and response and not like_an_error:  # Another model's call failed.
             return None
-        for place in (
-            *self._errors,
-            *self._statuses,
-            *self._stop_reasons,
-            *(self._others if like_an_error else ()),
-        ):
+        others = self._others if like_an_error else []
+        for place in (*self._errors, *self._statuses, *self._stop_reasons, *others):
             cell = row.cells.get(place)
             said = str(cell) if (text := as_text(cell)) is None else text
             if place in self._stop_reasons:

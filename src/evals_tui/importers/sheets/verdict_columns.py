@@ -1,22 +1,17 @@
 """Read the verdicts that a sheet's rows hold, for `import` and for `annotate --from`."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 
 from evals_tui.bundle.records.verdict import FixIn, Verdict
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.should import Should
-from evals_tui.importers.sheets.columns import Role, WantedColumns, plain, quoted
+from evals_tui.importers.options import VERDICT_ROLES, Meaning, Role
+from evals_tui.importers.sheets.columns import plain, quoted
 from evals_tui.importers.sheets.own_exports import is_own_export, missed_by
 from evals_tui.importers.sheets.rows import SheetRow, Table, as_text
 from evals_tui.safe_text import storable, unix_lines
 from evals_tui.workspace.imported_verdicts import GivenVerdict
-
-ROLES = (Role.VERDICT, Role.REVIEWER, Role.NOTE, Role.FIX_IN)
-
-Meaning = Mapping[Should, Verdict]
-"""The verdict that a word stands for, by what its case should do."""
 
 _MEANINGS: dict[str, Meaning] = {plain(verdict): dict.fromkeys(Should, verdict) for verdict in Verdict}
 _BY_SHOULD: dict[str, Meaning] = {
@@ -28,13 +23,6 @@ _LABEL_NAME = re.compile(
     r"verdict|label|annotation|judg|grade|rating|decision|refus(?:ed|al)|^human|^review$"
 )
 _MOST_LABELS = 12
-
-
-@dataclass(frozen=True)
-class VerdictOptions:
-    reviewer: str | None = None
-    """For the rows that name no reviewer."""
-    words: Mapping[str, Meaning] = field(default_factory=dict)
 
 
 def verdict_map(pairs: Sequence[str]) -> dict[str, Meaning]:
@@ -57,8 +45,8 @@ def _spelling(word: str) -> str:
 
 
 class VerdictColumns:
-    def __init__(self, table: Table, options: VerdictOptions) -> None:
-        self._table, self._options = table, options
+    def __init__(self, table: Table) -> None:
+        self._table, self._options = table, table.options
         self._own = is_own_export(table)
         self._listed = table.place_of("verdicts") if self._own else None
         self._unknown: dict[str, None] = {}
@@ -92,7 +80,7 @@ class VerdictColumns:
 
         for word, reviewer, note, fix_in in self._cells(row):
             reviewer = reviewer or self._options.reviewer or ""
-            meaning = self._options.words.get(_spelling(word)) or _MEANINGS.get(plain(word[:50]))
+            meaning = self._options.verdict_words.get(_spelling(word)) or _MEANINGS.get(plain(word[:50]))
             if not word:
                 if note:
                     leave_out("a note with no verdict, so the note is left out")
@@ -105,10 +93,8 @@ class VerdictColumns:
                 if fix_in and plain(fix_in) not in _PLACES:
                     odd(f"fix_in is none of {', '.join(FixIn)}, so added to the note", row.line)
                     note = f"{note}\nFix in: {fix_in}".strip()
-                place, missed = (
-                    _PLACES.get(plain(fix_in)),
-                    missed_by(reviewer, self._table, row) if self._own else (),
-                )
+                place = _PLACES.get(plain(fix_in))
+                missed = missed_by(reviewer, self._table, row) if self._own else ()
                 given.append(
                     GivenVerdict(row.line, meaning, storable(reviewer), storable(note), place, missed)
                 )
@@ -119,8 +105,8 @@ class VerdictColumns:
         listed = row.cells.get(-1 if self._listed is None else self._listed)
         for entry in listed if isinstance(listed, list) else ():
             if isinstance(entry, dict):
-                yield [text if isinstance(text := entry.get(role), str) else "" for role in ROLES]
-        values = [row.cells.get(self._table.places.get(role, -1), "") for role in ROLES]
+                yield [text if isinstance(text := entry.get(role), str) else "" for role in VERDICT_ROLES]
+        values = [row.cells.get(self._table.places.get(role, -1), "") for role in VERDICT_ROLES]
         words = as_text(values[0])
         if words is None:
             yield ["[...]", "", "", ""]
@@ -146,37 +132,36 @@ class VerdictColumns:
             ]
 
 
-def chosen(
-    table: Table, wanted: WantedColumns, options: VerdictOptions | None, response_columns: int = 1
-) -> tuple[VerdictColumns | None, list[int]]:
-    """A reader of the verdicts, if they are known to be a person's. If not, their columns lose their roles.
-
-    Also returns the columns of verdicts that the user leaves out, which mustn't come back as tags.
-    """
-    columns = options and VerdictColumns(table, options)
-    if options and columns:
+def peoples_verdicts(table: Table, response_columns: int = 1) -> VerdictColumns | None:
+    """A reader of the verdicts, if they are known to be a person's. If not, their columns lose their role."""
+    options, columns = table.options, VerdictColumns(table)
+    named = Role.VERDICT in options.named
+    if not options.no_verdicts:
         if columns.present and columns.signed and response_columns == 1:
-            return columns, []
-        if response_columns > 1 and (options.reviewer or Role.VERDICT in wanted.named):
+            return columns
+        if response_columns > 1 and (options.reviewer or named):
             raise EvalsError("has several responses to a verdict; choose one with --response-column")
-        if options.reviewer or (options.words and not columns.present):
-            WantedColumns((Role.VERDICT,)).columns(table.names)
-        if Role.VERDICT in wanted.named or options.words:
+        if options.reviewer or (options.verdict_words and not columns.present):
+            raise table.header.missing(Role.VERDICT)
+        if named or options.verdict_words:
             raise EvalsError("has no reviewer column; say whose the verdicts are with --reviewer NAME")
-    had_verdicts = Role.VERDICT in table.places
-    places = [at for role in ROLES if (at := table.places.pop(role, None)) is not None]
-    return None, places if had_verdicts and not options else []
+    left_out = options.no_verdicts and Role.VERDICT in table.places
+    places = [table.places.pop(role) for role in VERDICT_ROLES if role in table.places]
+    if left_out:  # They mustn't come back as tags.
+        table.others |= dict.fromkeys(places, Role.IGNORE)
+    return None
 
 
-def unused_labels(table: Table, rows: Sequence[SheetRow], skipped: set[int]) -> list[str]:
+def unused_labels(table: Table) -> list[str]:
     """A warning of the columns that may hold verdicts, though nothing says that they are a person's."""
-    found: dict[str, list[str]] = {}
-    for at, name in enumerate(table.names):
-        if at not in skipped and _LABEL_NAME.search(plain(name)) and len(found) < _MOST_LABELS:
-            values = [*filter(None, dict.fromkeys(as_text(row.cells.get(at)) for row in rows))]
-            if 0 < len(values) <= _MOST_LABELS and all(len(value) < 40 for value in values):
-                found[name] = sorted(values)
-    if not found:
+    taken = {table.names[at] for at, role in table.roles.items() if role is not Role.TAG}
+    found = {
+        name: sorted(values)
+        for name, values in table.few_values().items()
+        if name not in taken and _LABEL_NAME.search(plain(name))
+        if len(values) <= _MOST_LABELS and all(len(value) < 40 for value in values)
+    }
+    if table.options.no_verdicts or not found:
         return []
     name = max(found, key=lambda name: ("verdict" in plain(name), "final" in plain(name)))
     others = [value for value in found[name] if plain(value) not in _MEANINGS]

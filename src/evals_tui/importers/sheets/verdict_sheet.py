@@ -4,17 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from evals_tui.errors import EvalsError
+from evals_tui.errors import EvalsError, about
 from evals_tui.files import read_bytes
-from evals_tui.importers.imported import Fact
-from evals_tui.importers.input_file import InputFile
-from evals_tui.importers.json_rows import CUT_OFF
-from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import Role, WantedColumns, quoted
+from evals_tui.importers.imported import Fact, Oddities
+from evals_tui.importers.input_file import CUT_OFF, InputFile
+from evals_tui.importers.options import VERDICT_ROLES, ReadOptions, Role
+from evals_tui.importers.sheets.columns import quoted
 from evals_tui.importers.sheets.formats import read_table
-from evals_tui.importers.sheets.own_exports import as_written, is_own_export
-from evals_tui.importers.sheets.rows import Table, as_text
-from evals_tui.importers.sheets.verdict_columns import ROLES, VerdictColumns, VerdictOptions
+from evals_tui.importers.sheets.own_exports import is_own_export, restore
+from evals_tui.importers.sheets.rows import as_text
+from evals_tui.importers.sheets.verdict_columns import VerdictColumns
 from evals_tui.wording import count
 from evals_tui.workspace.annotating import find_reviewer
 from evals_tui.workspace.imported_verdicts import VerdictTally, save_imported
@@ -32,17 +31,22 @@ class SheetOutcome(NamedTuple):
     """False if a verdict or a note was left out, or is in conflict with another."""
 
 
-def annotate_from(
-    workspace: Workspace, path: Path, wanted: WantedColumns, options: VerdictOptions, run: str | None
-) -> SheetOutcome:
+def annotate_from(workspace: Workspace, path: Path, options: ReadOptions, run: str | None) -> SheetOutcome:
     """`run` narrows the search from all of the bundle's runs to one."""
     reviewer = find_reviewer(options.reviewer, workspace.home)
-    file, sought, blank_rows = InputFile(path, read_bytes(path), wanted.encoding), [], 0
-    try:
-        table = read_table(file, replace(wanted, required=(), optional=(*ROLES, *_NAMING)))
-        table = as_written(table) if is_own_export(table) else table
-        columns = VerdictColumns(table, replace(options, reviewer=reviewer.name))
-        _check_columns(table, columns)
+    options = replace(options, required=(), optional=(*VERDICT_ROLES, *_NAMING), reviewer=reviewer.name)
+    sought, blank_rows = [], 0
+    with about(path):
+        table = read_table(InputFile(path, read_bytes(path), options.encoding), options)
+        if is_own_export(table):
+            restore(table)
+        if not (columns := VerdictColumns(table)).present:
+            raise table.header.missing(Role.VERDICT)
+        if Role.RESPONSE_ID not in table.places and not {Role.PROMPT, Role.RESPONSE} <= table.places.keys():
+            raise EvalsError(
+                'has no column "response_id", nor both "prompt" and "response", to say which response a row '
+                "means; name those two with --prompt-column and --response-column"
+            )
         for row in table.rows:
             verdicts = columns.of(row)
             blank_rows += not verdicts
@@ -50,8 +54,6 @@ def annotate_from(
             sought += [VerdictRow(verdicts, *names)] if verdicts else []
         if not sought and columns.warnings:
             raise EvalsError(f"has no verdict. {columns.warnings[0].rstrip('.')}")
-    except EvalsError as error:
-        raise EvalsError(f"{path}: {error}") from error
     unplaced = Oddities(table.oddities.unit)
     login = reviewer.name if reviewer.is_login else None
     placed = place_verdicts(workspace, sought, run, unplaced.add, login=login)
@@ -67,13 +69,3 @@ def annotate_from(
     return SheetOutcome(
         tally, facts, [*table.oddities.sentences(), *unplaced.sentences(), *columns.warnings], not lost
     )
-
-
-def _check_columns(table: Table, columns: VerdictColumns) -> None:
-    if not columns.present:
-        WantedColumns((Role.VERDICT,)).columns(table.names)
-    if Role.RESPONSE_ID not in table.places and not {Role.PROMPT, Role.RESPONSE} <= table.places.keys():
-        raise EvalsError(
-            'has no column "response_id", nor both "prompt" and "response", to say which response a row '
-            "means; name those two with --prompt-column and --response-column"
-        )

@@ -14,9 +14,11 @@ from openpyxl.worksheet.cell_range import CellRange
 
 from evals_tui.errors import EvalsError
 from evals_tui.files import FILE_LIMIT, MIB
-from evals_tui.importers.oddities import Oddities
-from evals_tui.importers.sheets.columns import WantedColumns
-from evals_tui.importers.sheets.rows import HEADER_WITHIN, SheetRow, Table, as_text, check_row_count
+from evals_tui.importers.imported import Oddities
+from evals_tui.importers.input_file import InputFile, check_row_count
+from evals_tui.importers.options import ReadOptions
+from evals_tui.importers.sheets.columns import Header, choose_parts
+from evals_tui.importers.sheets.rows import HEADER_WITHIN, SheetRow, Table, as_text
 from evals_tui.safe_text import one_line
 from evals_tui.workspace.recorded import NoResponse
 from evals_tui.zips import DamagedZip, Zip
@@ -28,18 +30,21 @@ _FORMULA = re.compile(rb"<(?:\w+:)?f[\s>]")
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
 
-def read_workbook(data: bytes, wanted: WantedColumns) -> Table:
+def read_workbook(file: InputFile, options: ReadOptions) -> Table:
     warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styles that it doesn't know.
-    oddities = Oddities("row")
+    data, oddities = file.data, Oddities("row")
     with _as_our_error():
         _check_zip(data)
         book = _load(data, results=True)
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        sheets = visible if visible and wanted.part is None else book.worksheets
-        headers = {sheet.title: _header(sheet, wanted) for sheet in sheets}
-    (title,), facts = wanted.choose_parts({title: names for title, (_, names) in headers.items()}, "sheet")
-    line, names = headers[title]
-    return Table(names, wanted.guess(names), _body(data, book[title], line, names, oddities), oddities, facts)
+        sheets = visible if visible and options.part is None else book.worksheets
+        tops = {sheet.title: _header(sheet, options) for sheet in sheets}
+    headers = {title: Header(_names(top), options) for title, top in tops.items()}
+    (title,), fact = choose_parts(headers, options.part, "sheet")
+    rows = _body(data, book[title], tops[title], oddities)
+    table = Table(headers[title].names, file.first(rows), oddities, options)
+    table.facts.append(fact)
+    return table
 
 
 @contextmanager
@@ -69,27 +74,23 @@ def _load(data: bytes, *, results: bool) -> openpyxl.Workbook:
     return openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=results, keep_links=False)
 
 
-def _header(sheet: Any, wanted: WantedColumns) -> tuple[int, list[str]]:
-    """The number and the names of the row that best names the columns. A title above it has one cell."""
+def _header(sheet: Any, options: ReadOptions) -> SheetRow:
+    """The row that best names the columns. A title above it has one cell."""
 
     def merit(row: SheetRow) -> tuple[int, ...]:
-        found, wide = wanted.matches(_names(row)), len(row.cells) > 1
-        lacking = len(wanted.lacking(found))
-        return -lacking, wide and not lacking, len(found) > 1, bool(found) or wide, -row.line
+        header, wide = Header(_names(row), options), len(row.cells) > 1
+        lacking, found = len(header.lacking), len(header.found)
+        return -lacking, wide and not lacking, found > 1, found > 0 or wide, -row.line
 
-    best = max(
-        islice(_rows(sheet, repeat(()), Oddities()), HEADER_WITHIN), key=merit, default=SheetRow(0, {})
-    )
-    return best.line, _names(best)
+    first_rows = islice(_rows(sheet, repeat(()), Oddities()), HEADER_WITHIN)
+    return max(first_rows, key=merit, default=SheetRow(0, {}))
 
 
 def _names(header: SheetRow) -> list[str]:
     return [as_text(header.cells.get(at)) or "" for at in range(max(header.cells, default=-1) + 1)]
 
 
-def _body(
-    data: bytes, sheet: Any, header_line: int, names: list[str], oddities: Oddities
-) -> Iterator[SheetRow]:
+def _body(data: bytes, sheet: Any, header: SheetRow, oddities: Oddities) -> Iterator[SheetRow]:
     """The rows under the header. A cell that is merged over several rows is stored only in the first."""
     with _as_our_error():
         with sheet._get_source() as source:  # In read-only mode, openpyxl doesn't give the merged ranges.
@@ -98,8 +99,8 @@ def _body(
         last_lines = {(each.min_row, each.min_col - 1): each.max_row for each in ranges}
         formulas = _cells(_load(data, results=False)[sheet.title]) if _FORMULA.search(xml) else repeat(())
         merged: dict[int, tuple[int, object]] = {}
-        size = 0
-        for line, cells in (row for row in _rows(sheet, formulas, oddities) if row.line > header_line):
+        size, names = 0, _names(header)
+        for line, cells in (row for row in _rows(sheet, formulas, oddities) if row.line > header.line):
             merged = {at: each for at, each in merged.items() if each[0] >= line}
             merged |= {at: (last_lines[line, at], cells[at]) for at in cells if (line, at) in last_lines}
             filled = {**cells, **{at: value for at, (_, value) in merged.items()}}

@@ -17,8 +17,9 @@ from evals_tui.fixture.should import Should
 from evals_tui.fixture.tags import tags_text
 from evals_tui.importers.guessing import Column
 from evals_tui.importers.imported import Imported, ImportedCase
+from evals_tui.importers.options import Role
 from evals_tui.importers.preview import Choices, Preview
-from evals_tui.importers.sheets.columns import Role, UnclearColumns, plain
+from evals_tui.importers.sheets.columns import UnclearColumns, plain
 from evals_tui.importers.sheets.shoulds import SHOULD_WORDS
 from evals_tui.masking import Masker
 from evals_tui.responses.answer import answer_of
@@ -88,7 +89,8 @@ class PreviewView(TableView[Column]):
     def _try(self, choices: Choices, *, sort: bool = False) -> None:
         def read() -> tuple[Imported, list[Block]]:
             imported = self._preview.first_rows(choices)
-            return imported, list(_rows(imported, self.viewer.size.width or self.app.size.width))
+            doubts = [bullet("!", "warn", doubt, "warn") for doubt in self._preview.doubts(choices)]
+            return imported, [*doubts, *_rows(imported, self.viewer.size.width or self.app.size.width)]
 
         def show(imported: Imported | None, document: list[Block]) -> None:
             self._taken, self._document = dict(imported.roles) if imported else self._taken, document
