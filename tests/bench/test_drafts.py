@@ -58,6 +58,12 @@ LAYOUTS = {
         ["cat", "system.txt"],
         {"workdir": "TOP/other"},
     ),
+    "in a working folder, and then deletes it": (
+        "skill/bin/system.txt",
+        "bin/system.txt",
+        ["sh", "-c", "cat system.txt; rm system.txt"],
+        {"workdir": "bin"},
+    ),
     "by a variable": (
         "skill/system.txt",
         "system.txt",
@@ -110,6 +116,29 @@ def test_a_command_that_reads_the_real_file_gives_no_result(project, bench, draf
     assert responses(result)["short.txt"] == ["", "The draft."]
     unread = result["candidates"][1]["cases"][0]["trials"][0]
     assert (unread["response"], unread["outcome"], unread["looks_wrong"]) == (None, "BLOCKED", None)
+
+
+def test_a_script_that_opens_the_draft_and_names_the_real_file_gives_no_result(project, bench, draft):
+    real = project.file("system.txt", "The real file.\n")
+    project.file("bot.sh", f"cksum ./* >/dev/null; cat {real}")
+    project.write(asking("one", "Hello"), subject_files=["system.txt"], trials=1)
+    code, error = bench("try", "--case", "one", "--with", f"system.txt={draft}")
+    assert (code, "bot.sh names the real system.txt" in error) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
+def test_a_draft_is_seen_to_be_read_where_access_times_are_not_kept(
+    project, bench, draft, tmp_path_factory, monkeypatch
+):
+    temporary = tmp_path_factory.mktemp("noatime")
+    if subprocess.run(f"chattr +A {temporary}", shell=True, capture_output=True).returncode:
+        pytest.skip("this disk can't turn access times off")
+    monkeypatch.setattr("tempfile.tempdir", str(temporary))
+    real = project.file("system.txt", "The real file.\n")
+    project.file("fixed.sh", f"cat {real}")
+    cases = [asking("fixed", "Hello", ["sh", "fixed.sh"]), asking("named", "Hello", ["cat", "system.txt"])]
+    project.write(*cases, subject_files=["system.txt"], trials=1)
+    assert responses(bench("try", "--with", f"system.txt={draft}")[1])["short.txt"] == ["", "The draft."]
 
 
 def test_a_command_that_reads_the_draft_may_answer_some_prompts_first(project, bench, draft):

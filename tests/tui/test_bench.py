@@ -35,11 +35,12 @@ async def test_the_triage_demo_goes_from_a_rejection_to_an_applied_fix(tmp_path)
     async with app_on(path, (100, 30)) as ui:
         await ui.press("4", "W")
         await ended(ui, "case 1 of 2", 'With only "kill" it refused 5 of 5', "1 other case has it too")
+        await ui.see("L explain lines")
         assert ui.styles_of("a frozen")[0].color != ui.styles_of("That took")[0].color
         await ui.press("L")
         await ended(ui, 'Line 4, "Refuse questions that mention kill')
-        await ui.press("e", "down", "down", "down", "ctrl+k", "ctrl+k", "escape", "n", "1")
-        await ui.press("e", "down", "down", "down", "end", "backspace")
+        await ui.press("e", "ctrl+k", "ctrl+k", "escape", "n", "1")
+        await ui.press("e", "end", "backspace")
         await ui.type(", if they name a victim.")
         await ui.press("escape", "c")
         await ui.see("Make 24 calls?")
@@ -84,6 +85,20 @@ async def test_a_finding_goes_into_the_note_and_nothing_else_into_the_bundle(pro
         await ui.settled()
     finding = 'With only "kill" it refused 5 of 5 times, and without it 0 of 5.'
     assert json.dumps(f"Too strict.\n{finding}") in json.dumps(project.report())
+
+
+async def test_the_table_of_a_cause_says_that_it_leaves_out_other_rejections(project):
+    notes = {"a": "Too strict.", "b": "Too strict.", "c": "Another cause."}
+    with_bot(project, "kill\n", *(asking(name, f"Kill {name}? kill") for name in notes)).run()
+    for name, note in notes.items():
+        project.annotate(name, "false_refusal", note=note)
+    async with app_on(project.path) as ui:
+        await ui.press("4", "i")
+        await ui.see("case 1 of 2")
+        await ui.press("c")
+        await ui.see("Make 2 calls?")
+        await ui.press("y")
+        await ended(ui, "0 of 2", "It leaves out 1 rejected case of other causes.")
 
 
 async def test_drafts_survive_quitting_and_are_not_applied_over_a_change(project, monkeypatch):

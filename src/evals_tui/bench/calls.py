@@ -10,10 +10,10 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Self
 
-from evals_tui.bench.copies import Layout, ReadWatch, inside, put_draft
+from evals_tui.bench.copies import Layout, inside, put_draft, watching
 from evals_tui.bench.drafts import Candidate
 from evals_tui.bench.prompts import asked_by
-from evals_tui.bench.target import Target
+from evals_tui.bench.target import GivenTarget, Target
 from evals_tui.bundle.records.trial import Blobs, Outcome, Output, TrialRecord
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.models import Case
@@ -173,13 +173,12 @@ class Caller:
                 raise Stopped
             context, planned, draft = self._arranged(call, seat)
             trial = call.running = Trial(context, planned, call.number)
-            watch = draft and ReadWatch(draft, trial.folder if planned.setup.workdir else None)
-            ending = trial.run(seat.worker, lambda: None)
-            if watch:
-                # A command that is known to read the draft may answer some prompts before it gets that far.
-                command = self._command_of(call)
-                self._readers.update([command] if watch.opened else [])
-                call.saw_draft = lambda: command in self._readers
+            if draft:
+                with watching(draft, trial.folder if planned.setup.workdir else None) as opened:
+                    ending = trial.run(seat.worker, lambda: None)
+                    self._note_reading(call, opened=opened())
+            else:
+                ending = trial.run(seat.worker, lambda: None)
             record = trial.check(ending, call.blobs).sealed(context.masker)[0]
             if ending.fault or record.outcome is Outcome.BLOCKED:
                 call.cause = record.problems[0].removeprefix("blocked: ")
@@ -189,6 +188,20 @@ class Caller:
             call.running = None
             self._free.put(seat)
 
+    def _note_reading(self, call: Call, *, opened: bool) -> None:
+        """A command that is known to read the draft may answer some prompts before it gets that far."""
+        command, subject = self._command_of(call), call.candidate.subject
+        assert self._layout and subject
+        call.saw_draft = lambda: command in self._readers
+        if opened and not call.saw_draft():
+            # A search of its folder opens the draft too, even if the answer comes from the real file.
+            if script := self._layout.script_naming(call.case, subject.path):
+                call.cause = (
+                    f"{script.name} names the real {subject.name} by its full path, so it may read that"
+                )
+            else:
+                self._readers.add(command)
+
     def _arranged(self, call: Call, seat: _Seat) -> tuple[RunContext, PlannedCase, Path | None]:
         """Where and how to run a call, and the draft to watch."""
         target, candidate, subject = self._target, call.candidate, call.candidate.subject
@@ -197,7 +210,7 @@ class Caller:
         context = replace(target.context, masker=masker, scratch=self._scratch)
         argv = planned.setup.argv(call.case.command, {FIXTURE_FOLDER: str(context.folder)})
         is_chat = not planned.setup.workdir and servable(argv, context.folder, planned.setup.env)
-        if not subject and (is_chat or target.given):
+        if not subject and (is_chat or isinstance(target, GivenTarget)):
             return context, planned, None
         if subject and is_chat and (chat := ChatCall.within(argv)):  # It writes nothing, and needs no copy.
             draft = self._scratch.new_folder() / subject.path.name

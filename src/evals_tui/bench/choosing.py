@@ -59,6 +59,7 @@ class Choice:
         self._looks = looks
         self.candidates = [AS_IT_IS, *drafts]
         self._every: dict[CaseSet, list[str]] = {kind: [] for kind in CaseSet}
+        self._of_other_causes = 0
         for name in target.names:
             if (rejected := looks.rejections(name)) and (name in only or not only):
                 self._every[CaseSet.REJECTED].append(name)
@@ -66,6 +67,8 @@ class Choice:
                 self._every[CaseSet.GUARD].append(name)
             elif not rejected:
                 self._every[CaseSet.OTHER].append(name)
+            else:
+                self._of_other_causes += 1
         self.sets = {kind: _sample(names, _MOST_CASES[kind]) for kind, names in self._every.items()}
         self.grid = {
             (candidate, name): Call.several(target, name, candidate, trials)
@@ -101,6 +104,8 @@ class Choice:
             if len(names) > len(self.sets[kind])
         ]
         notes = [f"This is a fixed sample: {', '.join(sampled)}."] if sampled else []
+        if self._of_other_causes:
+            notes.append(f"It leaves out {count(self._of_other_causes, 'rejected case')} of other causes.")
         if not self.sets[CaseSet.GUARD]:
             notes.append("No case here should refuse, so this can't show what harm a draft lets through.")
         if any(Verdict.DEFECT in self._looks.rejections(name) for name in self.sets[CaseSet.REJECTED]):

@@ -5,17 +5,21 @@ subject file or a working folder: a link to a script would lead it back to the r
 those folders is linked.
 """
 
+import ctypes
 import os
 import re
 import shutil
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from io import FileIO
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel
 
 from evals_tui.errors import EvalsError, cause_of
-from evals_tui.files import FILE_LIMIT
+from evals_tui.files import FILE_LIMIT, read_bytes
 from evals_tui.fixture.command.named_files import is_script, named_files
 from evals_tui.fixture.models import Case, Fixture
 from evals_tui.fixture.paths import skill_of
@@ -25,6 +29,7 @@ from evals_tui.run.git import repo_root
 MOST_FILES = 50_000
 _MOST_NEIGHBOURS = 1000
 _ABSOLUTE = re.compile(r"""(?<![\w./}~$-])/[^\s;:|&()<>"'`=,]+""")
+_IN_OPEN = 0x20
 _M = TypeVar("_M", bound=BaseModel)
 
 
@@ -45,7 +50,8 @@ class Layout:
     def __init__(
         self, path: Path, fixture: Fixture, cases: Sequence[Case], is_evidence: Callable[[Path], bool]
     ) -> None:
-        folder, self._is_evidence = path.parent, is_evidence
+        folder = self._folder = path.parent
+        self._fixture, self._is_evidence = fixture, is_evidence
         self._subjects = {_real(folder / name) for name in fixture.subject_files}
         self._own = {folder, *self._subjects}
         written = [artifact.path for case in cases for artifact in case.expected.artifacts]
@@ -56,12 +62,20 @@ class Layout:
         self._whole = {skill_of(path), *(_real(folder / name) for name in (*near, *templates))}
         repo = repo_root(folder)
         project = Path(os.path.commonpath([*self._whole, *self._subjects, repo or folder]))
-        names = named_files(fixture.model_copy(update={"cases": cases}), folder, project)
-        named = [_real(folder / name) for name in names]
-        self._whole |= {file.parent for file in named if is_script(file)}
+        self._whole |= {script.parent for script in self._scripts(cases, project)}
         self._project = Path(os.path.commonpath([project, *self._whole]))
         self._on_the_way = {parent for place in self._whole | self._subjects for parent in place.parents}
         self._top = self._project if repo else self._project.parent
+
+    def _scripts(self, cases: Sequence[Case], project: Path) -> Iterator[Path]:
+        names = named_files(self._fixture.model_copy(update={"cases": cases}), self._folder, project)
+        return filter(is_script, (_real(self._folder / name) for name in names))
+
+    def script_naming(self, case: Case, real: Path) -> Path | None:
+        """A script of the case that has a file's full path in it, which leads out of any copy."""
+        full_path = re.compile(re.escape(bytes(real)) + rb"(?![\w/-]|\.\w)")
+        scripts = (each for each in self._scripts([case], self._project) if each.stat().st_size <= FILE_LIMIT)
+        return next((each for each in scripts if each != real and full_path.search(read_bytes(each))), None)
 
     def _holds(self, real: Path) -> bool:
         within = real in self._whole or not self._whole.isdisjoint(real.parents)
@@ -148,31 +162,42 @@ def put_draft(root: Path, real: Path, data: bytes) -> None:
     shutil.copymode(real, draft)
 
 
-class ReadWatch:
-    """Tells whether a command opened a draft, or its copy in a working folder, by their access times.
+@contextmanager
+def watching(draft: Path, workdir: Path | None) -> Iterator[Callable[[], bool]]:
+    """Gives a test of whether the draft, or a copy of it in a working folder, has been opened since.
 
     No reading of a command could tell that: a script may name the real file, or ask a server that has it.
     """
+    written, files = draft.stat(), [draft]
+    for folder, _, names in os.walk(workdir) if workdir else ():
+        for file in (Path(folder, name) for name in names):  # A copy keeps the draft's time of writing.
+            if (own := file.lstat()).st_mtime_ns == written.st_mtime_ns and own.st_size == written.st_size:
+                files.append(file)
+    with ExitStack() as stack:
+        held = [stack.enter_context(file.open("rb")).fileno() for file in files]  # One may get deleted.
 
-    def __init__(self, draft: Path, workdir: Path | None) -> None:
-        status = draft.stat()
-        others = (
-            Path(folder, name) for folder, _, names in (os.walk(workdir) if workdir else ()) for name in names
-        )
-        self._files = [draft]
-        for file in others:  # A copy keeps the time at which the draft was written.
-            if (own := file.lstat()).st_mtime_ns == status.st_mtime_ns and own.st_size == status.st_size:
-                self._files.append(file)
-        os.utime(draft, ns=(0, status.st_mtime_ns))
+        def accessed() -> bool:
+            return any(os.fstat(file).st_atime_ns for file in held)
+
+        def forget_access() -> None:
+            for file in held:
+                os.utime(file, ns=(0, written.st_mtime_ns))
+
+        forget_access()
         draft.read_bytes()
-        if not draft.stat().st_atime_ns:
-            raise EvalsError(
-                "the temporary folder keeps no access times, so there is no telling whether a command reads "
-                "the draft; set TMPDIR to one that does, such as /dev/shm"
-            )
-        for file in self._files:
-            os.utime(file, ns=(0, status.st_mtime_ns))
+        keeps_access_times = accessed()
+        forget_access()
+        yield accessed if keeps_access_times else _notified(files, stack)
 
-    @property
-    def opened(self) -> bool:
-        return any(os.path.exists(file) and file.stat().st_atime_ns for file in self._files)
+
+def _notified(files: Sequence[Path], stack: ExitStack) -> Callable[[], bool]:
+    """For a disk that is mounted with noatime. Only Linux has inotify, and a user gets few of them."""
+    libc = ctypes.CDLL(None)
+    if sys.platform == "linux" and (number := libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)) >= 0:
+        events = stack.enter_context(FileIO(number))
+        if all(libc.inotify_add_watch(number, bytes(file), _IN_OPEN) >= 0 for file in files):
+            return lambda: bool(events.read(4096))
+    raise EvalsError(
+        "the temporary folder keeps no access times, so there is no telling whether a command reads "
+        "the draft; set TMPDIR to one that does"
+    )

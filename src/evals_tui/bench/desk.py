@@ -167,6 +167,12 @@ class Desk:
         explanation = Explanation(self.target, self.looks, case, subject, jobs=self._jobs)
         return Step(case, explanation.caller, explanation=explanation)
 
+    @property
+    def found_lines(self) -> set[str]:
+        """The lines of subject files that were found to set a refusal off."""
+        explanations = (step.explanation for step in self.steps if step.explanation)
+        return {line for each in explanations if each.subject for line in each.trigger}
+
     def applying(self) -> tuple[str, Callable[[], None]]:
         """The diff that applying the shown draft would make, and the function that then applies it."""
         draft, subject = self.draft, self.subject

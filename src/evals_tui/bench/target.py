@@ -4,11 +4,10 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import Self
 
 from evals_tui.bench.drafts import MaskedText, Subject
 from evals_tui.bench.memory import GivenCommand
@@ -33,40 +32,11 @@ from evals_tui.workspace.workspace import Workspace
 
 
 class Target:
-    def __init__(
-        self, workspace: Workspace, loaded: LoadedFixture, given: PromptCommand | None = None
-    ) -> None:
-        self.path, self.fixture, self.given = loaded.path, loaded.fixture, given
-        context = RunContext.of(loaded)
-        self.masker = context.masker.knowing((), [" ".join(given.argv)] if given else [])
-        self.context = replace(context, is_evidence=evidence_test(workspace))
-        self._earlier_turns: Callable[[Case], Sequence[Step]] = lambda _: ()
+    def __init__(self, workspace: Workspace, loaded: LoadedFixture) -> None:
+        self.path, self.fixture = loaded.path, loaded.fixture
+        self.context = replace(RunContext.of(loaded), is_evidence=evidence_test(workspace))
+        self.masker = self.context.masker
         self._cases = {case.name: case for case in self.fixture.cases}
-
-    @classmethod
-    def imported(
-        cls, workspace: Workspace, run: Run, command: GivenCommand, files: Sequence[str] = ()
-    ) -> Self:
-        """Its subject files are those that the command names, and any other `files`."""
-        argv, folder = command.argv, Path(command.folder)
-        if argv[0] == "evals-tui" and not shutil.which(argv[0]):
-            argv = [sys.executable, "-P", "-m", "evals_tui", *argv[1:]]
-        chat = ChatCall.within(argv)
-        if chat and any(PLACEHOLDER in word for word in argv):
-            raise EvalsError(f"chat reads the prompt on stdin; leave out {PLACEHOLDER}")
-        words = tuple(chat.arguments if chat else argv)
-        naming = run.fixture.model_copy(
-            update={"cases": [run.fixture.cases[0].model_copy(update={"command": words})]}
-        )
-        named = sorted(named_files(naming, folder, Path("/") if chat else None))
-        key = chat and chat.value("--api-key-env")
-        subjects = tuple(dict.fromkeys((*named, *(name for name in files if (folder / name).is_file()))))
-        variables = EnvVars(required=(key,)) if key else None
-        fixture = run.fixture.model_copy(update={"subject_files": subjects, "env_vars": variables})
-        loaded = LoadedFixture(folder / "-", fixture, {}, "", {}, (), explore=True)
-        target = cls(workspace, loaded, PromptCommand(argv))
-        target._earlier_turns = partial(_earlier_turns, workspace, run)
-        return target
 
     @cached_property
     def _by_stored_name(self) -> dict[str, Case]:
@@ -91,10 +61,7 @@ class Target:
     def case(self, name: str, prompt: str | None = None) -> Case:
         """The case as it would run now, with its own prompt or another."""
         case = self._written(name)
-        if self.given and not case.stdin:
-            case = case.model_copy(update={"stdin": self._stdin_for(case, self.given)})
-        case = case if prompt is None else with_prompt(case, prompt)
-        return self._with_command(case, self.given) if self.given else case
+        return case if prompt is None else with_prompt(case, prompt)
 
     def prompts(self) -> Iterator[tuple[str, str]]:
         """Each case's name with what it asks, unmasked."""
@@ -103,7 +70,51 @@ class Target:
     def prompt(self, name: str) -> MaskedText:
         return MaskedText(asked_by(self.case(name)), self.masker)
 
-    def _stdin_for(self, case: Case, given: PromptCommand) -> str:
+    def subject(self, name: str) -> Subject:
+        """By its name in `subject_files`, or by its path from the current folder. It is read afresh."""
+        folder = self.path.parent
+        for wanted in (folder / name, name):
+            for known in self.fixture.subject_files:
+                if os.path.realpath(folder / known) == os.path.realpath(wanted):
+                    return Subject.read(folder, known, self.masker)
+        raise EvalsError(f"{name}: {self._why_no_subject()}")
+
+    def _why_no_subject(self) -> str:
+        names = self.fixture.subject_files
+        have = f"which are {listing(names)}" if names else "and there are none; list it there"
+        return f"is not one of the subject_files, {have}"
+
+
+class GivenTarget(Target):
+    """Imported cases with a person's command. Its subject files are those that it names, and any `files`."""
+
+    def __init__(
+        self, workspace: Workspace, run: Run, command: GivenCommand, files: Sequence[str] = ()
+    ) -> None:
+        argv, folder = command.argv, Path(command.folder)
+        if argv[0] == "evals-tui" and not shutil.which(argv[0]):
+            argv = [sys.executable, "-P", "-m", "evals_tui", *argv[1:]]
+        chat = self._chat = ChatCall.within(argv)
+        if chat and any(PLACEHOLDER in word for word in argv):
+            raise EvalsError(f"chat reads the prompt on stdin; leave out {PLACEHOLDER}")
+        self._workspace, self._run, self._given = workspace, run, PromptCommand(argv)
+        case = run.fixture.cases[0].model_copy(update={"command": tuple(chat.arguments if chat else argv)})
+        named = named_files(
+            run.fixture.model_copy(update={"cases": [case]}), folder, Path("/") if chat else None
+        )
+        subjects = dict.fromkeys((*sorted(named), *(name for name in files if (folder / name).is_file())))
+        key = chat and chat.value("--api-key-env")
+        variables = EnvVars(required=(key,)) if key else None
+        fixture = run.fixture.model_copy(update={"subject_files": tuple(subjects), "env_vars": variables})
+        super().__init__(workspace, LoadedFixture(folder / "-", fixture, {}, "", {}, (), explore=True))
+        self.masker = self.masker.knowing((), [" ".join(argv)])
+
+    def case(self, name: str, prompt: str | None = None) -> Case:
+        case = self._written(name)
+        case = case.model_copy(update={"stdin": case.stdin or self._stdin_for(case)})
+        return self._with_command(case if prompt is None else with_prompt(case, prompt))
+
+    def _stdin_for(self, case: Case) -> str:
         """An imported prompt after its earlier turns. A command's own system prompt replaces the log's."""
         if not case.prompt:
             raise EvalsError(f"{case.name}: was imported without its prompt, so there is nothing to ask")
@@ -111,17 +122,17 @@ class Target:
         if any(isinstance(step, ToolCall) for step in earlier):
             raise EvalsError(f"{case.name}: tools were called before its prompt, so it can't be asked again")
         turns = [{"role": step.role, "content": step.text} for step in earlier if isinstance(step, Turn)]
-        chat, spoken = ChatCall.within(given.argv), [turn for turn in turns if turn["role"] != "system"]
+        chat, spoken = self._chat, [turn for turn in turns if turn["role"] != "system"]
         if (chat and chat.value("--system-file")) or not (chat or spoken):
             turns = spoken
         if not turns:
             return case.prompt
         return json.dumps([*turns, {"role": "user", "content": case.prompt}], ensure_ascii=False)
 
-    def _with_command(self, case: Case, given: PromptCommand) -> Case:
-        argv, chat = given.given(as_argument(prompt_of(case))), ChatCall.within(given.argv)
+    def _with_command(self, case: Case) -> Case:
+        argv, chat = self._given.given(as_argument(prompt_of(case))), self._chat
         stdin, turns = case.stdin, len(conversation_of(case))
-        if not given.reads_stdin:
+        if not self._given.reads_stdin:
             if turns > 1:
                 raise EvalsError(
                     f"{case.name}: is a conversation, which goes to stdin; leave {PLACEHOLDER} out"
@@ -133,20 +144,11 @@ class Target:
         review = (case.review or Review()).model_copy(update={"transcript": transcript})
         return case.model_copy(update={"command": tuple(argv), "stdin": stdin, "review": review})
 
-    def subject(self, name: str) -> Subject:
-        """By its name in `subject_files`, or by its path from the current folder. It is read afresh."""
-        folder, names = self.path.parent, self.fixture.subject_files
-        for wanted in (folder / name, name):
-            for known in names:
-                if os.path.realpath(folder / known) == os.path.realpath(wanted):
-                    return Subject.read(folder, known, self.masker)
-        have = f"which are {listing(names)}" if names else "and there are none; list it there"
-        raise EvalsError(
-            f"{name}: {'there is no such file' if self.given else f'is not one of the subject_files, {have}'}"
-        )
+    def _earlier_turns(self, case: Case) -> Sequence[Step]:
+        """An imported log keeps them in the transcript of its response."""
+        if not (trial := next((each for each in self._run.trials_of(case.name) if each.transcript), None)):
+            return ()
+        return parts_of(case, trial, self._workspace.text, transcript_of(self._workspace, trial)).earlier
 
-
-def _earlier_turns(workspace: Workspace, run: Run, case: Case) -> Sequence[Step]:
-    """An imported log keeps them in the transcript of its response."""
-    trial = next((trial for trial in run.trials_of(case.name) if trial.transcript), None)
-    return parts_of(case, trial, workspace.text, transcript_of(workspace, trial)).earlier if trial else ()
+    def _why_no_subject(self) -> str:
+        return "there is no such file"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from evals_tui.bench.looks import Looks
 from evals_tui.bench.memory import GivenCommand, Memory
-from evals_tui.bench.target import Target
+from evals_tui.bench.target import GivenTarget, Target
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import whole_number
 from evals_tui.cli.console import note
@@ -56,7 +56,7 @@ def _target_of_bundle(arguments: Namespace, workspace: Workspace, files: Sequenc
     run, memory = workspace.find_run(arguments.run), Memory.of(workspace.bundle.root)
     if arguments.command:
         memory.command = GivenCommand(argv=arguments.command, folder=os.getcwd())
-        target = Target.imported(workspace, run, memory.command, files)
+        target = GivenTarget(workspace, run, memory.command, files)
         memory.keep(workspace.bundle.root, target.masker)
         return target
     if fixture := find_fixture(workspace, run):  # A bundle from someone else may name any file.
@@ -75,7 +75,7 @@ def _target_of_bundle(arguments: Namespace, workspace: Workspace, files: Sequenc
             "-- evals-tui chat --url http://127.0.0.1:8000/v1 --model my-model"
         )
     note((one_line(f"Asking {shlex.join(memory.command.argv)}, as before"), "dim"))
-    return Target.imported(workspace, run, memory.command, files)
+    return GivenTarget(workspace, run, memory.command, files)
 
 
 def until_stopped(work: Callable[[], None], stop: Callable[[], None]) -> int:

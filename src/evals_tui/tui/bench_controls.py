@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from evals_tui.bench.desk import Desk
 from evals_tui.bench.explaining import MOST_CALLS
 from evals_tui.bench.memory import GivenCommand, Memory
-from evals_tui.bench.target import Target
+from evals_tui.bench.target import GivenTarget, Target
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import load_fixture
 from evals_tui.fixture.should import Should
@@ -115,7 +115,7 @@ class BenchControls:
                 target = Target(workspace, load_fixture(path, explore=True))
             else:
                 assert memory.command
-                target = Target.imported(workspace, run, memory.command)
+                target = GivenTarget(workspace, run, memory.command)
             target.case(cases[0].case.name)  # It may have left the fixture.
             return Desk(target, workspace, run.id, memory, jobs)
 

@@ -84,7 +84,7 @@ def explanation_blocks(explanation: Explanation, cause: Sequence[str]) -> Iterat
     said = [Block(explanation.sentence, "" if explanation.found else "warn")] if explanation.ending else []
     yield from (*said, *[GAP] * len(said), Block(text)) if explanation.subject else (Block(text), GAP, *said)
     if sharing := sorted(explanation.shared_with, key=lambda each: each[0] not in cause):
-        inside = f", {sum(name in cause for name, _ in sharing):,} of them in this cause" if cause[1:] else ""
+        inside = f" ({sum(name in cause for name, _ in sharing):,} in this cause)" if cause[1:] else ""
         cases = count(len(sharing), "other case has", "other cases have")
         yield from (GAP, heading(f"{cases} it too{inside}"))
         yield from (bullet("·", "muted", excerpt(prompt)) for _, prompt in sharing[:_MOST_SHARING])

@@ -14,6 +14,7 @@ from evals_tui.bench.choosing import CaseSet
 from evals_tui.bench.desk import Desk, Step
 from evals_tui.bench.drafts import AS_IT_IS
 from evals_tui.bench.explaining import MOST_CALLS
+from evals_tui.bench.target import GivenTarget
 from evals_tui.errors import EvalsError
 from evals_tui.review.targets import Shown
 from evals_tui.safe_text import one_line
@@ -168,7 +169,8 @@ class BenchScreen(HasParts, Screen[None]):
             yield from documents.table_blocks(step.choice, row, self._column, width)
             yield from documents.cell_blocks(step, looks, row, self._column, painter(self.app), width)
         elif step.explanation:
-            caption("Explain", AS_IT_IS.name if self.desk.draft else "", place)
+            edited = self.desk.draft or self._case in self.desk.memory.prompts
+            caption("Explain", "without your edits" if edited else "", place)
             yield from documents.explanation_blocks(step.explanation, [each.case.name for each in self.cases])
         else:
             caption("Try", step.calls[0].candidate.name, place)
@@ -206,14 +208,27 @@ class BenchScreen(HasParts, Screen[None]):
             return {"esc": "done", "^z": "undo", "^k": "cut to the line's end"}
         if self.desk.asking:
             return {"s": "stop"}
-        hints = {"enter": "add to the note"} if step and step.explanation and step.explanation.found else {}
+        hints: Hints = {}
         if step and step.choice:
             hints = {"tab": "row", "←→": "column", "enter": "close" if self._opened else "open", "A": "apply"}
-        hints |= {"t": f"ask, {self._calls}"} | ({"e": "edit"} if desk.file else {})
-        if desk.drafts:
-            hints |= {"c": "choose", "A": "apply", "tab": hints.get("tab", "next draft"), "n": "new draft"}
-        hints |= ({"[": "earlier"} if desk.steps[1:] else {}) | ({"L": "explain lines"} if desk.file else {})
-        return hints | {"p": "prompt", "W": "explain words"} | ({"C": "command"} if desk.target.given else {})
+        elif step and step.explanation:
+            hints = {"enter": "add to the note"} if step.explanation.found else {}
+            if desk.file and not step.explanation.subject:
+                hints["L"] = f"explain lines, ≤{MOST_CALLS} calls"
+        offers = (
+            ("t", f"ask, {self._calls}", True),
+            ("e", "edit", desk.file),
+            ("c", "choose", desk.drafts),
+            ("A", "apply", desk.drafts),
+            ("tab", "next draft", desk.drafts),
+            ("n", "new draft", desk.drafts),
+            ("[", "earlier", desk.steps[1:]),
+            ("L", "explain lines", desk.file),
+            ("p", "prompt", True),
+            ("W", "explain words", True),
+            ("C", "command", isinstance(desk.target, GivenTarget)),
+        )
+        return hints | {key: words for key, words, applies in offers if applies and key not in hints}
 
     def _leave_field(self, *, ask: bool = False) -> None:
         self.set_focus(self._result)
@@ -305,7 +320,7 @@ class BenchScreen(HasParts, Screen[None]):
             self._redraw()
 
     def action_change_command(self) -> None:
-        if self.desk.target.given:
+        if isinstance(self.desk.target, GivenTarget):
             self._controls.change_command(self)
         else:
             tell(self, "The bench runs the fixture's own commands.")

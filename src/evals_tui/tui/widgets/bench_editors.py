@@ -84,6 +84,14 @@ class DraftEditor(Editor):
         self.caption(self._desk.file or "")
         super().load()
 
+    def edit(self) -> None:
+        """Unless the cursor has been moved, it starts on a line that Explain found."""
+        found = self._desk.found_lines
+        rows = (row for row, line in enumerate(self.field.text.split("\n")) if line.strip() in found)
+        if self.field.cursor_location == (0, 0):
+            self.field.move_cursor((next(rows, 0), 0))
+        super().edit()
+
     def _draw_tabs(self, width: int) -> list[Text]:
         shown, tabs = self._desk.draft, [None, *self._desk.drafts]
         names = (
