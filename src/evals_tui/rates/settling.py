@@ -50,9 +50,15 @@ class ComparedCases:
     asked_for: Measure | None = None
 
     @on_first_use
+    def _counted(self) -> dict[Measure, list[SharedCase]]:
+        return {
+            m: [s for s in self.cases if s.before.counted.get(m) and s.after.counted.get(m)] for m in MEASURES
+        }
+
+    @property
     def rates(self) -> dict[Measure, "ComparedRate"]:
-        """Those that count in both runs."""
-        return {measure: rate for measure in MEASURES if (rate := ComparedRate(measure, self)).cases}
+        """Those that count in both runs. Keeping them would make a cycle for the collector to find."""
+        return {m: ComparedRate(m, cases, self) for m, cases in self._counted.items() if cases}
 
     @on_first_use
     def wrong_leads(self) -> bool:
@@ -97,11 +103,8 @@ class ComparedCases:
 class ComparedRate:
     """One rate in both runs."""
 
-    def __init__(self, measure: Measure, compared: ComparedCases) -> None:
-        self.measure, self._compared = measure, compared
-        self.cases = [
-            s for s in compared.cases if s.before.counted.get(measure) and s.after.counted.get(measure)
-        ]
+    def __init__(self, measure: Measure, cases: Sequence[SharedCase], compared: ComparedCases) -> None:
+        self.measure, self.cases, self._compared = measure, cases, compared
 
     @on_first_use
     def pairs(self) -> list[Pair]:

@@ -14,7 +14,7 @@ from textual.screen import Screen
 from evals_tui.bundle.records.verdict import Stance, Verdict
 from evals_tui.errors import EvalsError
 from evals_tui.export.outline import tone_of
-from evals_tui.pausing import pausing
+from evals_tui.pausing import pausing, without_collecting
 from evals_tui.rates.changes import Finding, RateChange
 from evals_tui.rates.pairs import Pair
 from evals_tui.review.drafts import Draft
@@ -118,7 +118,7 @@ class PairsScreen(Screen[None]):
 
     def _count(self, measure: Measure | None) -> _Standing:
         workspace, keys = self._session.snapshot.visible.workspace, KeyGuard.of(self)
-        with pausing(until=lambda: keys.pressed_at + TICK_SECONDS):
+        with without_collecting(), pausing(until=lambda: keys.pressed_at + TICK_SECONDS):
             rate = self._pairing.rate(workspace, measure)
             read = sum(not pair.same for pair in rate.read_pairs)
             return _Standing(
