@@ -43,8 +43,7 @@ _TOKENS_AS_WORDS = rb"""
 """
 # A word also starts after an escape of JSON, of a URL or of a terminal's colours.
 _WORD_START = rb"(?<![A-Za-z0-9](?<!\\[nrt])(?<!%[23][0AD])(?<![\[;\d]\dm)(?<!\[\dm))"
-# No token has fewer than 15 bytes, which spares trying the many shapes near the end of each word.
-_TOKEN = rb"(?x) (?=.{15}) (?: %b | %b (?: %b ) )" % (_TOKENS_ANYWHERE, _WORD_START, _TOKENS_AS_WORDS)
+_TOKEN = rb"(?x) %b | %b (?: %b )" % (_TOKENS_ANYWHERE, _WORD_START, _TOKENS_AS_WORDS)
 _WORDS_AS_X = bytes(ord("x" if re.match(rb"[\w.~+/=:-]", bytes([byte])) else " ") for byte in range(256))
 _SHORTEST_TOKEN = b"x" * 15
 

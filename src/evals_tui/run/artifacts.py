@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from evals_tui.bundle.records.trial import ArtifactRecord, Blobs, add_blob
 from evals_tui.errors import EvalsError, cause_of
 from evals_tui.files import FILE_LIMIT, MIB, read_bytes
 from evals_tui.fixture.expected import Artifact, JsonType
@@ -25,12 +26,8 @@ from evals_tui.wording import count, listing
 _Stamp = tuple[int, int, int, int]
 _CLOCK_TICK_NS = 11_000_000
 _WHOLE_SECOND_TICK_NS = 2_000_000_000
-_LENGTHS = {
-    "length_gte": (operator.ge, "at least"),
-    "length_lte": (operator.le, "at most"),
-    "length_eq": (operator.eq, "exactly"),
-}
-_BOUNDS = {"gte": (operator.ge, "at least"), "lte": (operator.le, "at most")}
+_BOUNDS = {"gte": "at least", "lte": "at most", "eq": "exactly"}
+_COMPARE = {"gte": operator.ge, "lte": operator.le, "eq": operator.eq}
 
 
 class NoFile(Exception):
@@ -106,13 +103,17 @@ class ArtifactFiles:
             raise NoFile(f"the trial wrote {len(written)} files that match ({listing(written, 3)})")
         return written[0]
 
-    def read(self, pattern: str, masker: Masker, needles: Iterable[str]) -> ArtifactFile:
-        name = self._locate(pattern)
+    def read(self, pattern: str, masker: Masker, wanted: Iterable[Artifact]) -> ArtifactFile | NoFile:
+        """The file is searched for the strings of those among `wanted` that name it."""
+        needles = [text for each in wanted if each.path == pattern for text in each.contains + each.excludes]
         content = Capture(masker, needles)
         try:
+            name = self._locate(pattern)
             digest = feed_file(self._folder / name, content)
+        except NoFile as error:
+            return error
         except OSError as error:
-            raise NoFile(f"it can't be read: {cause_of(error)}") from error
+            return NoFile(f"it can't be read: {cause_of(error)}")
         content.finish()
         return ArtifactFile(name, digest, self._is_stale(name), content)
 
@@ -124,6 +125,19 @@ class ArtifactFiles:
             except (EvalsError, NoValue) as error:
                 raise NoFile(str(error).replace(f"{path}:", "it")) from error
         return self._documents[pattern]
+
+
+def artifact_record(path: str, file: ArtifactFile | NoFile, masker: Masker, blobs: Blobs) -> ArtifactRecord:
+    if isinstance(file, NoFile):
+        return ArtifactRecord(path=masker.text(path))
+    return ArtifactRecord(
+        path=masker.text(path),
+        found=masker.text(file.name) if file.name != path else None,
+        sha256=file.sha256,
+        size=file.content.size,
+        stale=file.stale,
+        blob=None if file.content.cut else add_blob(blobs, file.content.kept),
+    )
 
 
 def check_artifact(
@@ -159,14 +173,12 @@ def check_artifact(
 def _check_json(checks: Checks, wanted: Artifact, files: ArtifactFiles) -> None:
     place = f"{wanted.path} {wanted.json_pointer or '/'}"
     try:
-        value = json_values.resolve(files.document(wanted.path), wanted.json_pointer or "")
+        value = json_values.resolve(files.document(wanted.path), wanted.json_pointer or "", checks.show)
     except NoFile as error:
         checks.expect(False, f"{wanted.path} to be JSON", str(error))
     except NoValue as error:
         presence = "not to resolve" if wanted.wants_no_value else "to resolve"
-        checks.expect(
-            wanted.wants_no_value, f"{place} {presence}", f"{error} is {checks.show(error.nearest)}"
-        )
+        checks.expect(wanted.wants_no_value, f"{place} {presence}", str(error))
     else:
         name = (wanted.json_pointer or "").rpartition("/")[2]  # A key such as `password` gives a secret away.
         seen = f"saw {checks.show(checks.masker.named(value, name) if isinstance(value, str) else value)}"
@@ -195,20 +207,18 @@ def _check_value(
         gave_up = json_values.gave_up() if found is None else None
         return bool(found), f"to be a scalar that matches {checks.show(argument)}", gave_up
     if key in _BOUNDS:
-        compare, bound = _BOUNDS[key]
-        holds = json_values.has_type(value, JsonType.NUMBER) and compare(value, argument)
-        return holds, f"to be a number of {bound} {argument}", None
-    if key in _LENGTHS:
-        compare, bound = _LENGTHS[key]
-        expectation = f"to be an array of {bound} {count(argument, 'item')}"
+        holds = json_values.has_type(value, JsonType.NUMBER) and _COMPARE[key](value, argument)
+        return holds, f"to be a number of {_BOUNDS[key]} {argument}", None
+    if (bound := key.removeprefix("length_")) in _BOUNDS:
+        expectation = f"to be an array of {_BOUNDS[bound]} {count(argument, 'item')}"
         if not isinstance(value, list):
             return False, expectation, None
-        return compare(len(value), argument), expectation, f"saw {len(value)}"
+        return _COMPARE[bound](len(value), argument), expectation, f"saw {len(value)}"
     expectation = f"to equal {argument.path} {argument.json_pointer or '/'}"
     try:
-        other = json_values.resolve(files.document(argument.path), argument.json_pointer)
+        other = json_values.resolve(files.document(argument.path), argument.json_pointer, checks.show)
     except NoFile as error:
         return False, expectation, f"{argument.path}: {error}"
     except NoValue as error:
-        return False, expectation, f"that pointer doesn't resolve: {error} is {checks.show(error.nearest)}"
+        return False, expectation, f"that pointer doesn't resolve: {error}"
     return json_values.equal(value, other), expectation, f"saw {checks.show(value)} and {checks.show(other)}"

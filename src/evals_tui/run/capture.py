@@ -1,7 +1,6 @@
 """Take in a stream of any length in constant memory: search all of it, mask it, keep its head and tail."""
 
 import hashlib
-from collections import deque
 from collections.abc import Iterable
 
 from evals_tui.files import MIB
@@ -35,9 +34,8 @@ class Capture:
         self._unmasked = b""
         self._hash = hashlib.sha256()
         self._masked_size = 0
-        self._head = b""
-        self._tail: deque[bytes] = deque()
-        self._tail_size = 0
+        self._ends = bytearray()
+        """The masked stream, less some of what lies after its head."""
 
     @classmethod
     def of(cls, text: str, masker: Masker, needles: Iterable[str] = ()) -> "Capture":
@@ -77,25 +75,17 @@ class Capture:
         self.real_secrets += self._masker.count_real(data, spans)
         self._hash.update(masked)
         self._masked_size += len(masked)
-        room = _HALF - len(self._head)
-        if room > 0:
-            self._head += masked[:room]
-            masked = masked[room:]
-        if masked:
-            self._tail.append(masked)
-            self._tail_size += len(masked)
-            while self._tail_size - len(self._tail[0]) >= KEPT - _HALF:
-                self._tail_size -= len(self._tail.popleft())
+        self._ends += masked
+        if len(self._ends) > KEPT + _HALF:
+            del self._ends[_HALF:-_HALF]
 
     def finish(self, spans: list[Span] | None = None) -> None:
         self._keep(self._unmasked, self._masker.spans(self._unmasked) if spans is None else spans)
-        tail = b"".join(self._tail)
         self.cut = self._masked_size > KEPT
         if self.cut:
-            tail = b"\n[... %d bytes cut ...]\n%s" % (self._masked_size - 2 * _HALF, tail[-_HALF:])
-        self.kept = self._head + tail
-        self._head = self._unmasked = b""
-        self._tail.clear()
+            self._ends[_HALF:-_HALF] = b"\n[... %d bytes cut ...]\n" % (self._masked_size - 2 * _HALF)
+        self.kept, self._unmasked = bytes(self._ends), b""
+        self._ends.clear()
 
     @staticmethod
     def finish_together(*captures: "Capture") -> Masker:

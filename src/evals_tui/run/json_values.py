@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from jsonpointer import JsonPointer
@@ -31,10 +32,6 @@ print(int(bool(re.search(pattern, text))))
 class NoValue(Exception):
     """There is no JSON, or nothing at the pointer; the message says what was seen."""
 
-    def __init__(self, message: str, nearest: Any = None) -> None:
-        super().__init__(message)
-        self.nearest = nearest
-
 
 def _refuse(number: str) -> None:
     raise EvalsError(f"{number[:20]} is not a number that JSON can hold")
@@ -47,8 +44,8 @@ def parse(data: bytes) -> Any:
         raise NoValue(f"it is not JSON ({error})") from error
 
 
-def resolve(document: Any, pointer: str) -> Any:
-    """The library's own walk would index into strings, so only its parsing is used."""
+def resolve(document: Any, pointer: str, show: Callable[[Any], str]) -> Any:
+    """`show` words the nearest value for the error. The library's own walk would index into strings."""
     parts = [] if pointer == "/" else JsonPointer(pointer).parts
     for depth, part in enumerate(parts):
         if isinstance(document, dict) and part in document:
@@ -60,7 +57,8 @@ def resolve(document: Any, pointer: str) -> Any:
         ):
             document = document[int(part)]
         else:
-            raise NoValue(JsonPointer.from_parts(parts[:depth]).path or "the document", document)
+            nearest = JsonPointer.from_parts(parts[:depth]).path or "the document"
+            raise NoValue(f"{nearest} is {show(document)}")
     return document
 
 

@@ -29,20 +29,9 @@ class Dismissed(Exception):
 
 
 def send(descriptor: int, message: object) -> None:
-    body = marshal.dumps(message)  # type: ignore[arg-type]
-    data = memoryview(len(body).to_bytes(4, "big") + body)
+    data = memoryview(marshal.dumps(message))  # type: ignore[arg-type]
     while data:
         data = data[os.write(descriptor, data) :]
-
-
-def _read_request(size: int) -> bytes:
-    data = bytearray()
-    while len(data) < size:
-        chunk = os.read(_REQUESTS, min(size - len(data), CHUNK))
-        if not chunk:
-            raise Dismissed
-        data += chunk
-    return bytes(data)
 
 
 def _read(path: str) -> bytes:
@@ -72,17 +61,16 @@ def _kill(pid: int, number: int) -> bool:
     return True
 
 
-class Command:
+class Process:
     """One running command, with its pipes and its descendants."""
 
     def __init__(self, wakeup: int, argv: list[str], env: dict[bytes, bytes], stdin: bytes | None) -> None:
         self.exit_code: int | None = None
         self.alive = True
-        self.largest_stream = 0
         self.forwarding = True
         self._wakeup = wakeup
         self._unfed = memoryview(stdin or b"")
-        self._sizes = {STDOUT: 0, STDERR: 0}
+        self.sizes = {STDOUT: 0, STDERR: 0}
         (out, child_out), (err, child_err), (child_in, self._feed) = os.pipe(), os.pipe(), os.pipe()
         self._streams = {out: STDOUT, err: STDERR}
         self._poll = select.poll()
@@ -136,8 +124,7 @@ class Command:
             self._poll.unregister(descriptor)
             os.close(descriptor)
         elif self.forwarding:
-            self._sizes[stream] += len(data)
-            self.largest_stream = max(self._sizes.values())
+            self.sizes[stream] += len(data)
             send(_REPLIES, (stream, data))
 
     def _write_stdin(self) -> None:
@@ -198,53 +185,49 @@ class Command:
             os.close(descriptor)
 
 
-def _supervise(command: Command, started: float, timeout: float, most_bytes: int, linger: bool) -> None:
-    send(_REPLIES, (STARTED, command.pid))
+def _supervise(process: Process, started: float, timeout: float, most_bytes: int, linger: bool) -> None:
+    send(_REPLIES, (STARTED, process.pid))
     timed_out = False
-    while command.exit_code is None and command.largest_stream <= most_bytes and not timed_out:
-        command.pump(started + timeout - time.monotonic())
-        timed_out = command.exit_code is None and time.monotonic() >= started + timeout
+    while process.exit_code is None and max(process.sizes.values()) <= most_bytes and not timed_out:
+        process.pump(started + timeout - time.monotonic())
+        timed_out = process.exit_code is None and time.monotonic() >= started + timeout
     seconds = time.monotonic() - started
     leftovers: list[bytes] = []
-    if command.exit_code is not None:
-        command.wait_for_descendants(LEFTOVER_GRACE)
-        leftovers = command.leftovers() if command.alive else []
+    if process.exit_code is not None:
+        process.wait_for_descendants(LEFTOVER_GRACE)
+        leftovers = process.leftovers() if process.alive else []
     lingering = linger and bool(leftovers)
     if not lingering:
-        command.end()
-    command.drain()
-    send(_REPLIES, (ENDED, (command.exit_code, seconds, timed_out, leftovers, None)))
+        process.end()
+    process.drain()
+    send(_REPLIES, (ENDED, (process.exit_code, seconds, timed_out, leftovers, None)))
     if lingering:
-        command.forwarding = False
+        process.forwarding = False
         while True:  # Keep their pipes open and empty until dismissed.
-            command.pump(3600)
-    command.close()
+            process.pump(3600)
+    process.close()
 
 
 def _serve(wakeup: int) -> None:
-    environment = None
+    environment = marshal.load(sys.stdin.buffer)
     while True:
-        request = marshal.loads(_read_request(int.from_bytes(_read_request(4), "big")))
-        if environment is None:
-            environment = request
-            continue
-        argv, folder, variables, stdin, timeout, most_bytes, linger = request
+        argv, folder, variables, stdin, timeout, most_bytes, linger = marshal.load(sys.stdin.buffer)
         if select.select([_REQUESTS], [], [], 0)[0]:  # It closed while this request was on its way.
             raise Dismissed
         send(_REPLIES, (STARTING, None))  # A command can kill this process before its id is sent.
         started = time.monotonic()
         try:
             os.chdir(folder)
-            command = Command(wakeup, argv, environment | variables, stdin)
+            process = Process(wakeup, argv, environment | variables, stdin)
         except (OSError, ValueError) as error:
             if isinstance(error, OSError) and error.errno in _MACHINE_EXHAUSTED:
                 raise
             send(_REPLIES, (ENDED, (None, 0.0, False, [], getattr(error, "strerror", None) or str(error))))
             continue
         try:
-            _supervise(command, started, timeout, most_bytes, linger)
+            _supervise(process, started, timeout, most_bytes, linger)
         except BaseException:
-            command.abandon()
+            process.abandon()
             raise
 
 
@@ -268,7 +251,7 @@ def main() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     try:
         _serve(wakeup)
-    except (Dismissed, BrokenPipeError):
+    except (Dismissed, EOFError, BrokenPipeError):
         os._exit(0)
     except Exception as error:
         send(_REPLIES, (BROKE, f"{type(error).__name__}: {error}"))

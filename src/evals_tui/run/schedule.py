@@ -37,27 +37,25 @@ class Schedule:
         self._taken: list[PlannedCase] = []
         self._turn = threading.Condition()
         self._workers = [Worker() for _ in range(min(jobs, len(self._waiting)))]
-        self._trials: list[Trial | None] = [None] * len(self._workers)
+        self._trials: dict[Worker, Trial | None] = dict.fromkeys(self._workers)
         self._errors: list[BaseException] = []
 
     @property
     def running(self) -> list[Trial]:
-        return [trial for trial in self._trials if trial]
+        return [trial for trial in self._trials.values() if trial]
 
     def run(self) -> None:
-        threads = [threading.Thread(target=self._work, args=(n,)) for n in range(len(self._workers))]
-        with ExitStack() as stack:
-            stack.enter_context(self._context.scratch)
-            for worker, thread in zip(self._workers, threads, strict=True):
-                stack.enter_context(worker)
-                thread.start()
+        threads = [threading.Thread(target=self._work, args=[worker]) for worker in self._workers]
+        with self._context.scratch, ExitStack() as stack:
             try:
+                for worker, thread in zip(self._workers, threads, strict=True):
+                    stack.enter_context(worker)
+                    thread.start()
+                    stack.callback(thread.join)
                 for thread in threads:
                     thread.join()
             except BaseException:
                 self.stop()
-                for thread in threads:
-                    thread.join()
                 raise
         if self._errors:
             raise self._errors[0]
@@ -80,7 +78,7 @@ class Schedule:
             return [planned]
         return [replace(planned, trials=(number,)) for number in planned.trials]
 
-    def _work(self, worker: int) -> None:
+    def _work(self, worker: Worker) -> None:
         try:
             self._run_cases(worker)
         except Stopped:
@@ -91,7 +89,7 @@ class Schedule:
         finally:
             self._trials[worker] = None
 
-    def _run_cases(self, worker: int) -> None:
+    def _run_cases(self, worker: Worker) -> None:
         """A trial that is quick to check is checked and saved while the next one starts."""
         ended: list[tuple[Trial, Ending]] = []
 
@@ -105,7 +103,7 @@ class Schedule:
             while planned := self._take():
                 for number in planned.trials:
                     trial = self._trials[worker] = Trial(self._context, planned, number)
-                    ended.append((trial, trial.run(self._workers[worker], settle)))
+                    ended.append((trial, trial.run(worker, settle)))
                     if not trial.quick_to_check:
                         settle()
                 self._trials[worker] = None

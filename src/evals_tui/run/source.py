@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from evals_tui.bundle.records.record import content_id
 from evals_tui.bundle.records.start import StartRecord
+from evals_tui.bundle.records.trial import SourceCheck
 from evals_tui.fixture.command.named_files import is_script, named_files
 from evals_tui.fixture.models import Fixture
 from evals_tui.fixture.paths import walk
@@ -62,7 +63,8 @@ class SourceReader:
         except GitFailed as error:
             paths = map(self.absolute, self.fixture.subject_files)
             return Source(None, None, {path: _read(path) for path in paths}, str(error))
-        own = {name for folder in self._templates() for name in self._on_disk(folder)}
+        copied = {path for case in self.fixture.cases for path in self.fixture.setup_of(case).sources}
+        own = {name for folder in copied for name in self._on_disk(folder)}
         if self.fixture.source_paths:
             own |= {self._fixture_name, *named, *self._in_source_paths(tracked)}
             tracked = {}
@@ -118,9 +120,6 @@ class SourceReader:
         inside = [name for name in sorted(names) if Path(self.absolute(name)).is_relative_to(self.root)]
         return names - ignored(self.folder, inside)
 
-    def _templates(self) -> set[str]:
-        return {path for case in self.fixture.cases for path in self.fixture.setup_of(case).sources}
-
     def _on_disk(self, name: str) -> Iterator[str]:
         def enter(_: str, entry: os.DirEntry[str]) -> bool:
             return not (entry.is_symlink() or entry.name in _NEVER_SOURCE or self._is_evidence(Path(entry)))
@@ -139,9 +138,8 @@ class SourceReader:
             folders.setdefault(os.path.dirname(path) + "/", []).append(path)
         for pattern in self.fixture.source_paths:
             matches = source_matches(pattern, self.folder)
-            places = {os.path.realpath(self.folder / name) for name in matches} | set(
-                map(self.absolute, matches)
-            )
+            places = {os.path.realpath(self.folder / name) for name in matches}
+            places.update(map(self.absolute, matches))
             above = tuple(place.rstrip("/") + "/" for place in places)
             found = [path for folder, paths in folders.items() if folder.startswith(above) for path in paths]
             found += places.intersection(tracked.values())
@@ -159,15 +157,6 @@ def _read(path: str) -> _File:
         return _File(os.fsencode(os.readlink(path)), False)
     except OSError:
         return _File(b"missing", False)
-
-
-class Drift(NamedTuple):
-    """How the source differs from what it was when the run began, in words."""
-
-    replaced: str | None = None
-    """What is tested is no longer what the run says."""
-    changed: str | None = None
-    """Files that the trials may have changed themselves."""
 
 
 class SourceWatch:
@@ -189,41 +178,35 @@ class SourceWatch:
         statuses = (os.stat(path) if os.path.exists(path) else None for path in self._signs)
         return [status and (status.st_ctime_ns, status.st_size) for status in statuses]
 
-    def stirred(self) -> bool:
+    def touched(self) -> bool:
         """Whether HEAD or a subject file was touched since the last call. Cheap enough for every trial."""
         before, self._stamps = self._stamps, self._stamp_signs()
         return before != self._stamps
 
-    def drift(self) -> Drift:
+    def drift(self) -> SourceCheck:
+        """How the source differs from what it was when the run began."""
         was, now = self.source, self._reader.read()
         if now.unknown and not was.unknown:
-            return Drift(replaced=f"it could not be compared again, as {now.unknown}")
+            return SourceCheck(replaced=f"it could not be compared again, as {now.unknown}")
         paths = was.files if was.unknown else was.files | now.files
         changed = {path for path in paths if was.files.get(path) != now.files.get(path)}
         if subjects := changed & self._subjects:
-            return Drift(replaced=f"a subject file changed ({self._listing(subjects)})")
-        if (
-            changed
-            and self._commit
-            and (root := self._reader.root)
-            and (head := self._head()) != self._commit
-        ):
+            return SourceCheck(replaced=f"a subject file changed ({self._listing(subjects)})")
+        root = self._reader.root
+        if changed and root and self._commit and (head := self._head()) != self._commit:
             try:
                 names = git_names(root, "diff", "--name-only", "--no-renames", self._commit, "HEAD", "--")
             except GitFailed as error:
-                return Drift(replaced=f"another commit was checked out, and {error}")
+                return SourceCheck(replaced=f"another commit was checked out, and {error}")
             differing = tuple(f"{root / name}/" for name in names)  # One may be a submodule.
             if moved := {path for path in changed if f"{path}/".startswith(differing)}:
-                where = self._listing(moved)
-                return Drift(
-                    replaced=f"the commit {str(head)[:12]} was checked out, which differs in {where}"
-                )
-        return Drift(changed=self._listing(changed) if changed else None)
+                why = f"the commit {str(head)[:12]} was checked out, which differs in {self._listing(moved)}"
+                return SourceCheck(replaced=why)
+        return SourceCheck(changed=self._listing(changed) if changed else None)
 
     def _listing(self, paths: set[str]) -> str:
-        return listing(
-            (os.path.relpath(path, self._reader.root or self._reader.folder) for path in sorted(paths)), 3
-        )
+        top = self._reader.root or self._reader.folder
+        return listing((os.path.relpath(path, top) for path in sorted(paths)), 3)
 
 
 def variable_hashes(fixture: Fixture) -> dict[str, str]:

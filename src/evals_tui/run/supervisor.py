@@ -7,11 +7,11 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from evals_tui.errors import EvalsError, cause_of
 from evals_tui.run import reaper
@@ -22,7 +22,6 @@ DEFAULT_TIMEOUT_SECONDS = 120.0
 _NOT_INHERITED = (b"VIRTUAL_ENV", b"UV_PROJECT_ENVIRONMENT", b"PYTHONPYCACHEPREFIX")
 _CRASHES = (-signal.SIGSEGV, -signal.SIGBUS, -signal.SIGILL, -signal.SIGABRT, -signal.SIGFPE)
 
-Sink = Callable[[bytes], None]
 _Helper = subprocess.Popen[bytes]
 
 
@@ -34,6 +33,20 @@ def _own_fault(cause: str) -> EvalsError:
 
 class Stopped(Exception):
     """`Supervisor.stop` ended the command, so it has no result."""
+
+
+@dataclass(slots=True)
+class Command:
+    """What to run and where, and the functions that are given its output as it comes."""
+
+    argv: Sequence[str]
+    folder: Path
+    timeout: float
+    stdout: Callable[[bytes], None]
+    stderr: Callable[[bytes], None]
+    variables: dict[str, str]
+    allow_background: bool = False
+    stdin: bytes | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +61,13 @@ class Ending:
     """The command lines of descendants that outlived it, and were killed."""
     fault: str | None = None
     """That it could not start, or killed its supervisor."""
+
+
+def _replies(helper: _Helper) -> Iterator[tuple[int, Any]]:
+    assert helper.stdout
+    with suppress(EOFError):  # The helper is gone.
+        while True:
+            yield marshal.load(helper.stdout)
 
 
 class Supervisor:
@@ -77,33 +97,13 @@ class Supervisor:
                 assert helper.stdin
                 helper.stdin.close()
 
-    def run(
-        self,
-        argv: Sequence[str],
-        folder: Path,
-        *,
-        timeout: float,
-        stdout: Sink,
-        stderr: Sink,
-        stdin: bytes | None = None,
-        variables: Mapping[str, str] | None = None,
-        allow_background: bool = False,
-        meanwhile: Callable[[], None] = lambda: None,
-    ) -> Ending:
+    def run(self, command: Command, meanwhile: Callable[[], None] = lambda: None) -> Ending:
         """`meanwhile` is brief work to do while the command starts."""
-        extra = {name.encode(): value.replace("\0", "").encode() for name, value in (variables or {}).items()}
         started = time.monotonic()
-        helper = self._request(
-            (list(argv), str(folder), extra, stdin, timeout, MOST_OUTPUT, allow_background)
-        )
+        helper = self._hand_over(command)
         meanwhile()
-        assert helper.stdout
         pid, starting = None, False
-        while len(header := helper.stdout.read(4)) == 4:
-            size = int.from_bytes(header, "big")
-            if len(body := helper.stdout.read(size)) < size:
-                break
-            kind, payload = marshal.loads(body)
+        for kind, payload in _replies(helper):
             if kind == reaper.STARTING:
                 starting = True
             elif kind == reaper.STARTED:
@@ -111,12 +111,12 @@ class Supervisor:
             elif kind == reaper.BROKE:
                 raise _own_fault(payload)
             elif kind != reaper.ENDED:
-                (stdout if kind == reaper.STDOUT else stderr)(payload)
+                (command.stdout if kind == reaper.STDOUT else command.stderr)(payload)
             else:
                 exit_code, seconds, timed_out, leftovers, error = payload
-                if leftovers and allow_background:
+                if leftovers and command.allow_background:
                     self._helper, leftovers = None, []  # That helper now keeps them until the run ends.
-                fault = error and f"could not start {argv[0]}: {error.lower()}"
+                fault = error and f"could not start {command.argv[0]}: {error.lower()}"
                 names = tuple(name.decode(errors="replace") for name in leftovers)
                 return Ending(None if timed_out else exit_code, seconds * 1000, timed_out, names, fault)
         if self._stopped:
@@ -131,14 +131,17 @@ class Supervisor:
         # A signal while the command runs is taken for the command's doing, as with `pkill python`.
         return Ending(None, (time.monotonic() - started) * 1000, fault="its supervisor was killed")
 
-    def _request(self, request: object) -> _Helper:
+    def _hand_over(self, command: Command) -> _Helper:
+        extra = {name.encode(): text.replace("\0", "").encode() for name, text in command.variables.items()}
+        what = (list(command.argv), str(command.folder), extra, command.stdin)
+        limits = (command.timeout, MOST_OUTPUT, command.allow_background)
         with self._lock:
             if self._stopped:
                 raise Stopped
             helper = self._helper = self._helper or self._start_helper()
             assert helper.stdin
             with suppress(BrokenPipeError):  # The reader then finds that the helper is gone.
-                reaper.send(helper.stdin.fileno(), request)
+                reaper.send(helper.stdin.fileno(), what + limits)
             return helper
 
     def _start_helper(self) -> _Helper:

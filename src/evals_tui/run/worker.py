@@ -22,7 +22,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.masking import Masker
 from evals_tui.run.chat.options import ChatCall, add_options
 from evals_tui.run.chat.signs import MESSAGE_PREFIX
-from evals_tui.run.supervisor import Ending, Sink, Stopped, Supervisor
+from evals_tui.run.supervisor import Command, Ending, Stopped, Supervisor
 
 if TYPE_CHECKING:
     from evals_tui.run.chat.client import Connection
@@ -83,18 +83,18 @@ def _is_plain_file(path: Path) -> bool:
     return os.path.isfile(path) and not os.path.abspath(path).startswith(("/dev/", "/proc/"))
 
 
-def _chat_for(argv: Sequence[str], folder: Path, stdin: bytes, variables: Mapping[str, str]) -> "Chat | None":
+def _chat_for(command: Command) -> "Chat | None":
     """None if the command must run in a process, which also reports any slip in its input."""
-    options = servable(argv, folder, variables)
-    files = (options.system_file, options.tools) if options else ()
-    if not options or not all(_is_plain_file(folder / name) for name in files if name):
+    if not (options := servable(command.argv, command.folder, command.variables)):
+        return None
+    if not all(_is_plain_file(command.folder / f) for f in (options.system_file, options.tools) if f):
         return None
     from evals_tui.run.chat.command import Chat
 
     key = options.api_key_env
-    environment = {key: os.environ.get(key, ""), **variables} if key else variables
+    environment = {key: os.environ.get(key, ""), **command.variables} if key else command.variables
     try:
-        return Chat(options, lambda: stdin, folder, environment)
+        return Chat(options, lambda: command.stdin or b"", command.folder, environment)
     except EvalsError:
         return None
 
@@ -115,48 +115,24 @@ class Worker(Supervisor):
         super().stop()
         self._results.put(Stopped())
 
-    def run(
-        self,
-        argv: Sequence[str],
-        folder: Path,
-        *,
-        timeout: float,
-        stdout: Sink,
-        stderr: Sink,
-        stdin: bytes | None = None,
-        variables: Mapping[str, str] | None = None,
-        allow_background: bool = False,
-        meanwhile: Callable[[], None] = lambda: None,
-    ) -> Ending:
-        variables = variables or {}
-        if not (chat := _chat_for(argv, folder, stdin or b"", variables)):
-            return super().run(
-                argv,
-                folder,
-                timeout=timeout,
-                stdout=stdout,
-                stderr=stderr,
-                stdin=stdin,
-                variables=variables,
-                allow_background=allow_background,
-                meanwhile=meanwhile,
-            )
+    def run(self, command: Command, meanwhile: Callable[[], None] = lambda: None) -> Ending:
+        if not (chat := _chat_for(command)):
+            return super().run(command, meanwhile)
         meanwhile()
         started = time.monotonic()
-        printed = self._wait_for(chat, timeout)
+        printed = self._wait_for(chat, command.timeout)
         duration_ms = (time.monotonic() - started) * 1000
         if printed is None:
             return Ending(None, duration_ms, timed_out=True)
-        stdout(printed.stdout)
+        command.stdout(printed.stdout)
         if printed.message:
-            message = Masker({**os.environ, **variables}).text(printed.message)
-            stderr(f"{MESSAGE_PREFIX}{message}\n".encode())
+            message = Masker({**os.environ, **command.variables}).text(printed.message)
+            command.stderr(f"{MESSAGE_PREFIX}{message}\n".encode())
         return Ending(printed.exit_code, duration_ms)
 
     def _wait_for(self, chat: "Chat", timeout: float) -> "Printed | None":
         """A thread does the asking: the look-up of a host can't be interrupted, only left behind."""
-        self._results = SimpleQueue()
-        results = self._results
+        results = self._results = SimpleQueue()
         if self._stopped:
             raise Stopped
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from evals_tui.bundle.records.trial import Blobs, SourceCheck, TrialRecord
+from evals_tui.bundle.records.trial import Blobs, TrialRecord
 from evals_tui.fixture.command.programs import find_programs
 from evals_tui.fixture.command.stubs import absent_files
 from evals_tui.fixture.command.written_files import remember_written
@@ -81,11 +81,10 @@ class LiveRun:
     def _with_source_check(self, trial: TrialRecord) -> TrialRecord:
         """Note a change of the source when it is seen: the run may be cut short, or the change undone."""
         last = self._unsaved == 1
-        if not last and not self._watch.stirred():
+        if not last and not self._watch.touched():
             return trial
         self._remember_written()
-        replaced, changed = self._watch.drift()
-        check = SourceCheck(ends=self._start_id if last else None, replaced=replaced, changed=changed)
+        check = self._watch.drift().model_copy(update={"ends": self._start_id if last else None})
         return trial.model_copy(update={"source_check": check})
 
 

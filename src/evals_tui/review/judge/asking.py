@@ -17,7 +17,7 @@ from evals_tui.review.judge.briefing import brief, read_reply
 from evals_tui.run.chat.options import ChatCall
 from evals_tui.run.chat.signs import MESSAGE_PREFIX, deadline_in
 from evals_tui.run.checks import describe_exit
-from evals_tui.run.supervisor import Ending, Stopped
+from evals_tui.run.supervisor import Command, Ending, Stopped
 from evals_tui.run.worker import Worker
 from evals_tui.safe_text import storable
 from evals_tui.scoring.cases import CaseScore
@@ -111,14 +111,10 @@ class JudgeRun:
         def into(kept: bytearray) -> Callable[[bytes], None]:
             return lambda data: kept.extend(data[: _LONGEST_REPLY - len(kept)])
 
+        limit = judge.timeout_seconds
+        variables = deadline_in(limit) if ChatCall.within(judge.command) else {}
         ending = worker.run(
-            judge.command,
-            Path.cwd(),
-            timeout=judge.timeout_seconds,
-            stdout=into(stdout),
-            stderr=into(stderr),
-            stdin=prompt,
-            variables=deadline_in(judge.timeout_seconds) if ChatCall.within(judge.command) else {},
+            Command(judge.command, Path.cwd(), limit, into(stdout), into(stderr), variables, stdin=prompt)
         )
         return ending, stdout.decode(errors="replace"), stderr.decode(errors="replace")
 

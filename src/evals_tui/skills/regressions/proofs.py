@@ -9,7 +9,7 @@ from evals_tui.masking import Masker
 from evals_tui.run.capture import Capture
 from evals_tui.run.checks import describe_exit
 from evals_tui.run.scratch import Scratch
-from evals_tui.run.supervisor import Ending, Supervisor
+from evals_tui.run.supervisor import Command, Ending, Supervisor
 from evals_tui.skills.findings import Finding, quoted
 from evals_tui.skills.regressions.accidents import accident
 from evals_tui.skills.regressions.guards import Unusable, find_guard, proof_command
@@ -126,14 +126,8 @@ def _prove(
         return ProofResult(record.regression_id, record.retained_case, False, masker.text(str(why)))
 
     stdout, stderr = streams = [Capture(masker, proof.output_contains) for _ in range(2)]
-    ending = supervisor.run(
-        argv,
-        skill.folder / proof.cwd,
-        timeout=timeout,
-        stdout=stdout.feed,
-        stderr=stderr.feed,
-        variables={STAND_INS: str(scratch.new_folder())},
-    )
+    folder, variables = skill.folder / proof.cwd, {STAND_INS: str(scratch.new_folder())}
+    ending = supervisor.run(Command(argv, folder, timeout, stdout.feed, stderr.feed, variables))
     for stream in streams:
         stream.finish()
     texts = [stream.kept.decode(errors="replace") for stream in streams]
