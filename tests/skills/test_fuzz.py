@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evals_tui.skills.coverage.gaps import coverage_of
-from evals_tui.skills.journeys.inputs import InvalidInput
-from evals_tui.skills.journeys.plan import plan_journeys
-from evals_tui.skills.outputs import to_json
-from evals_tui.skills.overview import guards_of, skill_overview
-from evals_tui.skills.regressions.protection import regressions_of
+from evals_tui.cli.audit_output import to_json
+from evals_tui.skills.coverage.gaps import SkillCoverage
+from evals_tui.skills.journeys.inputs import Inputs, InvalidInput
+from evals_tui.skills.journeys.plan import Fragment, Plan
+from evals_tui.skills.overview import Guards, SkillOverview
+from evals_tui.skills.regressions.protection import SkillRegressions
 from evals_tui.skills.skills import Skill
 from tests.skills.building import EXAMPLES, fixture, make_skill, record, registry
 
@@ -83,10 +83,10 @@ def damaged(draw, document):
 def test_a_registry(tmp_path, data):
     make_skill(tmp_path, fixture())
     (tmp_path / "fixtures" / "regressions.json").write_bytes(data)
-    result = json.loads(to_json(regressions_of(Skill(tmp_path))))
-    assert result["summary"]["total"] == len(guards_of(tmp_path / "fixtures/agentic_eval.json").regressions)
-    assert result["summary"]["unprotected"] == skill_overview(tmp_path).unprotected_regressions
-    assert all(finding.detail for finding in coverage_of(Skill(tmp_path)).findings)
+    result = json.loads(to_json(SkillRegressions(Skill(tmp_path))))
+    assert result["summary"]["total"] == len(Guards(tmp_path / "fixtures/agentic_eval.json").regressions)
+    assert result["summary"]["unprotected"] == SkillOverview(tmp_path).unprotected_regressions
+    assert all(finding.detail for finding in SkillCoverage(Skill(tmp_path)).findings)
 
 
 @pytest.mark.parametrize("name", ["requirements.json", "inventory.json", "graph.json"])
@@ -98,9 +98,10 @@ def test_a_journey_input(tmp_path, name, data):
     (tmp_path / name).write_bytes(data.draw(damaged(json.loads(paths[name].read_text()))))
     paths[name] = tmp_path / name
     try:
-        plan, fragment = plan_journeys(EXAMPLES / "library/fixtures/agentic_eval.json", *paths.values())
+        inputs = Inputs(EXAMPLES / "library/fixtures/agentic_eval.json", *paths.values())
     except InvalidInput as error:
         assert error.path == tmp_path / name
         assert error.problems
     else:
-        assert len(fragment.elements) <= json.loads(to_json(plan))["summary"]["bound"]
+        plan = Plan(inputs)
+        assert len(Fragment(inputs, plan).elements) <= json.loads(to_json(plan))["summary"]["bound"]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import evals_tui
 from evals_tui.errors import EvalsError
-from evals_tui.skills.overview import guards_of
+from evals_tui.skills.overview import Guards
 from evals_tui.skills.regressions.retain import add_regression, with_item
 from evals_tui.workspace.workspace import Workspace
 from tests.skills.building import codes, fixture, guard, make_skill, registry, save
@@ -59,7 +59,7 @@ def test_it_finds_the_rejection_after_the_fix_and_takes_a_new_one_too(command, r
     assert add(command, rejected) == 0
     evals_tui.annotate(rejected, "guard", "defect")
     assert add(command, rejected) == 0
-    assert len({row.regression_id for row in guards_of(rejected).regressions}) == 2
+    assert len({row.regression_id for row in Guards(rejected).regressions}) == 2
 
 
 def test_there_must_be_a_rejected_response(command, rejected, tmp_path):
@@ -89,7 +89,7 @@ def test_writers_at_once_lose_nothing_beside_any_fixture(project):
     score = Workspace.open(project.path).score()
     with ThreadPoolExecutor(len(names)) as pool:
         list(pool.map(lambda name: add_regression(project.path, score, name), names * 2))
-    rows = guards_of(project.path).regressions
+    rows = Guards(project.path).regressions
     assert sorted(row.retained_case for row in rows) == names
     assert not any(row.unprotected for row in rows)
 

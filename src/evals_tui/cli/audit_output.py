@@ -1,7 +1,11 @@
-"""What the audit commands print: a table and findings for people, or JSON."""
+"""What the audit commands give: a table and findings for people, or JSON and the file that takes it."""
 
+import json
+import os
+import re
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,22 +13,65 @@ from rich.cells import cell_len
 
 from evals_tui.cli import exit_codes
 from evals_tui.cli.console import Part, json_or_summary, say
+from evals_tui.errors import EvalsError, cause_of
+from evals_tui.files import read_text
 from evals_tui.safe_text import one_line
 from evals_tui.skills.findings import Finding
-from evals_tui.skills.outputs import check_output, to_json
 
 R = TypeVar("R")
 
 NOTHING: Part = ("-", "dim")
 _WIDEST = 60
+_SCHEMA = re.compile(rb'\s*\{\s*"schema": ?"([\w.]+)"')
+_ALSO_REPLACES = {
+    "evals_tui.skill_audit.v1": ("agentic_evals.skill_posture_audit.",),
+    "evals_tui.scaffold_receipt.v1": ("agentic_evals.scaffold_",),
+    "evals_tui.coverage.v1": ("agentic_evals.coverage_",),
+    "evals_tui.coverage_audit.v1": ("agentic_evals.coverage_",),
+    "evals_tui.regression_audit.v1": ("agentic_evals.regression_",),
+    "evals_tui.regression_proofs.v1": ("evals_tui.regression_proof_audit.", "agentic_evals.regression_"),
+}
+"""How the schemas of the same command's other outputs begin, those of the original runner among them."""
 
 
-def check_output_path(given: str | None, schema: str) -> Path | None:
-    """Called before the work, so that a path that can't be used costs nothing."""
+def to_json(result: object) -> str:
+    return json.dumps(result, default=_plain, indent=2, ensure_ascii=False) + "\n"
+
+
+def _plain(value: object) -> object:
+    """A result's keys are its class's `schema`, then its attributes in the order in which they are set."""
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Path):
+        return str(value)
+    return ({"schema": value.schema} if hasattr(value, "schema") else {}) | vars(value)
+
+
+def check_output(given: str | None, schema: str) -> None:
+    """Before the work: an earlier result of the same kind may be replaced, and a user's file may not."""
     if given is None:
-        return None
-    check_output(Path(given), schema)
-    return Path(given)
+        return
+    path = Path(given)
+    if os.path.isdir(path):
+        raise EvalsError(f"{path}: is a folder; give a file's name")
+    if not os.path.isfile(path):
+        return
+    try:
+        with path.open("rb") as file:
+            head = file.read(1024)
+    except OSError as error:
+        raise EvalsError(f"{path}: can't be replaced: {cause_of(error)}") from error
+    if head and not _schema_in(path, head).startswith((schema, *_ALSO_REPLACES.get(schema, ()))):
+        raise EvalsError(f"{path}: is there, and is no earlier output of this command; give another path")
+
+
+def _schema_in(path: Path, head: bytes) -> str:
+    if found := _SCHEMA.match(head):
+        return found[1].decode()
+    try:  # Where keys are sorted, it is not the first.
+        return str(json.loads(read_text(path))["schema"])
+    except (EvalsError, ValueError, LookupError, TypeError, RecursionError):
+        return ""
 
 
 def deliver(arguments: Namespace, result: R, show: Callable[[R], None]) -> None:

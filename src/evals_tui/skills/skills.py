@@ -13,6 +13,9 @@ from evals_tui.fixture.loading import LoadedFixture, load_fixture
 from evals_tui.fixture.models import Case
 from evals_tui.fixture.paths import FIXTURES, skill_of
 from evals_tui.skills.findings import Code, Finding, about_file, causes
+from evals_tui.workspace.locating import Location, locate, locate_for
+from evals_tui.workspace.reports import CHECKED_BYTES
+from evals_tui.workspace.workspace import Workspace
 
 SKILL_FILE = "SKILL.md"
 MAIN_FIXTURE = "agentic_eval.json"
@@ -74,6 +77,27 @@ class FixtureFile:
     def seam_types(self) -> dict[str, str]:
         """By the seam's id."""
         return {seam.seam_id: seam.seam_type for seam in self.loaded.fixture.seams} if self.loaded else {}
+
+    def history(self) -> tuple[Workspace | None, tuple[Finding, ...]]:
+        """Its default bundle, if it has been run, and what is wrong with that bundle."""
+        name = f"the bundle of {self.name}"
+        try:
+            workspace = Workspace(*self._location())
+            if workspace.own_runs:
+                workspace.find_run().load()
+            checked = workspace.check_runs(CHECKED_BYTES)
+        except (EvalsError, OSError) as error:
+            return None, about_file(Code.DAMAGED_BUNDLE, name, [str(error)])
+        damage = [*workspace.damage, *(line for each in checked.values() for line in each.damage)]
+        return workspace if workspace.own_runs else None, about_file(Code.DAMAGED_BUNDLE, name, damage)
+
+    def _location(self) -> Location:
+        if self.loaded:
+            return locate_for(self.path, self.loaded.document)
+        try:
+            return locate(regular(self.path))
+        except EvalsError:  # It can't say where its bundle is.
+            return locate_for(self.path, {})
 
 
 class Skill:

@@ -11,7 +11,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import load_fixture
 from evals_tui.fixture.problems import Rejected
 from evals_tui.report.reasons import disclaimer
-from evals_tui.skills.overview import SkillOverview, guards_of, skill_overview
+from evals_tui.skills.overview import Guards, SkillOverview
 from evals_tui.skills.posture.postures import NO_ACTION
 from evals_tui.skills.skills import find_skills
 from evals_tui.tui.documents.outline import run_name
@@ -58,7 +58,7 @@ class Openable:
 
 def find_offers(folder: Path) -> list[Openable]:
     if skills := find_skills(folder):
-        return [Openable(Kind.SKILL, skill, skill_overview(skill)) for skill in skills]
+        return [Openable(Kind.SKILL, skill, SkillOverview(skill)) for skill in skills]
     offers = list(islice(_in_folder(folder), _MOST_FIXTURES))
     recent = (
         Openable(Kind.BUNDLE, Path(name)) for name in Settings.read().recent if is_bundle_path(Path(name))
@@ -146,4 +146,4 @@ def _skill(skill: SkillOverview) -> Iterator[Block]:
     if skill.fixture and not skill.readiness:
         yield from (GAP, _NEVER_RUN)
     if skill.fixture:
-        yield from guards_document(guards_of(skill.fixture))
+        yield from guards_document(Guards(skill.fixture))

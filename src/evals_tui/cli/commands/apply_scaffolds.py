@@ -6,9 +6,9 @@ from pathlib import Path
 
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_json_output, add_root, whole_number
-from evals_tui.cli.audit_output import check_output_path, deliver, list_findings, table
+from evals_tui.cli.audit_output import check_output, deliver, list_findings, table
 from evals_tui.cli.console import complain, say
-from evals_tui.skills.posture.scaffolds import Receipt, ScaffoldStatus, apply_scaffolds
+from evals_tui.skills.posture.scaffolds import Receipt, ScaffoldStatus
 from evals_tui.skills.skills import Root
 from evals_tui.wording import count, spaced
 
@@ -26,8 +26,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    check_output_path(arguments.output, Receipt.schema)
-    receipt = apply_scaffolds(Root(Path(arguments.root)), write=arguments.write, limit=arguments.limit)
+    check_output(arguments.output, Receipt.schema)
+    receipt = Receipt(Root(Path(arguments.root)), write=arguments.write, limit=arguments.limit)
     deliver(arguments, receipt, _show_receipt)
     problems = [result.problem for result in receipt.results if result.problem]
     for problem in problems:

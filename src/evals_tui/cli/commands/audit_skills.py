@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from evals_tui.cli.arguments import add_auditing, add_root
-from evals_tui.cli.audit_output import NOTHING, check_output_path, deliver, list_findings, strictly, table
+from evals_tui.cli.audit_output import NOTHING, check_output, deliver, list_findings, strictly, table
 from evals_tui.cli.console import say
-from evals_tui.skills.posture.postures import NO_ACTION, Posture, PostureAudit, audit_postures
+from evals_tui.skills.posture.postures import NO_ACTION, Posture, PostureAudit
 from evals_tui.skills.skills import Root
 from evals_tui.wording import count
 
@@ -25,8 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    check_output_path(arguments.output, PostureAudit.schema)
-    result = audit_postures(Root(Path(arguments.root)))
+    check_output(arguments.output, PostureAudit.schema)
+    result = PostureAudit(Root(Path(arguments.root)))
     deliver(arguments, result, _show_postures)
     return strictly(arguments, result.summary.findings or result.findings)
 

@@ -8,7 +8,7 @@ from evals_tui.cli.arguments import add_action, add_actions, add_auditing, add_r
 from evals_tui.cli.audit_output import (
     NOTHING,
     alarm,
-    check_output_path,
+    check_output,
     deliver,
     heading,
     list_findings,
@@ -17,15 +17,8 @@ from evals_tui.cli.audit_output import (
 )
 from evals_tui.cli.console import Part, say
 from evals_tui.safe_text import one_line
-from evals_tui.skills.coverage.gaps import (
-    CoverageAudit,
-    CoverageCounts,
-    Gap,
-    SkillCoverage,
-    audit_coverage,
-    coverage_of,
-)
-from evals_tui.skills.coverage.seams import SeamRow
+from evals_tui.skills.coverage.gaps import CoverageAudit, CoverageCounts, SkillCoverage
+from evals_tui.skills.coverage.seams import Gap, SeamRow
 from evals_tui.skills.findings import Code, Finding
 from evals_tui.skills.skills import Root, Skill
 from evals_tui.wording import count, listing
@@ -47,15 +40,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def show(arguments: Namespace) -> int:
-    check_output_path(arguments.output, SkillCoverage.schema)
-    result = coverage_of(Skill.named(Path(arguments.skill)))
+    check_output(arguments.output, SkillCoverage.schema)
+    result = SkillCoverage(Skill.named(Path(arguments.skill)))
     deliver(arguments, result, _show_skill)
     return strictly(arguments, result.findings)
 
 
 def audit(arguments: Namespace) -> int:
-    check_output_path(arguments.output, CoverageAudit.schema)
-    result = audit_coverage(Root(Path(arguments.root)))
+    check_output(arguments.output, CoverageAudit.schema)
+    result = CoverageAudit(Root(Path(arguments.root)))
     deliver(arguments, result, _show_root)
     return strictly(arguments, result.summary.findings or result.findings)
 

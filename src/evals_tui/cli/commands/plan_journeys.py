@@ -6,14 +6,13 @@ from pathlib import Path
 
 from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_json_output
-from evals_tui.cli.audit_output import NOTHING, check_output_path, deliver, heading, table
+from evals_tui.cli.audit_output import NOTHING, check_output, deliver, heading, table, to_json
 from evals_tui.cli.console import Part, complain, say
 from evals_tui.errors import EvalsError
 from evals_tui.files import write_file
 from evals_tui.safe_text import one_line
-from evals_tui.skills.journeys.inputs import InvalidInput
-from evals_tui.skills.journeys.plan import Binding, Fragment, Plan, PlannedJourney, plan_journeys
-from evals_tui.skills.outputs import to_json
+from evals_tui.skills.journeys.inputs import Inputs, InvalidInput
+from evals_tui.skills.journeys.plan import Binding, Fragment, Plan, PlannedJourney
 from evals_tui.wording import count, listing
 
 EXAMPLES = (
@@ -38,32 +37,29 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    output = check_output_path(arguments.output, Plan.schema)
-    scaffold = check_output_path(arguments.scaffold_output, Fragment.schema)
+    output, scaffold = arguments.output, arguments.scaffold_output
+    check_output(output, Plan.schema)
+    check_output(scaffold, Fragment.schema)
     if output and scaffold and os.path.realpath(output) == os.path.realpath(scaffold):
         raise EvalsError("--output and --scaffold-output are the same file; give each its own")
-    inputs = (
-        arguments.fixture,
-        arguments.requirements,
-        arguments.interaction_inventory,
-        arguments.state_graph,
-    )
+    crawl = arguments.interaction_inventory, arguments.state_graph
     try:
-        result, fragment = plan_journeys(*map(Path, inputs))
+        inputs = Inputs(*map(Path, (arguments.fixture, arguments.requirements, *crawl)))
     except InvalidInput as error:
         complain(str(error))
         return exit_codes.INVALID_PLAN
+    result = Plan(inputs)
     if scaffold:
-        write_file(scaffold, to_json(fragment))
+        write_file(Path(scaffold), to_json(Fragment(inputs, result)))
     deliver(arguments, result, _show)
     return exit_codes.OK if result.complete or arguments.report_only else exit_codes.NOT_READY
 
 
 def _show(result: Plan) -> None:
     counts = result.summary
-    say((count(counts.requirements, "requirement"), "bold"), f": {counts.bound:,} bound")
-    if counts.critical_unsatisfiable:
-        say((count(counts.critical_unsatisfiable, "critical requirement") + " can't be satisfied", "red"))
+    say((count(counts["requirements"], "requirement"), "bold"), f": {counts['bound']:,} bound")
+    if unsatisfiable := counts["critical_unsatisfiable"]:
+        say((count(unsatisfiable, "critical requirement") + " can't be satisfied", "red"))
     rows = (
         (
             j.requirement_id,

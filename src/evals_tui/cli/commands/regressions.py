@@ -1,5 +1,6 @@
 """`regressions show`, `audit`, `verify` and `add`."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -14,29 +15,18 @@ from evals_tui.cli.arguments import (
     positive_number,
     whole_number,
 )
-from evals_tui.cli.audit_output import (
-    NOTHING,
-    alarm,
-    check_output_path,
-    deliver,
-    list_findings,
-    strictly,
-    table,
-)
+from evals_tui.cli.audit_output import NOTHING, alarm, check_output, deliver, list_findings, strictly, table
 from evals_tui.cli.console import Part, say
+from evals_tui.files import write_file
 from evals_tui.run.supervisor import DEFAULT_TIMEOUT_SECONDS
 from evals_tui.safe_text import one_line
-from evals_tui.skills.outputs import discard_output
 from evals_tui.skills.regressions.proofs import ProofCounts, ProofResult, Verification, Verifications
-from evals_tui.skills.regressions.proofs import verify as verify_proofs
 from evals_tui.skills.regressions.protection import (
     FRESHNESS_DAYS,
     RegressionAudit,
     RegressionCounts,
     RegressionRow,
     SkillRegressions,
-    audit_regressions,
-    regressions_of,
 )
 from evals_tui.skills.regressions.registry import Status
 from evals_tui.skills.regressions.retain import Added, add_last_rejection
@@ -62,7 +52,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         action = add_action(actions, handler, summary, EXAMPLES)
         add_place(action)
         action.add_argument(
-            "--freshness-days", type=whole_number(0), metavar="N", help="how long a live proof holds (30)"
+            "--freshness-days",
+            type=whole_number(0),
+            default=FRESHNESS_DAYS,
+            metavar="N",
+            help="how long a live proof holds (30)",
         )
         add_auditing(action)
 
@@ -81,21 +75,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def show(arguments: Namespace) -> int:
-    check_output_path(arguments.output, SkillRegressions.schema)
-    result = regressions_of(Skill.named(Path(arguments.skill)), _freshness(arguments))
+    check_output(arguments.output, SkillRegressions.schema)
+    result = SkillRegressions(Skill.named(Path(arguments.skill)), arguments.freshness_days)
     deliver(arguments, result, _show_skill)
     return strictly(arguments, result.findings)
 
 
 def audit(arguments: Namespace) -> int:
-    check_output_path(arguments.output, RegressionAudit.schema)
-    result = audit_regressions(Root(Path(arguments.root)), _freshness(arguments))
+    check_output(arguments.output, RegressionAudit.schema)
+    result = RegressionAudit(Root(Path(arguments.root)), arguments.freshness_days)
     deliver(arguments, result, _show_root)
     return strictly(arguments, result.summary.findings or result.findings)
-
-
-def _freshness(arguments: Namespace) -> int:
-    return FRESHNESS_DAYS if arguments.freshness_days is None else int(arguments.freshness_days)
 
 
 def _tally(counts: RegressionCounts) -> str:
@@ -145,23 +135,23 @@ def _show_root(result: RegressionAudit) -> None:
 
 
 def verify(arguments: Namespace) -> int:
-    output = check_output_path(arguments.output, Verification.schema)
-    if output:
-        discard_output(output)
+    check_output(arguments.output, Verification.schema)
+    if arguments.output and os.path.isfile(arguments.output):
+        write_file(Path(arguments.output), "")  # An earlier result must not pass for one that is cut short.
     paths, timeout = list(map(Path, arguments.paths)), arguments.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
     on_result = (lambda _: None) if arguments.json else _show_proof
     result: Verification | Verifications
     if skill := lone_skill(paths):
-        result = verify_proofs(skill, timeout, on_result)
+        result = Verification(skill, timeout, on_result)
         deliver(arguments, result, _show_verification)
     else:
         each = []
         for skill in find_registries(paths):
-            each.append(verify_proofs(skill, timeout, on_result))
+            each.append(Verification(skill, timeout, on_result))
             if not arguments.json:
                 _show_verification(each[-1])
                 say()
-        result = Verifications.of(each)
+        result = Verifications(each)
         deliver(arguments, result, _show_verifications)
     return exit_codes.OK if result.all_proven or arguments.report_only else exit_codes.NOT_READY
 
@@ -197,7 +187,7 @@ def _proven(counts: ProofCounts) -> str:
 
 
 def add(arguments: Namespace) -> int:
-    check_output_path(arguments.output, Added.schema)
+    check_output(arguments.output, Added.schema)
     deliver(arguments, add_last_rejection(Skill.named(Path(arguments.skill)), arguments.case), _show_added)
     return exit_codes.OK
 

@@ -1,11 +1,10 @@
 """What a journey plan is made from: requirements, and what a crawl of the live app found."""
 
-import hashlib
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
@@ -79,6 +78,11 @@ class Requirement(Authored):
     applicable: Flag = True
     journey: Journey | None = None
 
+    @property
+    def steps(self) -> list[tuple[str, str]]:
+        """What it does to which control."""
+        return [(each.action, each.qid) for each in (self.journey or Journey()).actions if each.qid]
+
 
 class Requirements(Authored):
     schema_: Literal["agentic_evals.requirements.v1"] = Field(alias="schema")
@@ -141,67 +145,65 @@ class Graph(Authored):
     """The file holds just this list."""
 
 
-@dataclass(frozen=True)
-class Input(Generic[M]):
-    content: M
-    sha256: str
+class Inputs:
+    """The four files, read and checked. Raises `InvalidInput` for bad content."""
 
+    def __init__(self, fixture: Path, requirements: Path, inventory: Path, graph: Path) -> None:
+        self._data: dict[Path, bytes] = {}
+        self.declared = self._declarations(fixture)
+        self.inventory, self.graph = self._inventory(inventory), self._graph(graph)
+        self.requirements = self._requirements(requirements).requirements
+        paths = {
+            "fixture": fixture,
+            "requirements": requirements,
+            "interaction_inventory": inventory,
+            "state_graph": graph,
+        }
+        self.hashes = {f"{name}_sha256": sha256(self._data[path]).hexdigest() for name, path in paths.items()}
 
-def read_declarations(path: Path) -> Input[Declarations]:
-    """The gate is no obstacle, and there may be no cases at all, as they are written after the plan."""
-    data = read_bytes(path)
-    document = read_json(path)
-    if (
-        not isinstance(document, dict)
-        or document.get("cases")
-        or not document.keys() & Declarations.model_fields
-    ):
-        fixture_from_bytes(data, path, explore=True)
-    found, problems = validate(document, Declarations)
-    if found is None or (problems and not document.get("cases")):
-        raise Rejected(path, describe(document, problems))
-    return Input(found, hashlib.sha256(data).hexdigest())
+    def _declarations(self, path: Path) -> Declarations:
+        """The gate is no obstacle, and there may be no cases at all, as they are written after the plan."""
+        self._data[path], document = read_bytes(path), read_json(path)
+        declares = isinstance(document, dict) and document.keys() & Declarations.model_fields
+        if not declares or document.get("cases"):
+            fixture_from_bytes(self._data[path], path, explore=True)
+        found, problems = validate(document, Declarations)
+        if found is None or (problems and not document.get("cases")):
+            raise Rejected(path, describe(document, problems))
+        return found
 
+    def _inventory(self, path: Path) -> Inventory:
+        document = self._json(path)
+        found, problems = validate(document, Inventory)
+        # An element's own `id` is no slip for `qid`.
+        return _sound(path, document, found, [(at, text) for at, text in problems if at[-1:] != ("id",)])
 
-def read_requirements(path: Path, fixture: Declarations, inventory: Inventory) -> Input[Requirements]:
-    def check(document: Any) -> tuple[Any, Requirements | None, list[Problem]]:
+    def _graph(self, path: Path) -> Graph:
+        document = {"transitions": self._json(path)}
+        if not isinstance(document["transitions"], list):
+            raise InvalidInput(path, describe({}, [((), 'must be a list of {"from", "to", "via_qid"}')]))
+        return _sound(path, document, *validate(document, Graph))
+
+    def _requirements(self, path: Path) -> Requirements:
+        document = self._json(path)
         found, problems = validate(document, Requirements)
         problems += repeated(document, "requirements", "id")
         if found:
-            problems += (*_unknown(found, fixture), *_selectors(found, inventory))
-        return document, found, problems
+            problems += (*_unknown(found, self.declared), *_selectors(found, self.inventory))
+        return _sound(path, document, found, problems)
 
-    return _read(path, check)
-
-
-def read_inventory(path: Path) -> Input[Inventory]:
-    def check(document: Any) -> tuple[Any, Inventory | None, list[Problem]]:
-        found, problems = validate(document, Inventory)
-        # An element's own `id` is no slip for `qid`.
-        return document, found, [(at, text) for at, text in problems if at[-1:] != ("id",)]
-
-    return _read(path, check)
+    def _json(self, path: Path) -> Any:
+        self._data[path] = read_bytes(path)
+        try:
+            return parse_json(decode(self._data[path]))
+        except EvalsError as error:
+            raise InvalidInput(path, [str(error)]) from error
 
 
-def read_graph(path: Path) -> Input[Graph]:
-    def check(document: Any) -> tuple[Any, Graph | None, list[Problem]]:
-        if not isinstance(document, list):
-            return {}, None, [((), 'must be a list of {"from", "to", "via_qid"}')]
-        return {"transitions": document}, *validate({"transitions": document}, Graph)
-
-    return _read(path, check)
-
-
-def _read(path: Path, check: Callable[[Any], tuple[Any, M | None, list[Problem]]]) -> Input[M]:
-    data = read_bytes(path)
-    try:
-        document = parse_json(decode(data))
-    except EvalsError as error:
-        raise InvalidInput(path, [str(error)]) from error
-    document, content, problems = check(document)
+def _sound(path: Path, document: Any, content: M | None, problems: list[Problem]) -> M:
     if content is None or problems:
         raise InvalidInput(path, describe(document, problems))
-    return Input(content, hashlib.sha256(data).hexdigest())
+    return content
 
 
 def _selectors(requirements: Requirements, inventory: Inventory) -> Iterator[Problem]:
@@ -223,7 +225,5 @@ def _unknown(requirements: Requirements, fixture: Declarations) -> Iterator[Prob
             for name in getattr(requirement, key):
                 if name not in known:
                     hint = nearest(name, known, "declare it there")
-                    yield (
-                        ("requirements", index, key),
-                        f"{quoted(name)} is not in the fixture's {key}; {hint}",
-                    )
+                    place = ("requirements", index, key)
+                    yield place, f"{quoted(name)} is not in the fixture's {key}; {hint}"

@@ -2,17 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from enum import StrEnum, auto
-from pathlib import Path
 
 from evals_tui.errors import EvalsError
 from evals_tui.files import read_text
 from evals_tui.fixture.json_text import read_json
 from evals_tui.fixture.models import SCAFFOLD_KIND, SELFTEST_KIND
 from evals_tui.skills.findings import Code, Finding, about_file, causes
-from evals_tui.skills.regressions.registry import read_registry
+from evals_tui.skills.regressions.registry import Registry
 from evals_tui.skills.skills import SKILL_FILE, Root, Skill, is_there, regular
 
 PROVIDERS = ("agentic-evals", "eval-skills")
@@ -53,56 +51,44 @@ _ACTIONS = {
 }
 
 
-@dataclass(frozen=True)
 class SkillPosture:
-    skill: str
-    path: Path
-    eval_posture: Posture
-    findings: tuple[Finding, ...]
-    recommended_action: str
+    def __init__(self, skill: Skill) -> None:
+        text, path = "", skill.folder / SKILL_FILE
+        findings: list[Finding] = []
+        try:
+            text = read_text(regular(path), any_encoding=True)
+        except EvalsError as error:
+            findings += about_file(Code.UNREADABLE_SKILL, SKILL_FILE, causes(error, path))
+        posture = _posture(skill, text)
+        findings += (*skill.fixture_findings, *_shortfalls(skill, posture, text))
+        findings += Registry(skill).every_finding
+        codes = {finding.code for finding in findings}
+        legacy = posture is Posture.LEGACY_EVAL_FIXTURE
+        otherwise = "move its cases to agentic_eval.json" if legacy else NO_ACTION
+        self.skill = skill.name
+        self.path = skill.folder
+        self.eval_posture = posture
+        self.findings = findings
+        self.recommended_action = next((text for code, text in _ACTIONS.items() if code in codes), otherwise)
 
 
-@dataclass(frozen=True)
 class PostureCounts:
-    skills_checked: int
-    posture_counts: dict[Posture, int]
-    """Of the postures that occur."""
-    findings: int
+    def __init__(self, skills: Sequence[SkillPosture]) -> None:
+        counts = Counter(each.eval_posture for each in skills)
+        self.skills_checked = len(skills)
+        self.posture_counts = {posture: counts[posture] for posture in Posture if posture in counts}
+        self.findings = sum(len(each.findings) for each in skills)
 
 
-@dataclass(frozen=True)
 class PostureAudit:
-    schema: str = field(default="evals_tui.skill_audit.v1", init=False)
-    root: Path
-    summary: PostureCounts
-    skills: tuple[SkillPosture, ...]
-    findings: tuple[Finding, ...]
-    """About the root itself."""
+    schema = "evals_tui.skill_audit.v1"
 
-
-def audit_postures(root: Root) -> PostureAudit:
-    skills = tuple(map(posture_of, root))
-    counts = Counter(each.eval_posture for each in skills)
-    in_order = {posture: counts[posture] for posture in Posture if posture in counts}
-    summary = PostureCounts(len(skills), in_order, sum(len(each.findings) for each in skills))
-    return PostureAudit(root.path, summary, skills, root.findings)
-
-
-def posture_of(skill: Skill) -> SkillPosture:
-    text, path = "", skill.folder / SKILL_FILE
-    findings: list[Finding] = []
-    try:
-        text = read_text(regular(path), any_encoding=True)
-    except EvalsError as error:
-        findings += about_file(Code.UNREADABLE_SKILL, SKILL_FILE, causes(error, path))
-    posture = _posture(skill, text)
-    findings += (*skill.fixture_findings, *_shortfalls(skill, posture, text))
-    findings += read_registry(skill).every_finding
-    codes = {finding.code for finding in findings}
-    legacy = posture is Posture.LEGACY_EVAL_FIXTURE
-    otherwise = "move its cases to agentic_eval.json" if legacy else NO_ACTION
-    action = next((action for code, action in _ACTIONS.items() if code in codes), otherwise)
-    return SkillPosture(skill.name, skill.folder, posture, tuple(findings), action)
+    def __init__(self, root: Root) -> None:
+        skills = list(map(SkillPosture, root))
+        self.root = root.path
+        self.summary = PostureCounts(skills)
+        self.skills = skills
+        self.findings = root.findings
 
 
 def _posture(skill: Skill, text: str) -> Posture:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,7 @@ from evals_tui.errors import EvalsError
 from evals_tui.files import write_file
 from evals_tui.fixture.models import SCAFFOLD_KIND, CaseType
 from evals_tui.safe_text import storable
-from evals_tui.skills.findings import Finding
-from evals_tui.skills.posture.postures import Posture, posture_of
+from evals_tui.skills.posture.postures import Posture, SkillPosture
 from evals_tui.skills.skills import MAIN_FIXTURE, SKILL_FILE, Root, Skill
 
 _WELL_FORMED = "front matter is well formed"
@@ -39,26 +38,6 @@ class Scaffold:
     path: Path
     case: str
     text: str
-
-
-@dataclass(frozen=True)
-class ScaffoldResult:
-    skill: str
-    status: ScaffoldStatus
-    path: Path
-    problem: str | None = None
-
-
-@dataclass(frozen=True)
-class Receipt:
-    schema: str = field(default="evals_tui.scaffold_receipt.v1", init=False)
-    root: Path
-    dry_run: bool
-    missing: int
-    """The skills that had no evaluation, those beyond the limit too."""
-    results: tuple[ScaffoldResult, ...]
-    findings: tuple[Finding, ...]
-    """About the root itself."""
 
 
 def write_scaffold(skill: Skill, output: Path | None = None, *, force: bool = False) -> Scaffold:
@@ -97,19 +76,28 @@ def _case(skill: Skill, folder: str) -> dict[str, Any]:
     return {"name": name, "type": CaseType.POSITIVE, "command": command, "expected": expected}
 
 
-def apply_scaffolds(root: Root, *, write: bool, limit: int | None) -> Receipt:
-    """One skill that can't be written doesn't stop the others."""
-    missing = [skill for skill in root if posture_of(skill).eval_posture is Posture.MISSING]
-    results = tuple(_apply(skill, write) for skill in missing[:limit])
-    return Receipt(root.path, not write, len(missing), results, root.findings)
+class ScaffoldResult:
+    def __init__(self, skill: Skill, *, write: bool) -> None:
+        self.skill = skill.name
+        self.status = ScaffoldStatus.WRITTEN if write else ScaffoldStatus.WOULD_WRITE
+        self.path = skill.home / MAIN_FIXTURE
+        self.problem: str | None = None
+        try:
+            if write:
+                write_scaffold(skill)
+        except EvalsError as error:
+            self.status, self.problem = ScaffoldStatus.FAILED, str(error)
 
 
-def _apply(skill: Skill, write: bool) -> ScaffoldResult:
-    path = skill.home / MAIN_FIXTURE
-    if not write:
-        return ScaffoldResult(skill.name, ScaffoldStatus.WOULD_WRITE, path)
-    try:
-        write_scaffold(skill)
-    except EvalsError as error:
-        return ScaffoldResult(skill.name, ScaffoldStatus.FAILED, path, str(error))
-    return ScaffoldResult(skill.name, ScaffoldStatus.WRITTEN, path)
+class Receipt:
+    """Scaffolds the skills that have no evaluation. One that can't be written doesn't stop the others."""
+
+    schema = "evals_tui.scaffold_receipt.v1"
+
+    def __init__(self, root: Root, *, write: bool, limit: int | None) -> None:
+        missing = [skill for skill in root if SkillPosture(skill).eval_posture is Posture.MISSING]
+        self.root = root.path
+        self.dry_run = not write
+        self.missing = len(missing)
+        self.results = [ScaffoldResult(skill, write=write) for skill in missing[:limit]]
+        self.findings = root.findings

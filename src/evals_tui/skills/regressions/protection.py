@@ -1,121 +1,85 @@
 """Which past incidents are no longer guarded. Nothing is run."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
-from pathlib import Path
 
 from evals_tui.bundle.records.record import now
-from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.skills.coverage.seams import is_about_representation
 from evals_tui.skills.findings import Code, Finding, quoted
-from evals_tui.skills.regressions.guards import Unusable, find_guard, proof_command
-from evals_tui.skills.regressions.registry import (
-    CheckedRecord,
-    Proof,
-    Regression,
-    Status,
-    read_registry,
-    unmapped_incidents,
-)
+from evals_tui.skills.regressions.registry import Entry, Registry, Regression, Status
 from evals_tui.skills.skills import Root, Skill
 from evals_tui.wording import count
 
 FRESHNESS_DAYS = 30
 
 
-@dataclass(frozen=True)
 class RegressionRow:
-    regression_id: str
-    status: Status
-    retained_case: str | None
-    retained_fixture: str
-    claim_ids: tuple[str, ...]
-    seam_ids: tuple[str, ...]
-    evidence_class: EvidenceClass | None
-    last_proven: date | None
-    protected: bool
-    """Its guard is in its fixture."""
-    unprotected: bool
-    """It is active, and not protected."""
-    never_proven_fail_before_fix: bool
-    stale_live_proof: bool
-    problems: tuple[str, ...]
-    """In plain words; empty when all is well."""
+    def __init__(self, entry: Entry, last_proven: date | None, found: Sequence[Finding]) -> None:
+        record, codes = entry.record, {finding.code for finding in found}
+        self.regression_id = record.regression_id
+        self.status = record.status
+        self.retained_case = record.retained_case
+        self.retained_fixture = record.retained_fixture
+        self.claim_ids = record.named_claims
+        self.seam_ids = record.named_seams
+        self.evidence_class = record.evidence_class
+        self.last_proven = last_proven
+        self.protected = not entry.why_unguarded
+        self.unprotected = Code.UNPROTECTED in codes
+        """It is active, and not protected."""
+        self.never_proven_fail_before_fix = Code.NEVER_PROVEN_FAIL_BEFORE_FIX in codes
+        self.stale_live_proof = Code.STALE_LIVE_PROOF in codes
+        self.problems = [finding.detail for finding in found]
 
 
-@dataclass(frozen=True)
 class RegressionCounts:
-    total: int
-    active: int
-    exempt: int
-    retired: int
-    unprotected: int
-    never_proven_fail_before_fix: int
-    stale_live_proof: int
-    unmapped_incidents: int
-    findings: int
+    def __init__(self, rows: Sequence[RegressionRow], findings: Sequence[Finding]) -> None:
+        self.total = len(rows)
+        self.active = sum(row.status is Status.ACTIVE for row in rows)
+        self.exempt = sum(row.status is Status.EXEMPT for row in rows)
+        self.retired = sum(row.status is Status.RETIRED for row in rows)
+        self.unprotected = sum(row.unprotected for row in rows)
+        self.never_proven_fail_before_fix = sum(row.never_proven_fail_before_fix for row in rows)
+        self.stale_live_proof = sum(row.stale_live_proof for row in rows)
+        self.unmapped_incidents = sum(finding.code is Code.UNMAPPED_INCIDENT for finding in findings)
+        self.findings = len(findings)
 
 
-@dataclass(frozen=True)
 class SkillRegressions:
-    schema: str = field(default="evals_tui.regressions.v1", init=False)
-    skill: str
-    summary: RegressionCounts
-    regressions: tuple[RegressionRow, ...]
-    findings: tuple[Finding, ...]
+    schema = "evals_tui.regressions.v1"
+
+    def __init__(self, skill: Skill, freshness_days: int = FRESHNESS_DAYS) -> None:
+        registry, rows = Registry(skill), []
+        files = [*skill.fixtures, *(entry.file for entry in registry.active if entry.record.retained_case)]
+        findings = [*registry.findings, *dict.fromkeys(found for file in files for found in file.findings)]
+        for entry in registry.entries:
+            last_proven, found = _assess(entry, freshness_days)
+            rows.append(RegressionRow(entry, last_proven, found))
+            findings += (Finding(each.code, f"{entry.record.regression_id}: {each.detail}") for each in found)
+        for name in registry.unmapped_incidents():
+            findings.append(Finding(Code.UNMAPPED_INCIDENT, f"the open incident {name} has no record"))
+        self.skill = skill.name
+        self.summary = RegressionCounts(rows, findings)
+        self.regressions = rows
+        self.findings = findings
 
 
-@dataclass(frozen=True)
 class RegressionAudit:
-    schema: str = field(default="evals_tui.regression_audit.v1", init=False)
-    root: Path
-    summary: RegressionCounts
-    skills: tuple[SkillRegressions, ...]
-    findings: tuple[Finding, ...]
-    """About the root itself."""
+    schema = "evals_tui.regression_audit.v1"
+
+    def __init__(self, root: Root, freshness_days: int) -> None:
+        skills = [SkillRegressions(skill, freshness_days) for skill in root]
+        rows = [row for each in skills for row in each.regressions]
+        self.root = root.path
+        self.summary = RegressionCounts(rows, [finding for each in skills for finding in each.findings])
+        self.skills = skills
+        self.findings = root.findings
 
 
-def audit_regressions(root: Root, freshness_days: int = FRESHNESS_DAYS) -> RegressionAudit:
-    skills = tuple(regressions_of(skill, freshness_days) for skill in root)
-    totals = (sum(getattr(each.summary, key.name) for each in skills) for key in fields(RegressionCounts))
-    return RegressionAudit(root.path, RegressionCounts(*totals), skills, root.findings)
-
-
-def regressions_of(skill: Skill, freshness_days: int = FRESHNESS_DAYS) -> SkillRegressions:
-    registry, today = read_registry(skill), now().date()
-    active = [entry.record for entry in registry.entries if entry.record.status is Status.ACTIVE]
-    files = [*skill.fixtures, *(skill.fixture(r.retained_fixture) for r in active if r.retained_case)]
-    findings = [*registry.findings, *dict.fromkeys(found for file in files for found in file.findings)]
-    rows = []
-    for entry in registry.entries:
-        row, found = _assess(skill, entry, today, freshness_days)
-        rows.append(row)
-        findings += (Finding(each.code, f"{row.regression_id}: {each.detail}") for each in found)
-    unmapped = unmapped_incidents(registry)
-    findings += (
-        Finding(Code.UNMAPPED_INCIDENT, f"the open incident {name} has no record") for name in unmapped
-    )
-    summary = RegressionCounts(
-        total=len(rows),
-        active=len(active),
-        exempt=sum(row.status is Status.EXEMPT for row in rows),
-        retired=sum(row.status is Status.RETIRED for row in rows),
-        unprotected=sum(row.unprotected for row in rows),
-        never_proven_fail_before_fix=sum(row.never_proven_fail_before_fix for row in rows),
-        stale_live_proof=sum(row.stale_live_proof for row in rows),
-        unmapped_incidents=len(unmapped),
-        findings=len(findings),
-    )
-    return SkillRegressions(skill.name, summary, tuple(rows), tuple(findings))
-
-
-def _assess(
-    skill: Skill, entry: CheckedRecord, today: date, days: int
-) -> tuple[RegressionRow, list[Finding]]:
-    record = entry.record
-    proof = record.fail_before_fix or Proof()
-    dates = {text: _date(text, today) for text in (record.last_proven, proof.last_proven) if text}
+def _assess(entry: Entry, days: int) -> tuple[date | None, list[Finding]]:
+    """When it was last proven, and what is wrong with it."""
+    record, today = entry.record, now().date()
+    dates = {text: _date(text, today) for text in (record.last_proven, entry.proof.last_proven) if text}
     last = max(filter(None, dates.values()), default=None)
     found = [Finding(Code.INVALID_RECORD, problem) for problem in entry.problems]
     found += (
@@ -124,32 +88,8 @@ def _assess(
         if day is None
     )
     if record.status is Status.ACTIVE:
-        found += (*_unguarded(skill, record, proof), *_stale(record, last, today, days), *_ids(skill, record))
-    codes = {finding.code for finding in found}
-    row = RegressionRow(
-        regression_id=record.regression_id,
-        status=record.status,
-        retained_case=record.retained_case,
-        retained_fixture=record.retained_fixture,
-        claim_ids=record.named_claims,
-        seam_ids=record.named_seams,
-        evidence_class=record.evidence_class,
-        last_proven=last,
-        protected=_has_a_guard(skill, record),
-        unprotected=Code.UNPROTECTED in codes,
-        never_proven_fail_before_fix=Code.NEVER_PROVEN_FAIL_BEFORE_FIX in codes,
-        stale_live_proof=Code.STALE_LIVE_PROOF in codes,
-        problems=tuple(finding.detail for finding in found),
-    )
-    return row, found
-
-
-def _has_a_guard(skill: Skill, record: Regression) -> bool:
-    try:
-        find_guard(skill, record)
-    except Unusable:
-        return False
-    return True
+        found += (*_unguarded(entry), *_stale(record, last, today, days), *_unknown_ids(entry))
+    return last, found
 
 
 def _date(text: str, today: date) -> date | None:
@@ -162,20 +102,16 @@ def _date(text: str, today: date) -> date | None:
     return day if (day - today).days <= 1 else None
 
 
-def _unguarded(skill: Skill, record: Regression, proof: Proof) -> Iterator[Finding]:
-    guard = None
-    try:
-        guard = find_guard(skill, record)
-        if proof.proven:
-            proof_command(skill, proof, guard)
-    except Unusable as why:
-        yield Finding(Code.UNUSABLE_PROOF if guard else Code.UNPROTECTED, str(why))
-    if guard and (file := skill.fixture(record.retained_fixture)).findings:
-        yield Finding(
-            Code.REJECTED_FIXTURE,
-            f"its guard is there, but no run tries it until {file.name} passes the gate",
-        )
-    if not proof.proven:
+def _unguarded(entry: Entry) -> Iterator[Finding]:
+    if why := entry.why_unguarded:
+        yield Finding(Code.UNPROTECTED, why)
+    else:
+        if entry.proof.proven and (why := entry.why_no_proof):
+            yield Finding(Code.UNUSABLE_PROOF, why)
+        if entry.file.findings:
+            detail = f"its guard is there, but no run tries it until {entry.file.name} passes the gate"
+            yield Finding(Code.REJECTED_FIXTURE, detail)
+    if not entry.proof.proven:
         yield Finding(Code.NEVER_PROVEN_FAIL_BEFORE_FIX, "its guard was never shown to fail before the fix")
 
 
@@ -188,9 +124,10 @@ def _stale(record: Regression, last: date | None, today: date, days: int) -> Ite
         yield Finding(Code.STALE_LIVE_PROOF, f"its live proof, of {last}, is over {count(days, 'day')} old")
 
 
-def _ids(skill: Skill, record: Regression) -> Iterator[Finding]:
+def _unknown_ids(entry: Entry) -> Iterator[Finding]:
     """What a broken fixture declares isn't known, and that fixture is a finding already."""
-    files = (*skill.fixtures, skill.fixture(record.retained_fixture))
+    skill, record = entry.skill, entry.record
+    files = (*skill.fixtures, entry.file)
     if all(file.loaded for file in skill.fixtures or files):
         for name in record.named_claims:
             if not any(name in file.claim_ids for file in files):

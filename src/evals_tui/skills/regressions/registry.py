@@ -1,7 +1,7 @@
 """A skill's regressions.json. A fault in one record never hides that record or the others."""
 
 import json
-from dataclasses import dataclass
+import os
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -9,18 +9,19 @@ from pydantic import Field, model_validator
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.base import Authored, Choice, Flag, Whole, Word, Words
 from evals_tui.fixture.claims import EvidenceClass
+from evals_tui.fixture.command.facts import is_constant
 from evals_tui.fixture.expected import Command, FilePath
 from evals_tui.fixture.json_text import read_json
 from evals_tui.fixture.problems import describe, validate
 from evals_tui.fixture.references import repeated
 from evals_tui.fixture.spelling import Problem
-from evals_tui.skills.findings import Code, Finding, about_file, causes, quoted, says_something
-from evals_tui.skills.skills import MAIN_FIXTURE, REGISTRY, Skill, is_there, regular
+from evals_tui.skills.findings import Code, Finding, about_file, causes, nearest, quoted, says_something
+from evals_tui.skills.skills import MAIN_FIXTURE, REGISTRY, FixtureFile, Skill, is_there, regular
 
 _INCIDENT_KEYS = ("id", "issue", "receipt")
 _INCIDENT_PROSE = ("summary", "title", "description")
 _CLOSED = ("closed", "resolved", "fixed", "done", "retired", "duplicate", "wontfix")
-REGISTRY_SCHEMA = "agentic_evals.regressions.v1"
+EMPTY_REGISTRY = {"schema": "agentic_evals.regressions.v1", "regressions": []}
 
 
 class Status(Choice):
@@ -99,21 +100,78 @@ class _Envelope(Authored):
     incidents: tuple[Any, ...] | None = None
 
 
-@dataclass(frozen=True)
-class CheckedRecord:
-    record: Regression
-    """The record, less any key whose value is invalid."""
-    problems: tuple[str, ...]
+class Entry:
+    """A record, less any key whose value is invalid, with its problems."""
+
+    def __init__(self, skill: Skill, index: int, item: Any, repeats: Problem | None) -> None:
+        record, problems = validate(item, Regression)
+        if record is None:
+            unsound = {at[0] for at, _ in problems if at}
+            sound = {key: item[key] for key in item if key not in unsound} if isinstance(item, dict) else {}
+            record = Regression.model_validate({"regression_id": f"regressions[{index}]", **sound})
+        if repeats:
+            problems.append(repeats)
+        if record.status is Status.RETIRED and not says_something(record.retirement):
+            problems.append(
+                (("retirement",), "is required to retire it; until it gives a reason, it is active")
+            )
+            record = record.model_copy(update={"status": Status.ACTIVE})
+        self.skill, self.record, self.proof = skill, record, record.fail_before_fix or Proof()
+        self.problems = describe(item, problems) if isinstance(item, dict) else [text for _, text in problems]
+
+    @property
+    def file(self) -> FixtureFile:
+        return self.skill.fixture(self.record.retained_fixture)
+
+    @property
+    def why_unguarded(self) -> str | None:
+        if not (name := self.record.retained_case):
+            return 'it has no guard; name one in "retained_case"'
+        if (file := self.file).loaded is None:
+            state = "invalid" if is_there(file.path) else "missing"
+            return f"its guard {quoted(name)} can't run, as {file.name} is {state}"
+        if name not in file.cases:
+            hint = nearest(name, file.cases, "was it renamed?")
+            return f"its guard {quoted(name)} is not in {file.name}; {hint}"
+        return None
+
+    @property
+    def why_no_proof(self) -> str | None:
+        """For a record with a guard: what can be told without running its proof."""
+        command, folder = self.proof.proof_command, self.skill.folder / self.proof.cwd
+        assert self.file.loaded and self.record.retained_case
+        guard = self.file.cases[self.record.retained_case]
+        if command is None:
+            return 'it has no proof; give "fail_before_fix" a "proof_command"'
+        if is_constant(command):
+            return "its proof is constant: it gives the same result whatever the guard does"
+        if not os.path.isdir(folder):
+            return f"its proof can't start: the cwd {quoted(self.proof.cwd)} is no folder"
+        if command == guard.command and os.path.samefile(folder, self.file.loaded.folder):
+            return "its proof is just the guard, run on today's code and not on the broken version"
+        return None
 
 
-@dataclass(frozen=True)
 class Registry:
-    name: str
-    """Relative to the skill."""
-    entries: tuple[CheckedRecord, ...] = ()
-    incidents: tuple[Any, ...] = ()
-    findings: tuple[Finding, ...] = ()
-    """About the file as a whole."""
+    """Empty if the skill has none."""
+
+    def __init__(self, skill: Skill) -> None:
+        self.path = skill.home / REGISTRY
+        self.name = skill.name_of(self.path)
+        try:
+            document = read_json(regular(self.path)) if is_there(self.path) else EMPTY_REGISTRY
+            problems = describe(document, validate(document, _Envelope)[1])
+        except EvalsError as error:
+            document, problems = {}, list(causes(error, self.path))
+        document = document if isinstance(document, dict) else {}
+        twice = {at[1]: (at[2:], text) for at, text in repeated(document, "regressions", "regression_id")}
+        items = enumerate(_list(document, "regressions"))
+        self.entries = [Entry(skill, index, item, twice.get(index)) for index, item in items]
+        self.records = [entry.record for entry in self.entries]
+        self.active = [entry for entry in self.entries if entry.record.status is Status.ACTIVE]
+        self.findings = about_file(Code.INVALID_REGISTRY, self.name, problems)
+        """About the file as a whole."""
+        self._incidents = _list(document, "incidents")
 
     @property
     def every_finding(self) -> tuple[Finding, ...]:
@@ -121,56 +179,17 @@ class Registry:
         problems = (f"{e.record.regression_id}: {problem}" for e in self.entries for problem in e.problems)
         return self.findings + about_file(Code.INVALID_RECORD, self.name, problems)
 
-
-def read_registry(skill: Skill) -> Registry:
-    """Empty if the skill has none."""
-    path = skill.home / REGISTRY
-    name = skill.name_of(path)
-    if not is_there(path):
-        return Registry(name)
-    try:
-        document = read_json(regular(path))
-    except EvalsError as error:
-        return Registry(name, findings=about_file(Code.INVALID_REGISTRY, name, causes(error, path)))
-    problems = describe(document, validate(document, _Envelope)[1])
-    findings = about_file(Code.INVALID_REGISTRY, name, problems)
-    if not isinstance(document, dict):
-        return Registry(name, findings=findings)
-    twice = {at[1]: (at[2:], text) for at, text in repeated(document, "regressions", "regression_id")}
-    entries = (
-        _entry(index, item, twice.get(index)) for index, item in enumerate(_list(document, "regressions"))
-    )
-    return Registry(name, tuple(entries), tuple(_list(document, "incidents")), findings)
+    def unmapped_incidents(self) -> list[str]:
+        """The open incidents that no record names, each as a sentence calls it."""
+        mapped = {name for record in self.records for name in _names(record.incident)}
+        return [
+            _label(each) for each in self._incidents if _is_open(each) and mapped.isdisjoint(_names(each))
+        ]
 
 
 def _list(document: dict[str, Any], key: str) -> list[Any]:
     items = document.get(key)
     return items if isinstance(items, list) else []
-
-
-def _entry(index: int, item: Any, repeats: Problem | None) -> CheckedRecord:
-    record, problems = validate(item, Regression)
-    if record is None:
-        unsound = {at[0] for at, _ in problems if at}
-        sound = {key: item[key] for key in item if key not in unsound} if isinstance(item, dict) else {}
-        record = Regression.model_validate({"regression_id": f"regressions[{index}]", **sound})
-    if repeats:
-        problems.append(repeats)
-    if record.status is Status.RETIRED and not says_something(record.retirement):
-        problems.append((("retirement",), "is required to retire it; until it gives a reason, it is active"))
-        record = record.model_copy(update={"status": Status.ACTIVE})
-    described = describe(item, problems) if isinstance(item, dict) else [text for _, text in problems]
-    return CheckedRecord(record, tuple(described))
-
-
-def unmapped_incidents(registry: Registry) -> list[str]:
-    """The open incidents that no record names, each as a sentence calls it."""
-    mapped = {name for entry in registry.entries for name in _names(entry.record.incident)}
-    return [
-        _label(incident)
-        for incident in registry.incidents
-        if _is_open(incident) and mapped.isdisjoint(_names(incident))
-    ]
 
 
 def _names(incident: Any, keys: tuple[str, ...] = _INCIDENT_KEYS) -> list[str]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,19 +16,18 @@ from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.responses import ResponseScore
 from evals_tui.skills.findings import nearest, quoted
-from evals_tui.skills.past_runs import open_history
-from evals_tui.skills.regressions.registry import REGISTRY_SCHEMA, Regression, Status, read_registry
+from evals_tui.skills.regressions.registry import EMPTY_REGISTRY, Registry, Regression, Status
 from evals_tui.skills.skills import REGISTRY, Skill, is_there
 from evals_tui.wording import spaced
 
 _INDENT = re.compile(r"\n([ \t]+)")
 _ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-_EMPTY = (json.dumps({"schema": REGISTRY_SCHEMA, "regressions": []}, indent=2) + "\n").encode()
+_EMPTY = (json.dumps(EMPTY_REGISTRY, indent=2) + "\n").encode()
 
 
 @dataclass(frozen=True)
 class Added:
-    schema: str = field(default="evals_tui.regression_added.v1", init=False)
+    schema = "evals_tui.regression_added.v1"
     regression_id: str
     path: Path
     """The registry."""
@@ -45,22 +44,21 @@ def add_regression(fixture_path: Path, score: RunScore, case: str) -> Added:
     skill = Skill.of_fixture(fixture_path)
     path = skill.home / REGISTRY
     with taking_turns(skill.home):
-        registry = read_registry(skill)
+        registry = Registry(skill)
         if registry.findings:
             raise Rejected(
                 path, [each.detail.removeprefix(f"{registry.name}: ") for each in registry.findings]
             )
-        records = [entry.record for entry in registry.entries]
         retained = {
             response_id: record.regression_id
-            for record in records
+            for record in registry.records
             if record.retained_case == case
             for response_id in _response_ids(record)
         }
         fresh = [response for response in rejected if response.id not in retained]
         if not fresh:
             return Added(retained[rejected[0].id], path, new=False)
-        name = _unused_id(case, fresh[0].id, {record.regression_id for record in records})
+        name = _unused_id(case, fresh[0].id, {record.regression_id for record in registry.records})
         record = _record(name, fixture_path, score, found, fresh)
         write_file(path, with_item(read_bytes(path) if is_there(path) else _EMPTY, "regressions", record))
     return Added(name, path, new=True)
@@ -70,7 +68,7 @@ def add_last_rejection(skill: Skill, case: str) -> Added:
     """From the latest run that has one, as the fix may have been run since."""
     known: dict[str, None] = {}
     for file in skill.fixtures:
-        workspace, damage = open_history(file)
+        workspace, damage = file.history()
         if damage and not workspace:
             raise EvalsError(damage[0].detail)
         for run in reversed(workspace.own_runs) if workspace else ():

@@ -12,7 +12,7 @@ from textual.screen import Screen
 
 from evals_tui.safe_text import one_line
 from evals_tui.skills.batch_run import BatchRun, FixtureNotRun, FixtureResult
-from evals_tui.skills.overview import SkillOverview, skill_overview
+from evals_tui.skills.overview import SkillOverview
 from evals_tui.skills.posture.postures import NO_ACTION
 from evals_tui.tui.background import STOP_SECONDS, in_background, tell
 from evals_tui.tui.keys import KeyGuard, bind
@@ -114,7 +114,7 @@ class StartView(TableView[Openable]):
 
         self._stale.add(fixture)
         skills = [row.path for row in self.all_rows if row.skill and row.fixture == fixture]
-        in_background(self, lambda: {path: skill_overview(path) for path in skills}, show)
+        in_background(self, lambda: {path: SkillOverview(path) for path in skills}, show)
 
     def _progress(self, row: Openable) -> Text | None:
         """What takes the place of its last readiness."""

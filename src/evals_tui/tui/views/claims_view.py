@@ -9,7 +9,7 @@ from evals_tui.rates.agreement import Agreement, givers_of
 from evals_tui.report.reasons import next_step
 from evals_tui.safe_text import one_line
 from evals_tui.scoring.claims import ClaimScore, ClaimVerdict, SlotStatus
-from evals_tui.skills.overview import Guards, guards_of
+from evals_tui.skills.overview import Guards
 from evals_tui.tui.background import in_background
 from evals_tui.tui.styles import cell, look, stated
 from evals_tui.tui.views.view import SessionView
@@ -48,7 +48,7 @@ class ClaimsView(SessionView[ClaimScore]):
     def take_focus(self) -> None:
         super().take_focus()
         if path := self._session.fixture_path:
-            in_background(self, lambda: guards_of(path), self._show_guards)
+            in_background(self, lambda: Guards(path), self._show_guards)
 
     def _show_guards(self, guards: Guards) -> None:
         self._guards = guards
