@@ -3,18 +3,12 @@
 import threading
 from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.errors import BundleError, EvalsError
 from evals_tui.wording import count
 from evals_tui.workspace.annotating import NewVerdict, Reviewer, save_verdicts
 from evals_tui.workspace.workspace import Workspace
-
-
-class _Written(NamedTuple):
-    verdict: NewVerdict
-    record: VerdictRecord
 
 
 class Saver:
@@ -31,8 +25,8 @@ class Saver:
         """What the reviewer has yet to be told."""
         self._workspace = workspace
         self._waiting: deque[Sequence[NewVerdict]] = deque()
-        self._written: list[_Written] = []
-        self._lost: list[_Written] = []
+        self._written: list[tuple[NewVerdict, VerdictRecord]] = []
+        self._lost: list[NewVerdict] = []
         self._failure: str | None = None
         self._writing = threading.Lock()
 
@@ -40,7 +34,7 @@ class Saver:
     def unsaved(self) -> list[NewVerdict]:
         """What is not on disk, oldest first."""
         waiting = [verdict for verdicts in self._waiting.copy() for verdict in verdicts]
-        return [*(lost.verdict for lost in self._lost), *waiting]
+        return [*self._lost, *waiting]
 
     @property
     def failure(self) -> str | None:
@@ -74,15 +68,15 @@ class Saver:
         except EvalsError as error:  # Trying again wouldn't help.
             self.news.append(EvalsError(f"Not saved: {error}"))
             return ()
-        self._written += map(_Written, verdicts, records)
+        self._written += zip(verdicts, records, strict=True)
         return verdicts
 
     def _restore(self) -> None:
         def missing(stored: Sequence[VerdictRecord]) -> list[VerdictRecord]:
             ids = {record.id for record in stored}
-            self._lost = [written for written in self._written if written.record.id not in ids]
+            self._lost = [verdict for verdict, record in self._written if record.id not in ids]
             # The very same records, so nothing is doubled if the lost lines come back.
-            return [lost.record for lost in self._lost]
+            return [record for _, record in self._written if record.id not in ids]
 
         if self._written and (restored := self._workspace.add_verdicts(missing)):
             what = count(len(restored), "verdict had", "verdicts had")

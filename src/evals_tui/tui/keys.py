@@ -18,6 +18,7 @@ _PAUSE_IN_TEXT_SECONDS = 1.5
 _HINT_SECONDS = 5.0
 _CAPS_LOCK = "Caps Lock seems to be on. Capitals do nothing until you type a small letter."
 _HELD = "That key seemed to be held down, so it counted only once. Press it again if you meant to."
+_TYPING = "That looked like typing, so it did nothing. Pause, then press the key again."
 _LAYOUT = "The keys are Latin letters. Switch your keyboard's layout; notes can be in any script."
 
 
@@ -64,7 +65,7 @@ class KeyGuard:
         self._key: str | None = None
         self._gap = math.inf
         self._waiting: tuple[Timer, Callable[[], None]] | None = None
-        self._blind = self._stray = self._told = False
+        self._blind = self._stray = False
         self._caps_lock = False
         self._hinted_at: dict[str, float] = {}
 
@@ -78,7 +79,7 @@ class KeyGuard:
         pause = abs(at - self.pressed_at)
         goes_on = text or (self._stray and key in ("enter", "backspace", "tab"))
         if not goes_on or pause >= (_PAUSE_IN_TEXT_SECONDS if self._stray else _LOOK_SECONDS):
-            self._blind = self._stray = self._told = False
+            self._blind = self._stray = False
         self._gap = pause if key and key == self._key else math.inf
         self._key, self.pressed_at = key, at
         self._settle(go_ahead=self._gap >= _REPEAT_SECONDS)
@@ -116,9 +117,8 @@ class KeyGuard:
         return self._unless(self._stray)
 
     def _unless(self, typing: bool) -> bool:
-        if typing and not self._told:
-            self._told = True
-            self._app.notify("That looked like typing, so it did nothing. Pause, then press the key again.")
+        if typing:
+            self._hint(_TYPING)
         return not typing
 
     def unless_held(self, act: Callable[[], None]) -> None:

@@ -45,10 +45,8 @@ def step_line(step: Step) -> StepLine:
             trouble = trouble if step.ran else "never ran"
             return StepLine("call", step.name, _gist(", ".join(named)), tuple(details), trouble)
         case Turn():
-            text, title = (
-                step.text.strip(),
-                step.role.capitalize() + (" (retracted)" if step.retracted else ""),
-            )
+            text, title = step.text.strip(), step.role.capitalize()
+            title += " (retracted)" if step.retracted else ""
             if len(text) <= (_GIST if step.role == "system" else _LONGEST_OPEN_TURN):
                 return StepLine("turn", title, text)
             return StepLine("turn", title, _gist(text), (Detail("", text),))

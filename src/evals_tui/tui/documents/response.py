@@ -148,12 +148,13 @@ def context_blocks(context: Mapping[str, str], size: Size, *, unfolded: bool) ->
     """The texts share half of the pane, and longer ones are folded."""
     room = max(size.area // (2 * len(context) or 1), 2 * size.width)
     for name, text in context.items():
-        name = one_line(name[:1].upper() + name[1:], 16)
+        name = one_line(spaced(name[:1].upper() + name[1:]), 16)
         if unfolded or len(text) + text.count("\n") * size.width // 2 <= room:
             yield field(name, text.strip())
         else:
             more = f" ▸ {count(len(text), 'character')}; z unfolds"
-            opening = one_line(" ".join(text[:room].split()), max(2 * size.width - 70, 20))
+            shown = max(2 * size.width - 70, room // 2 - len(more), 20)
+            opening = one_line(excerpt(text[:room], shown))
             yield replace(field(name, Text.assemble(opening, (more, "warn"))), action="unfold")
 
 

@@ -17,7 +17,6 @@ from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.bench_controls import BENCH_KEYS, BenchControls
 from evals_tui.tui.documents.outline import outline_document
 from evals_tui.tui.file_actions import FILE_KEYS, FileActions
-from evals_tui.tui.history import History
 from evals_tui.tui.keys import HasParts, KeyGuard, bind
 from evals_tui.tui.launch import Opened
 from evals_tui.tui.run_controls import RUN_KEYS, RunControls
@@ -28,7 +27,7 @@ from evals_tui.tui.views.header import header_lines
 from evals_tui.tui.views.rates_view import RatesView
 from evals_tui.tui.views.remediation_view import RemediationView
 from evals_tui.tui.views.review_pane import failure_lines
-from evals_tui.tui.views.runs_view import RunsView
+from evals_tui.tui.views.runs_view import History, RunsView
 from evals_tui.tui.views.triage_view import TriageView
 from evals_tui.tui.views.view import TICK_SECONDS, SessionView, View
 from evals_tui.tui.widgets.blocks import Block

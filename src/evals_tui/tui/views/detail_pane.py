@@ -202,8 +202,10 @@ class DetailPane(Pane):
         parts = self._parts if self._tab is Tab.RESPONSE else None
         if self.viewer.size.height and self.viewer.extent()[1] < 1:
             yield key_hint("J", "more below" if self.size.width > 64 else "more")
-        if parts and (parts.steps or parts.earlier):
+        has_steps = parts and (parts.steps or parts.earlier)
+        if has_steps or (parts and self._folds.all and self._shown and self._shown.case.review.context):
             yield key_hint("z", "fold" if self._folds.all else "unfold")
+        if has_steps:
             yield key_hint("]", "step")
         if self._shown and len(self._shown.case.responses) > 1:
             yield key_hint("←→", "response")

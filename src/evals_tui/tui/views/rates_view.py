@@ -44,14 +44,14 @@ class _Line(NamedTuple):
     run_id: str = ""
 
 
-class _Grouped(NamedTuple):
-    """The run on screen, grouped by one of its tags; `tag` is None to list the runs instead."""
+class _Grouped:
+    """A run's rates by one of its tags, which is slow to work out. After the last tag come the runs."""
 
-    tags: list[str]
-    tag: str | None
-    rows: list[RateRow]
-    score: RunScore
-    caveats: list[str]
+    def __init__(self, score: RunScore, turns: int) -> None:
+        tags = [*tag_names(score.cases), None]
+        self.score, self.caveats = score, list(rate_caveats(score))
+        self.tag, self.next_tag = tags[turns % len(tags)], tags[(turns + 1) % len(tags)]
+        self.lines = list(_tag_lines(score, self.tag)) if self.tag else []
 
 
 class RatesView(SessionView[_Line]):
@@ -73,7 +73,7 @@ class RatesView(SessionView[_Line]):
         score = self._session.snapshot.score
         if self._asked != (score, self._turns):
             self._asked = score, self._turns
-            in_background(self, partial(_group, score, self._turns), self._show_grouped, latest_of="rates")
+            in_background(self, partial(_Grouped, score, self._turns), self._show_grouped, latest_of="rates")
         self._main.history.want(self._runs()[::-1])
         self._show_lines()
 
@@ -83,7 +83,7 @@ class RatesView(SessionView[_Line]):
 
     def _show_lines(self) -> None:
         if grouped := self._grouped:
-            lines = list(_tag_lines(grouped) if grouped.tag else self._run_lines())
+            lines = grouped.lines if grouped.tag else list(self._run_lines())
             self._name_width = max((cell_len(line.text) for line in lines if line.estimate), default=0)
             self._shown_width = max([7, *(len(line.estimate.shown) for line in lines if line.estimate)])
             asides = (_aside(line, line.estimate) for line in lines if line.estimate)
@@ -195,9 +195,8 @@ class RatesView(SessionView[_Line]):
     def hints(self) -> Hints:
         if not (grouped := self._grouped):
             return {}
-        names = [*grouped.tags, "run"]
-        following = one_line(names[(self._turns + 1) % len(names)], 20)
-        regroup = {"t": f"by {following}"} if names[1:] else {}
+        following = one_line(grouped.next_tag or "run", 20)
+        regroup = {"t": f"by {following}"} if grouped.next_tag != grouped.tag else {}
         if not grouped.tag:
             return {"enter": "show this run", **regroup, "S": "spot checks"}
         return {"enter": "its cases", **regroup, "S": "spot-check them"}
@@ -209,21 +208,13 @@ def _aside(line: _Line, estimate: Estimate) -> tuple[str, str]:
     return estimate.span or basis, estimate.tally
 
 
-def _group(score: RunScore, turns: int) -> _Grouped:
-    tags = tag_names(score.cases)
-    tag = [*tags, None][turns % (len(tags) + 1)]
-    rows = tag_rows(score, tag) if tag else []
-    return _Grouped(tags, tag, rows, score, list(rate_caveats(score)))
-
-
-def _tag_lines(grouped: _Grouped) -> Iterator[_Line]:
-    for number, chart in enumerate(charts(grouped.rows, grouped.score.estimates)):
+def _tag_lines(score: RunScore, tag: str) -> Iterator[_Line]:
+    for number, chart in enumerate(charts(tag_rows(score, tag), score.estimates)):
         if number:
             yield _Line(chart.title, "")
         for bars in chart.groups.values():
             first = bars[0].estimate
             scale = "" if first.rate is None else f"; bars to {chart.scale:.0%}"
             yield _Line(first.title, first.heading + scale)
-            yield from (
-                _Line(chart.measure.title, row.name, estimate, chart.scale, row) for row, estimate in bars
-            )
+            for row, estimate in bars:
+                yield _Line(chart.measure.title, row.name, estimate, chart.scale, row)

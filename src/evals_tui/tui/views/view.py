@@ -149,9 +149,8 @@ class TableView(View, Generic[RowT]):
 
     def _fit(self) -> None:
         most = max(int((self.size.height or self.app.size.height) * self.LIST_SHARE), 5)
-        self._above.styles.height = min(
-            max(len(self.list.rows), 1) + (4 if self._filter.display else 3), most
-        )
+        needed = max(len(self.list.rows), 1) + (4 if self._filter.display else 3)
+        self._above.styles.height = min(needed, most)
 
     def show_detail(self) -> None:
         row = self.list.current
