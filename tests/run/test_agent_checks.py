@@ -124,7 +124,7 @@ def test_an_acceptance_holds_for_what_was_copied_or_linked_less_the_subject_file
         ({"copy": {"out/skills": "skill"}}, 'a link would lead "out/skills" out'),
         ({"copy": {"deep": "skill"}}, 'a link would lead "deep/SKILL.md" out'),
         ({"copy": {"a": "repo", "a/out/b": "skill"}}, 'a link leads "a/out/b" out'),
-        ({"copy": {"app.py": "skill"}}, "can't be copied"),
+        ({"copy": {"app.py": "skill"}}, 'can\'t be copied for a trial to "app.py"'),
         ({"copy": {"deep": "skill/SKILL.md"}}, "can't be copied"),
         ({"workdir": None, "copy": {"a": "skill"}}, "copy: needs a working folder"),
         ({"workdir": None, "ignore": ".git"}, "ignore: needs a working folder"),

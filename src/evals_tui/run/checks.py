@@ -4,7 +4,7 @@ import fnmatch
 import json
 import re
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -135,19 +135,8 @@ def _check_tools(checks: Checks, tools: ToolChecks, transcript: Transcript) -> N
         ending = {None: "", True: " that worked", False: " that failed"}[pattern.ok]
         return checks.show(pattern.name) + (f" with {within}" if within else "") + ending
 
-    names = listing(map(checks.show, dict.fromkeys(call.name for call in calls)))
-    seen = f"saw {count(len(calls), 'call')}, of {names}" if calls else "saw no call"
     ran = [call for call in calls if call.ran]
-    if never_ran := dict.fromkeys(call.name for call in calls if not call.ran):
-        seen += f"; a call of {listing(map(checks.show, never_ran))} never ran (denied, or no such tool)"
-    if any(pattern.ok is not None for pattern in tools.called + tools.in_order):
-        for ok, words in (
-            (False, "a call of {} failed"),
-            (None, "the transcript doesn't say whether {} worked"),
-        ):
-            if those := dict.fromkeys(call.name for call in ran if call.ok is ok):
-                seen += "; " + words.format(listing(map(checks.show, those)))
-    seen += f", and {doubt}" if doubt else ""
+    seen = _calls_seen(checks, tools, calls) + (f", and {doubt}" if doubt else "")
     for pattern in tools.called:
         checks.expect(
             any(_surely_matches(pattern, call) for call in ran), f"a call of {described(pattern)}", seen
@@ -169,6 +158,21 @@ def _check_tools(checks: Checks, tools: ToolChecks, transcript: Transcript) -> N
         checks.expect(
             len(calls) <= tools.at_most and not doubt, f"at most {count(tools.at_most, 'tool call')}", seen
         )
+
+
+def _calls_seen(checks: Checks, tools: ToolChecks, calls: tuple[ToolCall, ...]) -> str:
+    def names(those: Iterable[ToolCall]) -> str:
+        return listing(map(checks.show, dict.fromkeys(call.name for call in those)))
+
+    seen = [f"saw {count(len(calls), 'call')}, of {names(calls)}" if calls else "saw no call"]
+    if never_ran := names(call for call in calls if not call.ran):
+        seen.append(f"a call of {never_ran} never ran (denied, or no such tool)")
+    if any(pattern.ok is not None for pattern in tools.called + tools.in_order):
+        if failed := names(call for call in calls if call.ran and call.ok is False):
+            seen.append(f"a call of {failed} failed")
+        if unknown := names(call for call in calls if call.ok is None):
+            seen.append(f"the transcript doesn't say whether {unknown} worked")
+    return "; ".join(seen)
 
 
 def _surely_matches(pattern: CallPattern, call: ToolCall) -> bool:

@@ -1,14 +1,11 @@
 """A trial's own folder, and what the trial added, changed and deleted in it."""
 
-import difflib
 import hashlib
 import json
-import operator
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from itertools import accumulate, takewhile
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,13 +16,11 @@ from evals_tui.masking import Masker
 from evals_tui.run.artifacts import feed_file
 from evals_tui.run.capture import KEPT, Capture
 from evals_tui.run.checks import Checks
+from evals_tui.run.line_diff import LineDiffer
 from evals_tui.run.scratch import copy_into
 from evals_tui.wording import listing
 
 MOST_LISTED = 1000
-_MOST_STEPS = 1_000_000
-"""For aligning the lines of all of a trial's files, which can take cubic time."""
-_CONTEXT = 3
 # Even `git status` rewrites some of these. A commit still shows, as a change of a branch.
 _GIT_BOOKKEEPING = re.compile(r"(?:^|/)\.git/(?:index|objects|logs)(?:/|$)")
 _NEVER_GIVEN = frozenset({".git", "__pycache__"})
@@ -51,19 +46,12 @@ def _state(path: Path) -> _State:
     return _State(mode, "")
 
 
-def _differences(before: dict[str, object], after: dict[str, object]) -> list[FileChange]:
-    return [
-        FileChange(
-            path=path,
-            change=Change.ADDED
-            if path not in before
-            else Change.CHANGED
-            if path in after
-            else Change.DELETED,
-        )
-        for path in sorted(before.keys() | after.keys())
-        if before.get(path) != after.get(path)
-    ]
+def _differences(before: Mapping[str, object], after: Mapping[str, object]) -> Iterator[FileChange]:
+    for path in sorted(before.keys() | after.keys()):
+        if path not in before:
+            yield FileChange(path=path, change=Change.ADDED)
+        elif before[path] != after.get(path):
+            yield FileChange(path=path, change=Change.CHANGED if path in after else Change.DELETED)
 
 
 class WorkingFolder:
@@ -93,11 +81,12 @@ class WorkingFolder:
 
     def _origin(self, name: str) -> Path:
         """The file that this one was copied from."""
-        inside = (
-            (at, source) for at, source in self._copies[::-1] if at == "." or f"{name}/".startswith(f"{at}/")
-        )
-        paths = (source / (name if at == "." else name[len(at) + 1 :]) for at, source in inside)
-        return next(filter(os.path.lexists, paths), self.path / name)
+        for place, source in reversed(self._copies):
+            if place == "." or f"{name}/".startswith(f"{place}/"):
+                origin: Path = source / (name if place == "." else name[len(place) + 1 :])
+                if os.path.lexists(origin):
+                    return origin
+        return self.path / name
 
     def given(self, left_out: Set[str]) -> dict[str, object]:
         """The mode and content of each file that the trial began with, less the real paths `left_out`.
@@ -161,10 +150,10 @@ class WorkingFolder:
     ) -> tuple[Changes, str, str]:
         """The record, which is bounded; a hash of every change; and one that leaves out by-products."""
         after, identity, core, diff = self._files(), hashlib.sha256(), hashlib.sha256(), Capture(masker)
-        found = _differences(dict(self._before), dict(after))
-        found = [each for each in found if not any(glob.covers(each.path) for glob in self._ignored)]
+        changed = _differences(self._before, after)
+        found = [each for each in changed if not any(glob.covers(each.path) for glob in self._ignored)]
         listed: list[FileChange] = []
-        aligner = _Aligner()
+        differ = LineDiffer()
         for each in found:
             path, was, now = masker.text(each.path), self._before.get(each.path), after.get(each.path)
             old = self._original(each.path, was, masker)
@@ -176,17 +165,14 @@ class WorkingFolder:
             self.real_secrets += max(new.real_secrets - (old.real_secrets if old else 0), 0) if new else 0
             if len(listed) < MOST_LISTED:
                 listed.append(FileChange(path=path, change=each.change))
-                parts = _file_diff(path, was, now, old, new, aligner if diff.size < KEPT else None)
+                parts = _file_diff(path, was, now, old, new, differ if diff.size < KEPT else None)
                 diff.feed("".join(parts).encode())
         if unlisted := len(found) - len(listed):
             diff.feed(f"[... {unlisted:,} more files are not shown ...]\n".encode())
         diff.finish()
         output = Output.of(diff.kept, blobs, cut=diff.cut or bool(unlisted))
-        return (
-            Changes(files=tuple(listed), unlisted=unlisted, diff=output),
-            identity.hexdigest(),
-            core.hexdigest(),
-        )
+        changes = Changes(files=tuple(listed), unlisted=unlisted, diff=output)
+        return changes, identity.hexdigest(), core.hexdigest()
 
     def _original(self, path: str, was: _State | None, masker: Masker) -> Capture | None:
         """None if the template no longer has what was copied."""
@@ -218,35 +204,15 @@ def _git_mode(state: _State | None) -> int | None:
     return stat.S_IFMT(state.mode) if state else None
 
 
-class _Aligner(difflib.SequenceMatcher[str]):
-    """Once its steps are spent it finds no more equal lines, so the rest is shown as replaced."""
-
-    steps_left = _MOST_STEPS
-
-    def groups(self, old: list[str], new: list[str]) -> Iterable[Sequence[tuple[str, int, int, int, int]]]:
-        self.set_seqs(old, new)
-        places: dict[str, list[int]] = vars(self)["b2j"]
-        self._steps_to = [0, *accumulate(1 + len(places.get(line, ())) for line in old)]
-        return self.get_grouped_opcodes(_CONTEXT)
-
-    def find_longest_match(
-        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
-    ) -> difflib.Match:
-        self.steps_left -= self._steps_to[ahi or 0] - self._steps_to[alo]
-        if self.steps_left < 0:
-            return difflib.Match(alo, blo, 0)
-        return super().find_longest_match(alo, ahi, blo, bhi)
-
-
 def _file_diff(
     path: str,
     was: _State | None,
     now: _State | None,
     old: Capture | None,
     new: Capture | None,
-    aligner: _Aligner | None,
+    differ: LineDiffer | None,
 ) -> Iterator[str]:
-    """Without an aligner the file is only listed."""
+    """Without a differ the file is only listed."""
     a, b = (name if name.isprintable() else json.dumps(name) for name in (f"a/{path}", f"b/{path}"))
     yield f"diff --git {a} {b}\n"
     if not was or not now:
@@ -260,34 +226,10 @@ def _file_diff(
     elif old.cut or new.cut or b"\0" in old.kept or b"\0" in new.kept:
         why = f"over {KEPT >> 20} MiB" if old.cut or new.cut else "binary"
         yield f"[The content is {why}: {old.size:,} bytes before, and {new.size:,} after.]\n"
-    elif not aligner:
+    elif not differ:
         yield f"[Not shown, as the trial's diff is over {KEPT >> 20} MiB.]\n"
     elif old.kept != new.kept:
         yield f"--- {a if was else os.devnull}\n+++ {b if now else os.devnull}\n"
-        yield from _hunks(_lines(old), _lines(new), aligner)
+        yield from differ.hunks(old.kept, new.kept)
     elif was and now:
         yield "[Only masked text differs.]\n"
-
-
-def _lines(content: Capture) -> list[str]:
-    """Only a line feed ends a line, so that every line of the diff starts with its mark."""
-    *lines, last = content.kept.decode(errors="backslashreplace").split("\n")
-    return [f"{line}\n" for line in lines] + ([f"{last}\n\\ No newline at end of file\n"] if last else [])
-
-
-def _hunks(old: list[str], new: list[str], aligner: _Aligner) -> Iterator[str]:
-    def shared(one: Iterable[str], other: Iterable[str]) -> int:
-        return max(sum(takewhile(bool, map(operator.eq, one, other))) - _CONTEXT, 0)
-
-    head = shared(old, new)
-    tail = shared(reversed(old[head:]), reversed(new[head:]))
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-
-    def span(start: int, end: int) -> str:
-        return f"{head + start + (1 if end > start else 0)},{end - start}"
-
-    for group in aligner.groups(old, new):
-        yield f"@@ -{span(group[0][1], group[-1][2])} +{span(group[0][3], group[-1][4])} @@\n"
-        for kind, old_start, old_end, new_start, new_end in group:
-            yield from (f"{' ' if kind == 'equal' else '-'}{line}" for line in old[old_start:old_end])
-            yield from (f"+{line}" for line in new[new_start:new_end] if kind != "equal")

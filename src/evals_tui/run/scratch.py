@@ -64,15 +64,14 @@ class Scratch:
 
 
 def copy_into(folder: Path, place: str, source: Path, is_evidence: Callable[[Path], bool]) -> None:
-    """Put a file or a folder at a place in a working folder, over whatever is there."""
+    """Put the file or folder at the real path `source` in a working folder, over whatever is at `place`.
+
+    It keeps its modes and links, and loses bundles and whatever would lead a trial back to the original.
+    """
+    copy = folder / place
+    failure = f"{source}: can't be copied for a trial" + ("" if place == "." else f' to "{place}"')
     if out := way_out(source, folder, place):
-        raise EvalsError(f'{source}: can\'t be copied for a trial: a link leads "{out}" out of its folder')
-    copy_folder(source, folder / place, is_evidence)
-
-
-def copy_folder(template: Path, copy: Path, is_evidence: Callable[[Path], bool]) -> None:
-    """With its modes and links, and without bundles or whatever would lead a trial back to the original."""
-    template = Path(os.path.realpath(template))
+        raise EvalsError(f'{failure}: a link leads "{out}" out of its folder')
     links = []
 
     def left_out(folder: str, names: list[str]) -> list[str]:
@@ -89,29 +88,29 @@ def copy_folder(template: Path, copy: Path, is_evidence: Callable[[Path], bool])
         return out
 
     try:
-        if template.is_file():
+        if source.is_file():
             copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(template, copy)  # Unlike `copy2`, it refuses a folder in the file's place.
-            shutil.copystat(template, copy)
+            shutil.copyfile(source, copy)  # Unlike `copy2`, it refuses a folder in the file's place.
+            shutil.copystat(source, copy)
         else:
-            shutil.copytree(template, copy, ignore=left_out, dirs_exist_ok=True)
+            shutil.copytree(source, copy, ignore=left_out, dirs_exist_ok=True)
         for link in links:
-            _copy_link(link, template, copy)
+            _copy_link(link, source, copy)
     except shutil.Error as error:
-        raise EvalsError(f"{template}: can't be copied for a trial: {error.args[0][0][2]}") from error
+        raise EvalsError(f"{failure}: {error.args[0][0][2]}") from error
     except OSError as error:
-        raise EvalsError(f"{template}: can't be copied for a trial: {cause_of(error)}") from error
+        raise EvalsError(f"{failure}: {cause_of(error)}") from error
 
 
-def _copy_link(link: Path, template: Path, copy: Path) -> None:
-    """One that leads into the template leads into the copy; any other leads where it did."""
+def _copy_link(link: Path, source: Path, copy: Path) -> None:
+    """One that leads into the source leads into the copy; any other leads where it did."""
     written, target = os.readlink(link), Path(os.path.realpath(link))
     direct = Path(os.path.normpath(link.parent / written))
-    if not target.is_relative_to(template):
-        written = written if direct.is_relative_to(template) else str(link.parent / written)
+    if not target.is_relative_to(source):
+        written = written if direct.is_relative_to(source) else str(link.parent / written)
     elif os.path.isabs(written) or ".." in Path(written).parts:
         written = os.path.relpath(target, link.parent)
-    new = copy / link.relative_to(template)
+    new = copy / link.relative_to(source)
     mode = new.parent.stat().st_mode
     new.parent.chmod(0o700)
     new.unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evals_tui.responses.transcripts.builder import UNFINISHED, Builder
+from evals_tui.responses.transcripts.builder import Builder
 from evals_tui.responses.transcripts.messages import read_content
 from evals_tui.responses.transcripts.model import TranscriptError
 from evals_tui.responses.transcripts.values import Event, as_text, at, objects, summed, usage_of, word
@@ -43,8 +43,7 @@ def _trajectory(document: Event, into: Builder) -> None:
         not into.answer or at(last, "extra", "stop_reason") == "tool_use"
     )
     if last.get("source") != "agent" or interrupted or document.get("continued_trajectory_ref"):
-        into.answer_at = None
-        into.fail(f"{UNFINISHED}: it doesn't end with the agent's answer")
+        into.unfinished("it doesn't end with the agent's answer")
 
 
 def _step(step: Event, into: Builder) -> None:

@@ -21,8 +21,6 @@ from evals_tui.responses.transcripts.model import (
 )
 from evals_tui.responses.transcripts.values import as_text, decoded, error_text, first, word
 
-UNFINISHED = "it is unfinished"
-
 _LONGEST_KIND = 80
 _THINKING = re.compile(r"\s*+<(think|thinking)>(.*?)</\1>\s*+", re.DOTALL)
 # How Claude Code, Gemini CLI, Codex, Inspect and LangGraph answer a call that they didn't run.
@@ -138,6 +136,11 @@ class Builder:
     def fail(self, cause: str) -> None:
         if not self._blocked:
             self.error = self.error or cause
+
+    def unfinished(self, why: str) -> None:
+        """The transcript stops short of its end, so its last words are no answer."""
+        self.answer_at = None
+        self.fail(f"it is unfinished: {why}")
 
     def fail_with(self, error: Any) -> None:
         """The agent itself reported this error: a text, or an object that holds one."""

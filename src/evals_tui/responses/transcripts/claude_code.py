@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evals_tui.responses.blocks import is_block
-from evals_tui.responses.transcripts.builder import UNFINISHED, Builder
+from evals_tui.responses.transcripts.builder import Builder
 from evals_tui.responses.transcripts.messages import read_content
 from evals_tui.responses.transcripts.model import ANOTHER_MODEL, Role, Usage
 from evals_tui.responses.transcripts.values import (
@@ -71,8 +71,7 @@ def read(events: list[Any], into: Builder) -> None:
         elif kind not in _SILENT:
             into.unknown(event)
     if not ended:
-        into.answer_at = None
-        into.fail(f'{UNFINISHED}: the closing "result" event is missing')
+        into.unfinished('the closing "result" event is missing')
     if results:
         into.usage = _usage(results)
         # A call takes a second turn, so an answer in one turn had none.
@@ -150,8 +149,7 @@ def _result(event: Event, into: Builder) -> None:
         into.answer_at = None
         into.fail_with(": ".join(filter(None, ["" if subtype == "success" else subtype, answer or causes])))
     elif first(event, "result", "structured_output") is None:
-        into.answer_at = None
-        into.fail(f'{UNFINISHED}: the "result" event has no answer')
+        into.unfinished('the "result" event has no answer')
     elif answer.strip() != into.answer.strip():
         into.answer_at = None
         into.say("assistant", answer)

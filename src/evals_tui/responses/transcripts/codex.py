@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evals_tui.responses.transcripts.builder import UNFINISHED, Builder
+from evals_tui.responses.transcripts.builder import Builder
 from evals_tui.responses.transcripts.values import (
     Event,
     api_usage,
@@ -53,8 +53,7 @@ def read(events: list[Any], into: Builder) -> None:
     if last_error:
         into.fail_with(last_error)
     if not ended:
-        into.answer_at = None
-        into.fail(f'{UNFINISHED}: the closing "turn.completed" event is missing')
+        into.unfinished('the closing "turn.completed" event is missing')
 
 
 def _item(item: Event, into: Builder, *, completed: bool) -> None:

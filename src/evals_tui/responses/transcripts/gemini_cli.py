@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evals_tui.responses.transcripts.builder import UNFINISHED, Builder
+from evals_tui.responses.transcripts.builder import Builder
 from evals_tui.responses.transcripts.model import Usage
 from evals_tui.responses.transcripts.values import (
     Event,
@@ -53,10 +53,7 @@ def read(events: list[Any], into: Builder) -> None:
             into.say("assistant", "".join(said))
             said, ended = [], kind == "result"
         if kind == "result":
-            stats = event.get("stats")
-            into.usage = _usage(
-                at(stats, "input_tokens"), at(stats, "output_tokens"), at(stats, "total_tokens")
-            )
+            into.usage = _usage(event.get("stats"), "input_tokens", "output_tokens", "total_tokens")
             if event.get("status") != "success":
                 into.fail_with(error_text(event.get("error")) or last_error)
         elif kind == "error":
@@ -75,8 +72,7 @@ def read(events: list[Any], into: Builder) -> None:
         # At its limit of turns it reports an error, and may still close with "success".
         into.fail_with(last_error)
     if not ended:
-        into.answer_at = None
-        into.fail(f'{UNFINISHED}: the closing "result" event is missing')
+        into.unfinished('the closing "result" event is missing')
 
 
 def _step(kind: str, event: Any, into: Builder) -> None:
@@ -102,13 +98,14 @@ def _summary(event: Event, into: Builder) -> None:
     into.lists_calls = at(event, "stats", "tools", "totalCalls") == 0
     models = at(event, "stats", "models")
     counts = [at(model, "tokens") for model in models.values()] if isinstance(models, dict) else []
-    into.usage = summed(_usage(at(c, "prompt"), at(c, "candidates"), at(c, "total")) for c in counts)
+    into.usage = summed(_usage(each, "prompt", "candidates", "total") for each in counts)
     if event.get("error"):
         into.fail_with(event["error"])
 
 
-def _usage(given: Any, answered: Any, in_all: Any) -> Usage | None:
+def _usage(counts: Any, *keys: str) -> Usage | None:
     """Thinking is paid for as output, and only the total counts it."""
+    given, answered, in_all = (at(counts, key) for key in keys)
     if total([given, answered, in_all]) is not None:
         answered = max(answered, in_all - given)
     return usage_of(given, answered)

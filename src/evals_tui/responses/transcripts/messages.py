@@ -8,7 +8,7 @@ import re
 from itertools import groupby
 from typing import Any
 
-from evals_tui.responses.transcripts.builder import UNFINISHED, Builder
+from evals_tui.responses.transcripts.builder import Builder
 from evals_tui.responses.transcripts.model import (
     ANOTHER_MODEL,
     HANDED_OVER,
@@ -89,8 +89,7 @@ def read(events: list[Any], into: Builder) -> None:
     if into.finish_reason == "error":
         into.fail_with("")
     if ending and not (ending == _AT_A_CALL and into.finish_reason == HANDED_OVER):
-        into.answer_at = None
-        into.fail(f"{UNFINISHED}: it ends {ending}")
+        into.unfinished(f"it ends {ending}")
 
 
 def _unwrapped(event: Any, into: Builder) -> list[Any]:
@@ -112,9 +111,10 @@ def _unwrapped(event: Any, into: Builder) -> list[Any]:
         into.fail(stated)
     if event.get("error") or event.get("is_error") is True or word(event, "status") in ("error", "failed"):
         into.fail_with(event.get("error") or None)
-    if not any(at(message, "tool_calls") for message in objects(event.get("messages"), '"messages"')):
+    messages = objects(event.get("messages"), '"messages"')
+    if not any(message.get("tool_calls") for message in messages):
         _note_other_calls(event, into)
-    return objects(event.get("messages"), '"messages"') + ([choice["message"]] if "message" in choice else [])
+    return messages + ([choice["message"]] if "message" in choice else [])
 
 
 def _message(message: Any, into: Builder, ending: str) -> str:
@@ -138,7 +138,7 @@ def _message(message: Any, into: Builder, ending: str) -> str:
             into.retract(range(start, len(into.steps)))
         calls = objects(message.get("tool_calls"), '"tool_calls"')
         for call in [*calls, *filter(None, [message.get("function_call")])]:
-            read_call(call, into)
+            _call(call, into)
             called = True
         return _AT_A_CALL if called else ""
     elif role:
@@ -195,7 +195,7 @@ def _part(role: Role, part: Event, into: Builder) -> None:
         readable = () if part.get("redacted") else ("thinking", "reasoning", "text")  # Else it is encrypted.
         into.think(as_text(first(part, *readable, "summary")))
     elif kind in _CALLS:
-        read_call(part, into)
+        _call(part, into)
     elif kind in _RESULTS or kind.endswith("_tool_result"):
         _result(part, into)
     elif kind == "fallback":
@@ -204,7 +204,7 @@ def _part(role: Role, part: Event, into: Builder) -> None:
         into.unknown(part, may_be_call=role == "assistant")
 
 
-def read_call(call: Any, into: Builder) -> None:
+def _call(call: Any, into: Builder) -> None:
     inner = first(call, "function", "custom")
     named = inner if isinstance(inner, dict) else call
     arguments = first(named, "arguments", "input", "args", "parameters")
@@ -229,21 +229,17 @@ def recognises_sharegpt(event: Event) -> bool:
 
 def read_sharegpt(events: list[Any], into: Builder) -> None:
     """ShareGPT's `conversations` of `from` and `value` are messages under other names."""
-    if sum(at(event, "conversations") is not None for event in events) > 1:
-        raise TranscriptError("it holds several conversations, and a trial has one")
-    converted: list[Any] = []
-    for event in events:
-        if at(event, "conversations") is None:
-            converted.append(_from_sharegpt(event))
-        else:
-            turns = map(_from_sharegpt, objects(event["conversations"], '"conversations"'))
-            converted.append(
-                {**event, "messages": [{"role": "system", "content": event.get("system")}, *turns]}
-            )
-    read(converted, into)
+    read([_from_sharegpt(event) for event in events], into)
 
 
-def _from_sharegpt(turn: Any) -> Any:
+def _from_sharegpt(event: Any) -> Any:
+    if at(event, "conversations") is None:
+        return _sharegpt_message(event)
+    turns = map(_sharegpt_message, objects(event["conversations"], '"conversations"'))
+    return {**event, "messages": [{"role": "system", "content": event.get("system")}, *turns]}
+
+
+def _sharegpt_message(turn: Any) -> Any:
     speaker, value = word(turn, "from").lower(), at(turn, "value")
     if speaker in ("function_call", "tool_call"):
         calls = decoded(value)

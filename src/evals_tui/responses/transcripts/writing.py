@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from evals_tui.masking import change_leaves
 from evals_tui.responses.transcripts.messages import STATED_ERROR, UNKNOWN_ROLE
 from evals_tui.responses.transcripts.model import (
     HANDED_OVER,
@@ -20,6 +21,7 @@ from evals_tui.responses.transcripts.values import Event, decoded
 
 Change = Callable[[str], str]
 
+_ARGUMENT_KEYS = ("arguments", "args", "input", "parameters")
 _INCIDENTAL_KEY = re.compile(r"(?:^|_)(?:id|uuid|timestamp|time|ms|at|usage)$|Id$")
 
 
@@ -50,25 +52,22 @@ def _step(step: Step, change: Change) -> Step:
 
 
 def _strings(value: Any, change: Change) -> Any:
-    if isinstance(value, dict):
-        return {change(key): _strings(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_strings(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
+    return change_leaves(value, lambda leaf, _: change(leaf) if isinstance(leaf, str) else leaf)
 
 
 def essence(transcript: Transcript, steady: Change) -> bytes:
     """What the agent said and called. Stored verdicts hang on this exact recipe."""
-    conduct = [
-        ["said", step.text]
-        if isinstance(step, Turn)
-        else ["called", step.name, step.arguments, step.failed]
-        if isinstance(step, ToolCall)
-        else ["unknown", _without_incidentals(decoded(step.text))]
-        for step in transcript.conduct
-    ]
+    conduct = [_essence_of(step) for step in transcript.conduct]
     whole = [conduct, transcript.answer, transcript.lists_calls, transcript.fault is None]
     return json.dumps(_strings(whole, steady), sort_keys=True).encode()
+
+
+def _essence_of(step: Turn | ToolCall | UnknownEvent) -> list[Any]:
+    if isinstance(step, Turn):
+        return ["said", step.text]
+    if isinstance(step, ToolCall):
+        return ["called", step.name, step.arguments, step.failed]
+    return ["unknown", _without_incidentals(decoded(step.text))]
 
 
 def _without_incidentals(event: Any, depth: int = 2) -> Any:
@@ -76,15 +75,13 @@ def _without_incidentals(event: Any, depth: int = 2) -> Any:
     if not isinstance(event, dict) or not depth:
         return event
     return {
-        key: item
-        if key in ("arguments", "args", "input", "parameters")
-        else _without_incidentals(item, depth - 1)
+        key: item if key in _ARGUMENT_KEYS else _without_incidentals(item, depth - 1)
         for key, item in event.items()
         if not _INCIDENTAL_KEY.search(key)
     }
 
 
-def to_messages(transcript: Transcript) -> Event:
+def to_json(transcript: Transcript) -> str:
     """OpenAI-style messages that read back as the same transcript, with keys of our own for the rest."""
     given: list[Event] = []
     messages: list[Event] = []
@@ -102,22 +99,17 @@ def to_messages(transcript: Transcript) -> Event:
         "completion_tokens": usage.output_tokens,
         "cost_usd": usage.cost_usd,
     }
-    return _present(
-        {
-            "messages": given + messages,
-            "given_messages": len(given) or None,
-            "max_tokens": transcript.max_tokens,
-            "usage": figures and _present(figures),
-            "finish_reason": transcript.finish_reason,
-            "fallback": transcript.fallback,
-            STATED_ERROR: transcript.error,
-            "lists_calls": None if transcript.lists_calls else False,
-        }
-    )
-
-
-def to_json(transcript: Transcript) -> str:
-    return json.dumps(to_messages(transcript), ensure_ascii=False)
+    document = {
+        "messages": given + messages,
+        "given_messages": len(given) or None,
+        "max_tokens": transcript.max_tokens,
+        "usage": figures and _present(figures),
+        "finish_reason": transcript.finish_reason,
+        "fallback": transcript.fallback,
+        STATED_ERROR: transcript.error,
+        "lists_calls": None if transcript.lists_calls else False,
+    }
+    return json.dumps(_present(document), ensure_ascii=False)
 
 
 def _present(fields: dict[str, Any]) -> Event:

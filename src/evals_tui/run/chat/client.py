@@ -6,7 +6,7 @@ import ssl
 import threading
 from contextlib import suppress
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import httpx
 from socksio import SOCKSError
@@ -22,16 +22,12 @@ from evals_tui.run.chat.reply import Reply, read_reply
 from evals_tui.run.chat.request import NEW_LIMIT, OLD_LIMIT, Request
 from evals_tui.wording import count
 
+_USUAL_HEADERS = {"content-type": "application/json", "user-agent": f"evals-tui/{__version__}"}
 _CONNECT_SECONDS = 10
 _ANSWER_SECONDS = 3600
 """A slow answer is for the trial's own time limit to end."""
 _TRUST_IT = "; if a private authority signed its certificate, name that authority's PEM file in SSL_CERT_FILE"
 _SETTING_UP = threading.Lock()
-
-
-class _Received(NamedTuple):
-    head: httpx.Response
-    body: str
 
 
 class Connection:
@@ -45,10 +41,7 @@ class Connection:
         self._closed = threading.Event()
         self._asking = False
         self._socket: socket.socket | None = None
-        headers = httpx.Headers(
-            {"Content-Type": "application/json", "User-Agent": f"evals-tui/{__version__}"}
-        )
-        headers.update(endpoint.headers)
+        headers = _USUAL_HEADERS | dict(endpoint.headers)
         try:
             with _SETTING_UP:
                 verify = _tls(endpoint.url.scheme, *map(os.environ.get, ("SSL_CERT_FILE", "SSL_CERT_DIR")))
@@ -88,7 +81,8 @@ class Connection:
             asked = 0.0
             try:
                 head, body = self._post(request.to_json(limit_name), retries)
-                if OLD_LIMIT in request.fields and limit_name == OLD_LIMIT and _wants_new_limit(head, body):
+                wants_new_name = head.status_code in (400, 422) and NEW_LIMIT in body
+                if wants_new_name and OLD_LIMIT in request.fields and limit_name == OLD_LIMIT:
                     limit_name = NEW_LIMIT
                     continue
                 asked = wait_asked(head.headers) if not head.is_success else 0.0
@@ -112,7 +106,7 @@ class Connection:
         message = f"HTTP {head.status_code} from {self._endpoint}: {said or head.reason_phrase}"
         raise error_for(head.status_code, document, message, head.headers.get("x-should-retry"))
 
-    def _post(self, content: bytes, retries: Retries) -> _Received:
+    def _post(self, content: bytes, retries: Retries) -> tuple[httpx.Response, str]:
         # Once the endpoint has used up some of the trial's time, running out of it is the endpoint's fault.
         hurried, left = retries.tries > 1, max(retries.seconds_left, 0.05)
         timeout = httpx.Timeout(
@@ -138,7 +132,7 @@ class Connection:
         except httpx.HTTPError as error:
             cause = str(error) or type(error).__name__
             raise EndpointFault(f"{self._endpoint} gave no whole reply: {cause}") from error
-        return _Received(head, body.decode("utf-8-sig", errors="replace"))
+        return head, body.decode("utf-8-sig", errors="replace")
 
     def _watch(self, event: str, details: dict[str, Any]) -> None:
         """httpx has no way to cancel a request, but it tells of each socket that it opens."""
@@ -146,10 +140,6 @@ class Connection:
             self._socket = details["return_value"].get_extra_info("socket")
             if self._closed.is_set():
                 self._shut_socket()
-
-
-def _wants_new_limit(head: httpx.Response, body: str) -> bool:
-    return head.status_code in (400, 422) and NEW_LIMIT in body
 
 
 @cache

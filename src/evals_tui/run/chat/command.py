@@ -91,7 +91,7 @@ class Chat:
             | ({"ran": False} if request.withholds(call.name) else {})
             for call in reply.calls.values()
         ]
-        extras = _filled({"reasoning_content": reply.reasoning, "tool_calls": calls})
+        extras = _filled({"reasoning_content": "".join(reply.reasoning), "tool_calls": calls})
         transcript = {
             "model": request.fields["model"],
             "messages": [*request.messages, {"role": "assistant", "content": answer, **extras}],

@@ -30,9 +30,8 @@ class Endpoint:
         secrets = [value.split()[-1] for name, value in headers.items() if _SECRET_HEADER.search(name)]
         if options.api_key_env:
             secrets.append(key := _key_in(environment, options.api_key_env))
-            headers[options.api_key_header or "authorization"] = (
-                key if options.api_key_header else f"Bearer {key}"
-            )
+            name = options.api_key_header
+            headers |= {name: key} if name else {"authorization": f"Bearer {key}"}
         elif options.api_key_header:
             raise EvalsError(
                 "--api-key-header needs --api-key-env, which names the variable that holds the key"

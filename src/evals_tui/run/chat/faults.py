@@ -81,9 +81,8 @@ def error_for(status: int | None, document: Any, message: str, should_retry: str
 def message_in(body: str) -> str:
     """A server's own words for an error, wherever it keeps them."""
     error = error_in(decoded(body))
-    return (
-        error if isinstance(error, str) else word(error, "message") or word(error, "detail") or body
-    ).strip()
+    said = error if isinstance(error, str) else word(error, "message") or word(error, "detail") or body
+    return said.strip()
 
 
 class Retries:

@@ -19,6 +19,7 @@ CALL_MARKER = "[Tool call]"
 """Opens the line that shows a tool call in a plain answer."""
 DEADLINE_VARIABLE = "EVALS_TUI_DEADLINE"
 """When the trial's time limit ends, in seconds since 1970."""
+_SET_BY_HTTPX = ("content-length", "transfer-encoding")
 
 
 class ChatCall(NamedTuple):
@@ -97,10 +98,7 @@ def _temperature(text: str) -> float:
 
 
 def _header_name(text: str) -> str:
-    if not re.fullmatch(r"[\w.-]+", text, re.ASCII) or text.lower() in (
-        "content-length",
-        "transfer-encoding",
-    ):
+    if not re.fullmatch(r"[\w.-]+", text, re.ASCII) or text.lower() in _SET_BY_HTTPX:
         raise argparse.ArgumentTypeError("needs the name of a header that can be set, such as api-key")
     return text.lower()
 

@@ -29,7 +29,7 @@ class Request:
     def read(cls, options: Namespace, stdin: bytes, folder: Path) -> Self:
         """Relative paths among the options start in `folder`."""
         system = options.system_file and read_text(folder / options.system_file, any_encoding=True).strip()
-        tools = read_tools(folder / options.tools) if options.tools else None
+        tools = _read_tools(folder / options.tools) if options.tools else None
         if len(stdin) > FILE_LIMIT:
             raise EvalsError(f"the prompt is larger than the limit of {FILE_LIMIT // MIB} MiB")
         prompt = stdin.decode("utf-8-sig", errors="replace").rstrip("\r\n")
@@ -73,7 +73,7 @@ def _given(fields: Json) -> Json:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def read_tools(path: Path) -> list[Json]:
+def _read_tools(path: Path) -> list[Json]:
     text = read_text(path)
     try:
         document = parse_json(text)
