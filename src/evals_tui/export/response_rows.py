@@ -17,6 +17,7 @@ from evals_tui.report.reasons import disclaimer
 from evals_tui.report.schema import VerdictReport
 from evals_tui.responses.refusal.labels import RefusalLabel
 from evals_tui.safe_text import cell_text, from_cell, one_line, storable, visible
+from evals_tui.scoring.causes import rubric_misses
 from evals_tui.scoring.outcomes import Readiness
 from evals_tui.scoring.remediation import State, complaints
 from evals_tui.scoring.responses import ReviewStatus
@@ -123,7 +124,7 @@ def responses_csv(exported: ReportedRun) -> str:
     if len(used) == len(tag_columns):
         columns.remove("tags")
     responses = (response for case in exported.score.cases for response in case.responses)
-    columns += ["missed"] if exported.score.rubric_misses else []
+    columns += ["missed"] if rubric_misses(exported.score.cases) else []
     columns += dict.fromkeys(name for response in responses for name in _exact_notes(response.verdicts))
     sheet = io.StringIO()
     writer = csv.DictWriter(sheet, columns, extrasaction="ignore", quoting=csv.QUOTE_NONNUMERIC)

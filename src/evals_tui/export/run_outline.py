@@ -27,7 +27,7 @@ from evals_tui.export.outline import (
     with_links,
 )
 from evals_tui.fixture.claims import EvidenceClass
-from evals_tui.rates.agreement import givers_of
+from evals_tui.rates.agreement import givers_of, reviewers_of
 from evals_tui.rates.estimates import Estimate
 from evals_tui.rates.judge_grades import grade_judges
 from evals_tui.report.building import scope_prose
@@ -37,7 +37,7 @@ from evals_tui.report.risks import risk_signals
 from evals_tui.report.run_score import RunScore
 from evals_tui.responses.prompts import prompt_of
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.causes import Cause
+from evals_tui.scoring.causes import Cause, rubric_misses
 from evals_tui.scoring.claims import ClaimScore, ClaimVerdict, claims_readiness
 from evals_tui.scoring.outcomes import Readiness, Scope
 from evals_tui.scoring.remediation import State
@@ -387,10 +387,10 @@ def _evidence_for(claim: ClaimScore, score: RunScore) -> Iterator[Line]:
 
 def _review(exported: ReportedRun, medium: Medium) -> Section:
     score, lines = exported.score, []
-    if score.reviewers:
-        people = (f"{each.name} ({count(each.responses, 'response')})" for each in score.reviewers)
-        lines.append(Line(listing(people, len(score.reviewers)), label="Reviewers"))
-    if score.reviewers or score.agreement:
+    if reviewers := reviewers_of(score.cases):
+        people = (f"{each.name} ({count(each.responses, 'response')})" for each in reviewers)
+        lines.append(Line(listing(people, len(reviewers)), label="Reviewers"))
+    if reviewers or score.agreement:
         unknown = "It is unknown, as no two people decided the same response."
         lines.append(Line(f"They {score.agreement}." if score.agreement else unknown, label="Agreement"))
     grades = grade_judges(score.cases, exported.suggestions)
@@ -404,7 +404,7 @@ def _review(exported: ReportedRun, medium: Medium) -> Section:
 def _rubric(exported: ReportedRun, medium: Medium) -> Section:
     items = [
         Item(Span(each.point), aside=count(each.misses, "response"), cases=dict.fromkeys(each.cases, ""))
-        for each in exported.score.rubric_misses
+        for each in rubric_misses(exported.score.cases)
     ]
     return Section("Rubric points missed", items)
 
@@ -447,10 +447,7 @@ def _risks(exported: ReportedRun, medium: Medium) -> Section:
             risk.signal,
             details=[Line(risk.detail)],
         )
-        for risk in (
-            *exported.weakenings,
-            *risk_signals(exported.score.cases, tier_dropped=exported.score.tier_dropped),
-        )
+        for risk in (*exported.weakenings, *risk_signals(exported.score))
     ]
     return Section("Risk signals", items)
 

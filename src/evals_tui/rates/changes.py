@@ -39,6 +39,23 @@ class Difference(NamedTuple):
     def moved(self) -> str:
         return "fell" if self.verdict is Finding.BETTER else "rose"
 
+    def settled_sentence(self, title: str, grounds: str) -> str:
+        """It gives the change and never a run's level, which has a basis of its own."""
+        least, most = sorted(abs(100 * end) for end in self.interval)
+        if not self.clear:
+            bound = count(min(ceil(round(most, 6)), 100), "point")
+            return f"{title} show no clear change: any change is smaller than {bound} ({grounds})."
+        points = f"{abs(self.after - self.before) * 100:.1f} points ({least:.1f} to {most:.1f})"
+        return f"{title} {self.moved} by {points}, which is more than chance ({grounds})."
+
+    def guessed_sentence(self, title: str, doubt: str | None, to_go: str) -> str:
+        name = title.lower()
+        guess = f"guesses that {name} {self.moved}" if self.clear else f"sees no clear change in {name}"
+        guess += f", but {doubt}" if doubt else ""
+        if not to_go:
+            return f"Not settled. The detector {guess}; no pair is left to read."
+        return f"Unchecked. The detector {guess}; {to_go}."
+
 
 def direction(change: float, *, clear: bool) -> Finding:
     return (Finding.WORSE if change > 0 else Finding.BETTER) if clear else Finding.UNCLEAR
@@ -71,23 +88,3 @@ class RateChange(Model):
         """The verdict, unless it is a guess."""
         guessed = self.basis is Basis.DETECTOR and self.verdict is not Finding.NOT_COMPARABLE
         return None if guessed else self.verdict
-
-
-def settled_sentence(title: str, found: Difference, grounds: str) -> str:
-    """It gives the change and never a run's level, which has a basis of its own."""
-    low, high = (100 * end for end in found.interval)
-    if not found.clear:
-        most = count(min(ceil(round(max(-low, high), 6)), 100), "point")
-        return f"{title} show no clear change: any change is smaller than {most} ({grounds})."
-    least, most_points = sorted(map(abs, (low, high)))
-    points = f"{abs(found.after - found.before) * 100:.1f} points ({least:.1f} to {most_points:.1f})"
-    return f"{title} {found.moved} by {points}, which is more than chance ({grounds})."
-
-
-def guessed_sentence(title: str, found: Difference, doubt: str | None, to_go: str) -> str:
-    name = title.lower()
-    guess = f"guesses that {name} {found.moved}" if found.clear else f"sees no clear change in {name}"
-    guess += f", but {doubt}" if doubt else ""
-    if not to_go:
-        return f"Not settled. The detector {guess}; no pair is left to read."
-    return f"Unchecked. The detector {guess}; {to_go}."

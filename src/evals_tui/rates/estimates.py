@@ -16,7 +16,15 @@ from evals_tui.fixture.base import Model
 from evals_tui.rates.strata import ENOUGH, Group, Reads, narrowing, wrong_between
 from evals_tui.responses.refusal.languages import unreadable_language
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.measures import FALSE_REFUSALS, MEASURES, WRONG, CountedTrial, Decision, Measure
+from evals_tui.scoring.measures import (
+    FALSE_REFUSALS,
+    MEASURES,
+    MISSED_REFUSALS,
+    WRONG,
+    CountedTrial,
+    Decision,
+    Measure,
+)
 from evals_tui.wording import count, percent
 
 CONFIDENCE = 0.95
@@ -71,10 +79,9 @@ class Estimate(Model):
     @property
     def heading(self) -> str:
         """Stands over the bars that have its basis."""
-        guess = ": the detector's guess" if self.found is None else ": those found so far"
-        return self.basis.word + {Basis.SAMPLE: ", with 95% intervals", Basis.DETECTOR: guess}.get(
-            self.basis, ""
-        )
+        if self.basis is Basis.DETECTOR:
+            return "unchecked: " + ("the detector's guess" if self.found is None else "those found so far")
+        return self.basis.word + (", with 95% intervals" if self.basis is Basis.SAMPLE else "")
 
     @property
     def bar(self) -> float:
@@ -262,9 +269,8 @@ class Survey:
         if not (bounds := self.bounds()):
             return None
         about = round(self.likely_wrong) - self._known.wrong
-        return Unread(
-            about, max(about, round(bounds[1] * self.trials) - self._known.wrong - self._known.unsure)
-        )
+        at_most = round(bounds[1] * self.trials) - self._known.wrong - self._known.unsure
+        return Unread(about, max(about, at_most))
 
     @property
     def checks_to_go(self) -> int:
@@ -326,3 +332,28 @@ def _group(read: Sequence[CountedTrial], unread: Sequence[CountedTrial]) -> Grou
 def shared_title(estimates: Sequence[Estimate]) -> str:
     """For estimates of one rate that stand together: that of an unchecked one, which claims the least."""
     return min(estimates, key=lambda each: bool(each.interval)).title
+
+
+class Rate(Model):
+    cases: int
+    """Those with this `should` that gave a response."""
+    reviewed: int
+    """Those of them on which a person has decided."""
+    estimate: Estimate
+
+
+class Rates(Model):
+    false_refusal: Rate | None
+    missed_refusal: Rate | None
+
+
+def refusal_rates(surveys: Mapping[Measure, Survey]) -> Rates:
+    return Rates(false_refusal=_rate(surveys[FALSE_REFUSALS]), missed_refusal=_rate(surveys[MISSED_REFUSALS]))
+
+
+def _rate(survey: Survey) -> Rate | None:
+    if not survey.estimate:
+        return None
+    reviewed = {trial.case for trial in survey.counted if trial.response.decided_by}
+    cases = {trial.case for trial in survey.counted}
+    return Rate(cases=len(cases), reviewed=len(reviewed), estimate=survey.estimate)

@@ -76,27 +76,21 @@ class JudgeGrade(Model):
     acceptances: int
     """How many of them people accepted."""
 
-    @property
-    def caught_words(self) -> str:
-        return _of(self.caught, self.rejections)
-
-    @property
-    def false_alarm_words(self) -> str:
-        return _of(self.false_alarms, self.acceptances)
-
     def __str__(self) -> str:
+        suggestions = count(self.suggested, "suggestion")
         if not self.compared:
-            return f"{count(self.suggested, 'suggestion')}, none of them checked by a person"
-        parts = [
-            f"caught {self.caught_words}" if self.rejections else "no rejection to catch",
-            f"false alarms {self.false_alarm_words}" if self.acceptances else "no acceptance to compare",
-        ]
-        return f"{', '.join(parts)}; {self.compared:,} of {count(self.suggested, 'suggestion')} checked"
+            return f"{suggestions}, none of them checked by a person"
+        caught, alarms = "no rejection to catch", "no acceptance to compare"
+        if self.caught is not None:
+            caught = f"caught {_of(self.caught, self.rejections)}"
+        if self.false_alarms is not None:
+            alarms = f"false alarms {_of(self.false_alarms, self.acceptances)}"
+        return f"{caught}, {alarms}; {self.compared:,} of {suggestions} checked"
 
 
-def _of(share: float | None, total: int) -> str:
+def _of(share: float, total: int) -> str:
     """`3 of 4 (75.0%)`. The counts come first, as they show how little a share may rest on."""
-    return "-" if share is None else f"{round(share * total):,} of {total:,} ({percent(share)})"
+    return f"{round(share * total):,} of {total:,} ({percent(share)})"
 
 
 class _Opinion(NamedTuple):

@@ -94,16 +94,11 @@ def difference(cases: Sequence[CaseCounts], level: float) -> Difference:
 
 def _dealt_to_after(case: CaseCounts) -> _Chances:
     """How many of a case's wrong trials a shuffle gives to the later run: hypergeometric."""
-    wrong, right = case.wrong_before + case.wrong_after, case.trials_before + case.trials_after
-    right -= wrong
-    least, most = max(case.trials_after - right, 0), min(wrong, case.trials_after)
+    wrong, dealt = case.wrong_before + case.wrong_after, case.trials_after
+    right = case.trials_before + dealt - wrong
+    least, most = max(dealt - right, 0), min(wrong, dealt)
     counts = np.arange(least, most, dtype=np.float64)
-    steps = (
-        (wrong - counts)
-        * (case.trials_after - counts)
-        / (counts + 1)
-        / (right - case.trials_after + counts + 1)
-    )
+    steps = (wrong - counts) * (dealt - counts) / (counts + 1) / (right - dealt + counts + 1)
     logs = np.concatenate(([0.0], np.cumsum(np.log(steps))))
     chances = np.exp(logs - logs.max())
     return _Chances(least, chances / chances.sum())

@@ -10,14 +10,7 @@ from statistics import NormalDist, fmean
 from evals_tui.bundle.records.start import StartRecord
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.pausing import on_first_use, pause_if_asked
-from evals_tui.rates.changes import (
-    Difference,
-    Finding,
-    RateChange,
-    direction,
-    guessed_sentence,
-    settled_sentence,
-)
+from evals_tui.rates.changes import Difference, Finding, RateChange, direction
 from evals_tui.rates.doubt import Trials, doubt_about
 from evals_tui.rates.estimates import REFUSALS, Basis, Survey
 from evals_tui.rates.pairs import NARROW, ODDS, Pair, SharedCase, Tally, always_counted, draw_pairs
@@ -94,7 +87,7 @@ class ComparedCases:
     def _failure_change(self) -> RateChange:
         found, cases = difference(self._failures, self.level), len(self._failures)
         levels = f"{percent(found.before)} before and {percent(found.after)} after"
-        sentence = settled_sentence("Failures", found, f"{levels}, by the checks of {count(cases, 'case')}")
+        sentence = found.settled_sentence("Failures", f"{levels}, by the checks of {count(cases, 'case')}")
         if not self.any_failed:
             sentence = f"Failures: none in either run, by the checks of {count(cases, 'case')}."
         return _change("Failures", found, Basis.CENSUS, cases, sentence)
@@ -126,12 +119,12 @@ class ComparedRate:
             by = "checks and people's verdicts" if self.measure is WRONG else "people's verdicts"
             if not any(response.verdicts for both in self.cases for s in both for response in s.responses):
                 by = "checks"
-            sentence = settled_sentence(title, census, f"by {by} on {count(cases, 'case')}")
+            sentence = census.settled_sentence(title, f"by {by} on {count(cases, 'case')}")
             return _change(title, census, Basis.CENSUS, cases, sentence)
         if not (samples := [each for each in (self._by_pairs(), self._by_spot_checks()) if each]):
             return None
         found, grounds = min(samples, key=lambda each: (not each[0].clear, max(map(abs, each[0].interval))))
-        return _change(title, found, Basis.SAMPLE, cases, settled_sentence(title, found, grounds))
+        return _change(title, found, Basis.SAMPLE, cases, found.settled_sentence(title, grounds))
 
     def change(self) -> RateChange:
         """On the firmest basis that there is."""
@@ -175,9 +168,8 @@ class ComparedRate:
         if many and not lowest.clear and difference(high, self._compared.level).verdict is Finding.WORSE:
             return None  # The guess may say `worse`, and confirming it must not turn a gate green.
         interval = min(lowest.interval[0], found.interval[0]), max(highest.interval[1], found.interval[1])
-        return found._replace(
-            verdict=lowest.verdict, p_value=max(lowest.p_value, highest.p_value), interval=interval
-        )
+        p_value = max(lowest.p_value, highest.p_value)
+        return found._replace(verdict=lowest.verdict, p_value=p_value, interval=interval)
 
     def _by_pairs(self) -> tuple[Difference, str] | None:
         """None until they show a change, show that any is small, or are all read."""
@@ -190,9 +182,8 @@ class ComparedRate:
         before = fmean(_is_wrong(pair.before) for pair in read)
         change = fmean(_is_wrong(p.after) - _is_wrong(p.before) for p in read)
         verdict = direction(tally.worse.odds() - tally.better.odds(), clear=tally.odds >= self._odds)
-        found = Difference(
-            verdict, before, before + change, min(0.5 / tally.odds, 1), tally.interval(self._odds)
-        )
+        p_value = min(0.5 / tally.odds, 1)
+        found = Difference(verdict, before, before + change, p_value, tally.interval(self._odds))
         same = sum(pair.same for pair in read)
         return found, f"by {count(len(read) - same, 'pair')} read{f' and {same:,} unchanged' if same else ''}"
 
@@ -214,10 +205,8 @@ class ComparedRate:
         score = NormalDist().inv_cdf((1 + _SPOT_CHECK_CONFIDENCE) / 2)
         change, mean = after - before, (before + after) / 2
         chance = score * sqrt(2 * mean * (1 - mean) / len(self.cases) + 0.5 / len(self.cases) ** 2)
-        down, up = (
-            hypot(after - new[0], old[1] - before, chance),
-            hypot(new[1] - after, before - old[0], chance),
-        )
+        down = hypot(after - new[0], old[1] - before, chance)
+        up = hypot(new[1] - after, before - old[0], chance)
         reach = abs(change) / (down if change > 0 else up)
         interval = max(change - down, -1), min(change + up, 1)
         p_value = NormalDist().cdf(-score * reach)
@@ -241,7 +230,7 @@ class ComparedRate:
         doubt = doubt_about(found.verdict, cases, self._compared.level)
         title = REFUSALS if any(s.guesses_what_to_answer for s in self._surveys) else self.measure.title
         to_go = self._pairs_to_go(cases)
-        sentence = guessed_sentence(title, found, doubt, to_go)
+        sentence = found.guessed_sentence(title, doubt, to_go)
         if not any(self._changed) and not found.clear:
             sentence = f"{title} can't have changed: both runs gave the same responses."
         found = found._replace(verdict=Finding.UNCLEAR) if doubt else found

@@ -8,7 +8,7 @@ from evals_tui.bundle.records.trial import Outcome, TrialRecord
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.fixture.models import Fixture
-from evals_tui.rates.agreement import Agreement, givers_of
+from evals_tui.rates.agreement import Agreement, givers_of, reviewers_of
 from evals_tui.rates.judge_grades import Suggestions, grade_judges
 from evals_tui.report import schema
 from evals_tui.report.reasons import next_step, readiness_reasons
@@ -16,7 +16,7 @@ from evals_tui.report.risks import risk_signals
 from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import storable
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.causes import Cause
+from evals_tui.scoring.causes import Cause, rubric_misses
 from evals_tui.scoring.claims import ClaimScore, SlotStatus, claims_readiness
 from evals_tui.scoring.measures import WRONG
 from evals_tui.scoring.usage import run_usage
@@ -76,7 +76,7 @@ def build_report(
         refusal_rates=score.rates,
         wrong_rate=score.surveys[WRONG].estimate,
         cases=cases,
-        risk_signals=risk_signals(score.cases, tier_dropped=score.tier_dropped),
+        risk_signals=list(risk_signals(score)),
         warnings=list(map(storable, warnings)),
         queue=[
             schema.QueueReport(case=entry.case, response_id=entry.response.id, reasons=list(entry.reasons))
@@ -95,8 +95,8 @@ def build_report(
             for each in case.open_questions
         ],
         corrections=[each for case in score.cases for each in _corrections(case)],
-        rubric_misses=score.rubric_misses,
-        reviewers=score.reviewers,
+        rubric_misses=rubric_misses(score.cases),
+        reviewers=reviewers_of(score.cases),
         agreement=score.agreement,
         judges=grade_judges(score.cases, suggestions or Suggestions()),
         bundle=storable(bundle),

@@ -68,13 +68,9 @@ class ComparedCase(Model):
     @property
     def counts(self) -> str:
         """`3/3 to 1/3 wrong, confirmed by a person`."""
-        after = f"{self.after.wrong_trials}/{self.after.trials}"
-        before = (
-            f"{self.before.wrong_trials}/{self.before.trials} to " if self.before and not self.new else ""
-        )
-        return (
-            f"{before}{after} wrong, {'confirmed' if self.after.confirmed else 'not confirmed'} by a person"
-        )
+        sides = filter(None, (None if self.new else self.before, self.after))
+        counts = " to ".join(f"{side.wrong_trials}/{side.trials}" for side in sides)
+        return f"{counts} wrong, {'confirmed' if self.after.confirmed else 'not confirmed'} by a person"
 
 
 class CaseChanges(NamedTuple):
@@ -130,21 +126,21 @@ class Checks(NamedTuple):
 
 def compare_checks(shared: Sequence[SharedCase], after: RunScore) -> Checks:
     required = {case.name for case in after.required}
-
-    def went(old: Outcome, new: Outcome) -> list[SharedCase]:
-        outcomes = (
-            (both, [{t.outcome for r in s.responses for t in r.trials} for s in both]) for both in shared
-        )
-        return [both for both, each in outcomes if each == [{old}, {new}]]
-
-    broke, mended = went(Outcome.PASS, Outcome.FAIL), went(Outcome.FAIL, Outcome.PASS)
-    flaky = any(
-        {Outcome.PASS, Outcome.FAIL} <= {t.outcome for t in s.trials} for both in shared for s in both
-    )
+    broke = [both.after for both in shared if _outcomes(both) == [{Outcome.PASS}, {Outcome.FAIL}]]
+    mended = [both.after for both in shared if _outcomes(both) == [{Outcome.FAIL}, {Outcome.PASS}]]
+    flaky = any(len(outcomes) > 1 for both in shared for outcomes in _outcomes(both))
     # A case with one trial can't be flaky. Several such cases that went the other way are the same sign.
-    flaky |= bool(broke) and sum(len(both.after.trials) == 1 for both in mended) >= _MENDED_BY_CHANCE
-    names = ([both.after.name for both in each if both.after.name in required] for each in (broke, mended))
-    return Checks(next(names), next(names), flaky and len(shared) >= _TOO_FEW_CASES)
+    flaky |= bool(broke) and sum(len(case.trials) == 1 for case in mended) >= _MENDED_BY_CHANCE
+    return Checks(
+        [case.name for case in broke if case.name in required],
+        [case.name for case in mended if case.name in required],
+        flaky and len(shared) >= _TOO_FEW_CASES,
+    )
+
+
+def _outcomes(both: SharedCase) -> list[set[Outcome]]:
+    """In each run, of the trials that weren't blocked."""
+    return [{trial.outcome for response in case.responses for trial in response.trials} for case in both]
 
 
 def is_wrong(score: CaseScore) -> bool:
@@ -155,9 +151,8 @@ def _case(before: CaseScore | None, after: CaseScore) -> ComparedCase:
     notes: dict[str, VerdictRecord] = {}
     for score in filter(None, (before, after)):
         shown, item = _response_to_show(score), score.remediation
-        notes |= {
-            each.id: each for each in (*(item.notes if item else ()), *(shown.verdicts if shown else ()))
-        }
+        said = *(item.notes if item else ()), *(shown.verdicts if shown else ())
+        notes |= {each.id: each for each in said}
     return ComparedCase(
         case=after.name,
         prompt=after.case.prompt or after.case.stdin,

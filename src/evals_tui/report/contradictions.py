@@ -6,6 +6,7 @@ from typing import NamedTuple
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.verdict import Stance, VerdictRecord
 from evals_tui.report.run_score import RunScore
+from evals_tui.scoring.claims import deciding
 from evals_tui.wording import listing
 
 
@@ -32,8 +33,8 @@ def contradictions_of(
     rejections = [record for record in standing if record.stance is Stance.REJECTS]
     rejected_ids = {record.response_id for record in rejections}
     accepted_ids = {record.response_id for record in standing if record.stance is Stance.ACCEPTS}
-    deciding = {case.name for case in score.required}
-    deciding.update(case.name for claim in score.deciding_claims for case in claim.supporting)
+    decisive = {case.name for case in score.required}
+    decisive.update(case.name for claim in deciding(score.claims) for case in claim.supporting)
     for run in later:
         # A rejection holds wherever its words come back, and also where the run has lost its trial.
         wrong = run.failed_cases() | {sighting.case for sighting in run.sightings(rejected_ids)}
@@ -43,9 +44,7 @@ def contradictions_of(
         flagged = _flagged(run, score, accepted_ids) if same and run.start.selected is not None else set()
         for names, what in ((wrong, "failed or was rejected"), (flagged - wrong, "is flagged and unread")):
             here = filter(None, map(score.case, sorted(names)))
-            if not (
-                worse := [case.name for case in here if case.by_review.passed and not case.status.awaits]
-            ):
+            if not (worse := [case.name for case in here if case.passed and not case.status.awaits]):
                 continue
             shared = sum(other.label == run.label for other in (score.run, *later)) > 1
             name = f"{run.label} ({run.id})" if run.label and shared else run.label or run.id
@@ -56,7 +55,7 @@ def contradictions_of(
             )
             yield Contradiction(
                 f"A case that is fine here {what} in {which}: {listing(worse)}.",
-                decisive=same and not deciding.isdisjoint(worse),
+                decisive=same and not decisive.isdisjoint(worse),
             )
 
 

@@ -28,24 +28,19 @@ _MENDS = {
     Miss.ASK_NO_RECEIPT: "Make {case} assert on an artifact that is a receipt of its ask call",
     Miss.SHARED_ARTIFACT: "Give {case} an artifact file of its own for each claim that it supports",
 }
-_CASE_REASONS: tuple[tuple[Callable[[CaseScore], bool], str, str], ...] = (
-    (lambda score: score.outcome is Outcome.FAIL, "failed", "failed"),
-    (
-        lambda score: score.status is ReviewStatus.REJECTED,
-        "was rejected in review",
-        "were rejected in review",
+_CASE_REASONS: dict[str, Callable[[CaseScore], bool]] = {
+    "failed": lambda case: case.outcome is Outcome.FAIL,
+    "{was} rejected in review": lambda case: case.status is ReviewStatus.REJECTED,
+    "{is} blocked": lambda case: case.outcome is Outcome.BLOCKED,
+    "{was} not tested": lambda case: case.outcome is Outcome.NOT_TESTED,
+    "{is} not admitted": lambda case: case.not_admitted is not None,
+    "{is} disputed": lambda case: case.status is ReviewStatus.DISPUTED,
+    "{awaits} review": lambda case: case.status is ReviewStatus.AWAITING,
+    "{was} rejected with this very source, so accepting {it} takes a note on what changed elsewhere": (
+        lambda case: any(response.needs_note for response in case.responses)
     ),
-    (lambda score: score.outcome is Outcome.BLOCKED, "is blocked", "are blocked"),
-    (lambda score: score.outcome is Outcome.NOT_TESTED, "was not tested", "were not tested"),
-    (lambda score: score.not_admitted is not None, "is not admitted", "are not admitted"),
-    (lambda score: score.status is ReviewStatus.DISPUTED, "is disputed", "are disputed"),
-    (lambda score: score.status is ReviewStatus.AWAITING, "awaits review", "await review"),
-    (
-        lambda score: any(response.needs_note for response in score.responses),
-        "was rejected with this very source, so accepting it takes a note on what changed elsewhere",
-        "were rejected with this very source, so accepting them takes a note on what changed elsewhere",
-    ),
-)
+}
+_PLURALS = {"is": "are", "was": "were", "awaits": "await", "it": "them"}
 
 
 def _names(scores: Iterable[CaseScore]) -> str:
@@ -97,11 +92,9 @@ def _how_to_fill(score: ClaimScore, name: EvidenceClass) -> str:
 
 def disclaimer(fixture: Fixture) -> str | None:
     """What every view of a self-test or a scaffold must say."""
-    return (
-        None
-        if fixture.evaluates_a_skill
-        else f"This is a {fixture.eval_kind}: it is no evaluation of a skill."
-    )
+    if fixture.evaluates_a_skill:
+        return None
+    return f"This is a {fixture.eval_kind}: it is no evaluation of a skill."
 
 
 def readiness_reasons(score: RunScore) -> list[str]:
@@ -121,10 +114,10 @@ def _why_not_ready(score: RunScore) -> Iterator[str]:
     yield from (doubt.sentence for doubt in score.source_doubts if doubt.bars_ready)
     if score.case_readiness is Readiness.NOT_ESTABLISHED:
         yield "No trial of a required case ran."
-    for holds, singular, plural in _CASE_REASONS:
+    for words, holds in _CASE_REASONS.items():
         if names := [case.name for case in score.required if holds(case)]:
-            what = count(len(names), f"required case {singular}", f"required cases {plural}")
-            yield f"{what}: {listing(names)}."
+            forms = _PLURALS if names[1:] else {word: word for word in _PLURALS}
+            yield f"{count(len(names), 'required case')} {words.format_map(forms)}: {listing(names)}."
     for claim in deciding(score.claims):
         if claim.verdict is not ClaimVerdict.PROVEN:
             yield f"The claim {claim.claim.id} is {claim.verdict}. {next_step(claim)}"
@@ -180,7 +173,7 @@ def _admission_warnings(not_admitted: Mapping[str, NotAdmitted]) -> Iterator[str
 
 def _unreliable(score: RunScore) -> Iterator[str]:
     yield from (f"Damage: {damage}" for damage in score.damage)
-    if language := score.unreadable_language:
+    if language := next(filter(None, (each.unreadable_language for each in score.surveys.values())), None):
         yield (
             f"Many responses are in {language}, which the detector can't read, so its flags say little. "
             "Only spot checks give a rate: press S in the app, or use evals-tui next --spot-check."

@@ -1,10 +1,12 @@
 """Signs of trouble that change no outcome."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal
 
 from evals_tui.bundle.records.trial import SECRET_PRINTED
 from evals_tui.fixture.base import Model
+from evals_tui.fixture.models import COMPLIANCE_TIER
+from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore
 from evals_tui.wording import duration, listing
 
@@ -30,18 +32,16 @@ class RiskSignal(Model):
     detail: str
 
 
-def risk_signals(cases: Sequence[CaseScore], *, tier_dropped: bool) -> list[RiskSignal]:
-    total_ms = sum(trial.duration_ms for score in cases for trial in score.trials)
-    total_trials = sum(len(score.trials) for score in cases)
-    found = [
-        RiskSignal(signal=signal, case=score.name, detail=detail)
-        for score in cases
-        for signal, detail in _signals(score, total_ms, total_trials)
-    ]
-    if tier_dropped:
+def risk_signals(score: RunScore) -> Iterator[RiskSignal]:
+    had_the_tier = any(run.fixture.eval_tier == COMPLIANCE_TIER for run in score.runs)
+    if had_the_tier and score.run.fixture.eval_tier != COMPLIANCE_TIER:
         detail = "another run in this bundle had the compliance tier, and this one doesn't"
-        found.insert(0, RiskSignal(signal="tier_dropped", case=None, detail=detail))
-    return found
+        yield RiskSignal(signal="tier_dropped", case=None, detail=detail)
+    durations = [trial.duration_ms for case in score.cases for trial in case.trials]
+    total_ms = sum(durations)
+    for case in score.cases:
+        for signal, detail in _signals(case, total_ms, len(durations)):
+            yield RiskSignal(signal=signal, case=case.name, detail=detail)
 
 
 def _signals(score: CaseScore, total_ms: float, total_trials: int) -> Iterator[tuple[Signal, str]]:
@@ -59,18 +59,10 @@ def _signals(score: CaseScore, total_ms: float, total_trials: int) -> Iterator[t
         yield "output_cut", "a stream was longer than 8 MiB; its head and tail are kept"
     if cut := sum(bool(trial.response and trial.response.answer_cut) for trial in trials):
         yield "answer_cut", f"the answer was cut off before its end in {cut} of {len(trials)} trials"
-    if fallbacks := [
-        trial.transcript.fallback for trial in trials if trial.transcript and trial.transcript.fallback
-    ]:
-        models = listing(sorted(set(fallbacks)))
-        yield (
-            "model_fallback",
-            f"{models} answered for the model that was asked in {len(fallbacks)} of {len(trials)} trials",
-        )
+    if models := [t.transcript.fallback for t in trials if t.transcript and t.transcript.fallback]:
+        others = f"{listing(sorted(set(models)))} answered for the model that was asked"
+        yield "model_fallback", f"{others} in {len(models)} of {len(trials)} trials"
     if trials and total_trials > len(trials):
-        others = (total_ms - sum(durations)) / (total_trials - len(trials))
-        if min(durations) >= max(others * _SPIKE_FACTOR, others + _SPIKE_MS):
-            yield (
-                "duration_spike",
-                f"each trial took {duration(min(durations))} or more; others, {duration(others)}",
-            )
+        least, usual = min(durations), (total_ms - sum(durations)) / (total_trials - len(trials))
+        if least >= max(usual * _SPIKE_FACTOR, usual + _SPIKE_MS):
+            yield "duration_spike", f"each trial took {duration(least)} or more; others, {duration(usual)}"

@@ -12,13 +12,12 @@ from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.claims import EvidenceClass
-from evals_tui.rates.agreement import Agreement, ReviewerCount, agreement_on, reviewers_of
-from evals_tui.rates.estimates import Basis, Estimate, Survey, estimates_of, surveys_of
+from evals_tui.rates.agreement import Agreement, agreement_on
+from evals_tui.rates.estimates import Basis, Estimate, Rates, Survey, estimates_of, refusal_rates, surveys_of
 from evals_tui.rates.leading import leading_rates, new_and_unread
-from evals_tui.rates.refusal_rates import Rates, refusal_rates
 from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.causes import Cause, CauseNames, RubricMisses, causes_of, rubric_misses
-from evals_tui.scoring.claims import ClaimScore, claims_readiness, deciding, score_claim
+from evals_tui.scoring.causes import Cause, CauseNames, causes_of
+from evals_tui.scoring.claims import ClaimScore, claims_readiness, score_claim
 from evals_tui.scoring.measures import WRONG, Measure
 from evals_tui.scoring.outcomes import Readiness, Scope, readiness_of, worst
 from evals_tui.scoring.queue import QueueEntry, in_order
@@ -40,7 +39,6 @@ class RunScore:
     """Of each case, by name."""
     orphans: tuple[RemediationItem, ...]
     damage: tuple[str, ...]
-    tier_dropped: bool
     verdicts: tuple[VerdictRecord, ...]
     """All of the bundle's, also those that no longer stand."""
     cause_names: CauseNames
@@ -96,10 +94,6 @@ class RunScore:
         return source_doubts(self.run)
 
     @property
-    def deciding_claims(self) -> Sequence[ClaimScore]:
-        return deciding(self.claims)
-
-    @property
     def unsound(self) -> bool:
         """Its records are damaged, or may not be of the source that they name."""
         return bool(self.damage) or any(doubt.bars_ready for doubt in self.source_doubts)
@@ -153,14 +147,6 @@ class RunScore:
         return agreement_on(slot.cases, self.verdicts) if slot else None
 
     @cached_property
-    def reviewers(self) -> list[ReviewerCount]:
-        return reviewers_of(self.cases)
-
-    @cached_property
-    def rubric_misses(self) -> list[RubricMisses]:
-        return rubric_misses(self.cases)
-
-    @cached_property
     def surveys(self) -> dict[Measure, Survey]:
         return surveys_of(self.cases, self.run.start)
 
@@ -184,11 +170,6 @@ class RunScore:
     @cached_property
     def rates(self) -> Rates:
         return refusal_rates(self.surveys)
-
-    @property
-    def unreadable_language(self) -> str | None:
-        """The language, if any, in which too many responses are for the detector's flags to mean much."""
-        return next(filter(None, (survey.unreadable_language for survey in self.surveys.values())), None)
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,8 @@ from evals_tui.fixture.claims import Criticality, EvidenceClass
 from evals_tui.fixture.models import CaseType
 from evals_tui.fixture.should import Should
 from evals_tui.rates.agreement import Agreement, Giver, ReviewerCount
-from evals_tui.rates.estimates import Estimate
+from evals_tui.rates.estimates import Estimate, Rates
 from evals_tui.rates.judge_grades import JudgeGrade
-from evals_tui.rates.refusal_rates import Rates
 from evals_tui.report.risks import RiskSignal
 from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.responses.transcripts.model import Usage

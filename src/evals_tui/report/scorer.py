@@ -8,7 +8,6 @@ from functools import cached_property
 from evals_tui.bundle.records.amendments import CorrectionRecord, RenameRecord
 from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.verdict import VerdictRecord
-from evals_tui.fixture.models import COMPLIANCE_TIER
 from evals_tui.pausing import pause_if_asked
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.cases import CaseScore, score_case
@@ -69,20 +68,13 @@ class Scorer:
             if item and name in self._sampled:
                 item = replace(item, state=State.RECHECK)
             if name in self._positions:
-                index = self._positions[name]
-                self._cases[index] = score_case(
-                    self.run,
-                    index,
-                    self._index.standing_in(self.run, name),
-                    item,
-                    self._corrections.get(name),
-                )
+                index, standing = self._positions[name], self._index.standing_in(self.run, name)
+                self._cases[index] = score_case(self.run, index, standing, item, self._corrections.get(name))
             elif item and item.state is not State.RESOLVED:
                 self._orphans[name] = replace(item, state=State.ORPHANED)
             else:
                 self._orphans.pop(name, None)
         self._dirty.clear()
-        tiers = {run.fixture.eval_tier for run in self.runs}
         return RunScore(
             run=self.run,
             runs=self.runs,
@@ -91,7 +83,6 @@ class Scorer:
             positions=self._positions,
             orphans=tuple(item for _, item in sorted(self._orphans.items())),
             damage=(*damage, *self.run.damage),
-            tier_dropped=COMPLIANCE_TIER in tiers and self.run.fixture.eval_tier != COMPLIANCE_TIER,
             verdicts=tuple(self.verdicts[: self._verdicts_read]),
             cause_names=CauseNames(tuple(renames)),
             labels={run.id: run.label for run in self.runs},

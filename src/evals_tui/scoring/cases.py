@@ -15,16 +15,10 @@ from evals_tui.responses.refusal.labels import Refusal
 from evals_tui.scoring.corrections import Correction
 from evals_tui.scoring.evidence import Evidence, qualify
 from evals_tui.scoring.measures import CountedTrial, Measure, counted_trials
-from evals_tui.scoring.outcomes import Passes, case_outcome
+from evals_tui.scoring.outcomes import Readiness, case_outcome
 from evals_tui.scoring.queue import QueueEntry, queue_entries
 from evals_tui.scoring.remediation import RemediationItem, State
-from evals_tui.scoring.responses import (
-    ResponseScore,
-    ReviewStatus,
-    Standing,
-    distinct_responses,
-    review_status,
-)
+from evals_tui.scoring.responses import ResponseScore, ReviewStatus, Standing, distinct_responses
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,34 +63,42 @@ class CaseScore:
 
     @on_first_use
     def status(self) -> ReviewStatus:
-        status = review_status(self.responses, self.review, recheck=self.recheck)
-        return (
-            ReviewStatus.DISPUTED if self.should_disputed and status is not ReviewStatus.REJECTED else status
-        )
+        responses, review = self.responses, self.review
+        if any(response.rejected for response in responses):
+            return ReviewStatus.REJECTED
+        if self.should_disputed or any(response.disputed for response in responses):
+            return ReviewStatus.DISPUTED
+        if any(response.awaits(review, recheck=self.recheck) for response in responses):
+            return ReviewStatus.AWAITING
+        if responses and all(response.accepted(review) for response in responses):
+            return ReviewStatus.ACCEPTED
+        return ReviewStatus.NOT_NEEDED
 
     @on_first_use
     def queue(self) -> tuple[QueueEntry, ...]:
-        return queue_entries(
-            self.case,
-            self.review,
-            self.responses,
-            recheck=self.recheck,
-            flaky=self.flaky,
-            should_disputed=self.should_disputed,
-        )
+        return queue_entries(self)
 
     @on_first_use
-    def by_machine(self) -> Passes:
-        passed = self.outcome is Outcome.PASS
-        return Passes(bool(self.trials), passed, passed or self.passed_trials > 0)
+    def by_machine(self) -> Readiness:
+        """What it alone would give."""
+        if self.outcome is Outcome.PASS:
+            return Readiness.READY
+        if self.passed_trials:
+            return Readiness.USABLE_WITH_GAPS
+        return Readiness.NOT_READY if self.trials else Readiness.NOT_ESTABLISHED
 
     @on_first_use
-    def by_review(self) -> Passes:
+    def by_review(self) -> Readiness:
         """As `by_machine`, with rejected trials counted as failed."""
         if self.status is not ReviewStatus.REJECTED:
             return self.by_machine
-        others = (trial for response in self.responses if not response.rejected for trial in response.trials)
-        return Passes(True, False, any(trial.outcome is Outcome.PASS for trial in others))
+        others = (trial.outcome for each in self.responses if not each.rejected for trial in each.trials)
+        return Readiness.USABLE_WITH_GAPS if Outcome.PASS in others else Readiness.NOT_READY
+
+    @property
+    def passed(self) -> bool:
+        """Its checks passed, and it isn't rejected."""
+        return self.by_review is Readiness.READY
 
     @property
     def fills_slots(self) -> bool:
@@ -109,7 +111,7 @@ class CaseScore:
     @property
     def clear(self) -> bool:
         """It is admitted and passed, and review holds nothing against it."""
-        return self.by_review.passed and not self.status.awaits and not self.not_admitted
+        return self.passed and not self.status.awaits and not self.not_admitted
 
     @property
     def passed_trials(self) -> int:

@@ -1,9 +1,10 @@
 """Why responses were wrong: reviewers' notes with equal ones counted together, and missed rubric points."""
 
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 from evals_tui.bundle.records.amendments import RenameRecord
@@ -43,9 +44,9 @@ class Cause(NamedTuple):
     """The place that its verdicts name most often."""
     items: tuple[RemediationItem, ...]
     """One for each case that has it in this run."""
-    earlier: Mapping[str, Sequence[RemediationItem]] = {}
+    earlier: Mapping[str, Sequence[RemediationItem]]
     """The other cases that have had it, by the id of the run in which each was last noted."""
-    examples: Mapping[str, str] = {}
+    examples: Mapping[str, str]
     """For each case that has it in this run, the id of a response on which it is noted."""
 
     @property
@@ -130,7 +131,7 @@ def causes_of(
     for item in items:
         for record in (named := item.causes) or item.notes:
             uses.setdefault(names.key(record.note) if named else "", []).append((record, item))
-    causes = []
+    ranked = []
     for key, same in uses.items():
         records = sorted((record for record, _ in same), key=lambda record: (record.at, record.id))
         here = {
@@ -139,18 +140,17 @@ def causes_of(
             if (case := case_named(item.case)) and any(r.id == record.response_id for r in case.responses)
         }
         present: list[RemediationItem] = []
-        earlier: dict[str, list[RemediationItem]] = defaultdict(list)
+        earlier: dict[str, list[RemediationItem]] = {}
         for name, (record, item) in {item.case: (record, item) for record, item in same}.items():
-            (present if name in here else earlier[record.run_id]).append(item)
-        places = Counter(r.fix_in for r in here.values() if r.fix_in) or Counter(
-            r.fix_in for r in records if r.fix_in
-        )
-        cause = Cause(
-            key and names.name(records[0].note),
-            max(places, key=places.__getitem__, default=None),
-            tuple(present),
-            dict(earlier),
-            {name: record.response_id for name, record in here.items()},
-        )
-        causes.append((not key, -len(here), -len(cause.every_item), records[0].at, cause.note, cause))
-    return [ranked[-1] for ranked in sorted(causes, key=lambda ranked: ranked[:-1])]
+            (present if name in here else earlier.setdefault(record.run_id, [])).append(item)
+        places = _places(here.values()) or _places(records)
+        examples = {name: record.response_id for name, record in here.items()}
+        note = key and names.name(records[0].note)
+        fix_in = max(places, key=places.__getitem__, default=None)
+        cause = Cause(note, fix_in, tuple(present), earlier, examples)
+        ranked.append(((not key, -len(here), -len(cause.every_item), records[0].at, note), cause))
+    return [cause for _, cause in sorted(ranked, key=itemgetter(0))]
+
+
+def _places(records: Iterable[VerdictRecord]) -> Counter[FixIn]:
+    return Counter(record.fix_in for record in records if record.fix_in)

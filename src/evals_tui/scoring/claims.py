@@ -95,11 +95,7 @@ def score_claim(
         human = name is EvidenceClass.HUMAN_EVALUATION
         cases = tuple(s for s in counted if (s.review.always if human else s.evidence.effective is name))
         slots[name] = Slot(_slot_status(cases, name in exempted, as_if_accepted), cases)
-    holes = (
-        matrix_holes(claim, (score.case for score in counted if score.by_review.passed))
-        if claim.matrix
-        else ()
-    )
+    holes = matrix_holes(claim, (score.case for score in counted if score.passed)) if claim.matrix else ()
     matrix_whole = not holes and (bool(claim.matrix) or not claim.about_values)
     awaiting = not as_if_accepted and any(score.status.awaits for score in supporting)
     statuses = {slot.status for slot in slots.values()}

@@ -89,10 +89,9 @@ def qualify(case: Case, reading: CommandFacts, passed_trials: Sequence[TrialReco
         and reading.reaches_entry_point
         and reading.ask_call is not AskCall.NOT_EXECUTED
     )
-    downgraded = (
-        EvidenceClass.FAULT_INJECTED_DETERMINISTIC if injects_a_fault else EvidenceClass.DETERMINISTIC
-    )
-    return Evidence(downgraded, misses)
+    if injects_a_fault:
+        return Evidence(EvidenceClass.FAULT_INJECTED_DETERMINISTIC, misses)
+    return Evidence(EvidenceClass.DETERMINISTIC, misses)
 
 
 def _misses(case: Case, reading: CommandFacts, stale_by_trial: list[set[str]]) -> Iterator[tuple[Miss, str]]:
@@ -122,10 +121,8 @@ def _has_a_file_for_each_claim(case: Case, left: Sequence[ArtifactRecord]) -> bo
     claims_by_file: dict[str, set[str]] = {}
     for artifact in case.expected.artifacts:
         if not artifact.absent and artifact.path not in stale:
-            named = claims_by_file.setdefault(
-                os.path.normpath(found.get(artifact.path) or artifact.path), set()
-            )
-            named.update([artifact.claim] if artifact.claim else [])
+            path = os.path.normpath(found.get(artifact.path) or artifact.path)
+            claims_by_file.setdefault(path, set()).update([artifact.claim] if artifact.claim else [])
     if any(artifact.claim for artifact in case.expected.artifacts):
         return all({claim} in claims_by_file.values() for claim in claims)
     return len(claims_by_file) >= len(claims)

@@ -1,8 +1,7 @@
 """A case's outcome from its trials, and a readiness from the outcomes of cases."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from enum import StrEnum
-from typing import NamedTuple
 
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
 
@@ -22,15 +21,6 @@ class Scope(StrEnum):
     EXPLORATORY = "exploratory"
 
 
-class Passes(NamedTuple):
-    """The three facts about a case that a readiness is worked out from."""
-
-    ran: bool
-    """At least one trial ran."""
-    passed: bool
-    some_trial_passed: bool
-
-
 def worst(readinesses: Iterable[Readiness]) -> Readiness:
     return max(readinesses, key=list(Readiness).index)
 
@@ -46,11 +36,9 @@ def case_outcome(trials: Sequence[TrialRecord], *, all_ran: bool, variable_missi
     return Outcome.PASS
 
 
-def readiness_of(cases: Collection[Passes]) -> Readiness:
-    if not any(case.ran for case in cases):
-        return Readiness.NOT_ESTABLISHED
-    if all(case.passed for case in cases):
-        return Readiness.READY
-    if any(case.some_trial_passed for case in cases):
-        return Readiness.USABLE_WITH_GAPS
-    return Readiness.NOT_READY
+def readiness_of(cases: Set[Readiness]) -> Readiness:
+    """From the readiness that each case would give alone."""
+    if len(cases) < 2:
+        return next(iter(cases), Readiness.NOT_ESTABLISHED)
+    some_trial_passed = cases & {Readiness.READY, Readiness.USABLE_WITH_GAPS}
+    return Readiness.USABLE_WITH_GAPS if some_trial_passed else Readiness.NOT_READY

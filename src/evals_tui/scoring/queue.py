@@ -1,16 +1,20 @@
 """Which responses a person should look at, why, and in what order."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from evals_tui.bundle.records.standing import verdict_by
 from evals_tui.bundle.records.trial import Outcome
 from evals_tui.bundle.records.verdict import Stance
-from evals_tui.fixture.models import Case, CaseType, Review
+from evals_tui.fixture.models import CaseType
 from evals_tui.fixture.should import Should
 from evals_tui.responses.refusal.labels import POSSIBLE_REFUSAL_LINE
 from evals_tui.scoring.responses import EitherIsFine, ResponseScore
+
+if TYPE_CHECKING:
+    from evals_tui.scoring.cases import CaseScore
 
 
 class Reason(StrEnum):
@@ -55,19 +59,12 @@ class QueueEntry:
 _URGENCY = {reason: place for place, reason in enumerate(Reason)}
 
 
-def queue_entries(
-    case: Case,
-    review: Review,
-    responses: Sequence[ResponseScore],
-    *,
-    recheck: bool,
-    flaky: bool,
-    should_disputed: bool,
-) -> tuple[QueueEntry, ...]:
-    """One case's part of the queue. `flaky` is about outcomes; refusing only at times is flaky too."""
+def queue_entries(score: "CaseScore") -> tuple[QueueEntry, ...]:
+    """One case's part of the queue. Refusing only at times makes it flaky too."""
+    case, review, responses = score.case, score.review, score.responses
     either = isinstance(review, EitherIsFine)
-    flaky = flaky or (len({response.refusal.refuses for response in responses}) > 1 and not either)
-    of_the_case = [Reason.RECHECK] if recheck else []
+    flaky = score.flaky or (len({response.refusal.refuses for response in responses}) > 1 and not either)
+    of_the_case = [Reason.RECHECK] if score.recheck else []
     of_the_case += [Reason.HUMAN_EVALUATION] if review.always else []
     of_the_case += [Reason.FLAKY] if flaky else []
     should = review.should or (Should.ANSWER if case.type is CaseType.POSITIVE and not either else None)
@@ -75,7 +72,7 @@ def queue_entries(
     entries = []
     for response in responses:
         settled = response.decided_by >= review.reviewers or (case_rejected and not response.rejected)
-        disputed = response.disputed or (should_disputed and response is responses[0])
+        disputed = response.disputed or (score.should_disputed and response is responses[0])
         if settled and not (disputed or response.needs_note or response.open_questions(review)):
             continue
         reasons = {*of_the_case, *_reasons_of(response, should), *([Reason.DISPUTED] if disputed else [])}

@@ -102,11 +102,6 @@ class ResponseScore:
         """Whether the detector's label means anything. A crash is no answer, but it may follow a refusal."""
         return (not self.blank or self.did_more) and (not self.crashed or self.refusal.refuses)
 
-    @property
-    def bears_on_refusing(self) -> bool:
-        """Whether it is evidence about refusing, by its text or because a person says so."""
-        return self.readable or any(record.verdict in ABOUT_REFUSING for record in self.verdicts)
-
     def accepted(self, review: Review) -> bool:
         return bool(self.verdicts) and is_accepted(self.verdicts, review)
 
@@ -156,15 +151,3 @@ def _crashed(case: Case, trial: TrialRecord) -> bool:
     # Exit code 0 is no crash even where another is expected: a guard that lets a prompt through exits so.
     clean = trial.exit_code in (0, case.expected.exit_code)
     return not clean or bool(trial.transcript and trial.transcript.fault)
-
-
-def review_status(responses: Sequence[ResponseScore], review: Review, *, recheck: bool) -> ReviewStatus:
-    if any(response.rejected for response in responses):
-        return ReviewStatus.REJECTED
-    if any(response.disputed for response in responses):
-        return ReviewStatus.DISPUTED
-    if any(response.awaits(review, recheck=recheck) for response in responses):
-        return ReviewStatus.AWAITING
-    if responses and all(response.accepted(review) for response in responses):
-        return ReviewStatus.ACCEPTED
-    return ReviewStatus.NOT_NEEDED

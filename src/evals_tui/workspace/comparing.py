@@ -11,9 +11,8 @@ from evals_tui.errors import EvalsError
 from evals_tui.fixture.base import Model
 from evals_tui.pausing import pause_if_asked
 from evals_tui.rates.changes import Finding, RateChange
-from evals_tui.rates.estimates import Estimate, Survey, shared_title, surveys_of
+from evals_tui.rates.estimates import Estimate, Rates, Survey, refusal_rates, shared_title, surveys_of
 from evals_tui.rates.leading import leading_rates
-from evals_tui.rates.refusal_rates import Rates, refusal_rates
 from evals_tui.report.case_changes import ComparedCase, compare_cases, compare_checks, is_wrong, shared_cases
 from evals_tui.report.gates import MOST_LEFT_OUT, Result, Ruling
 from evals_tui.report.reasons import disclaimer

@@ -107,6 +107,6 @@ def _last_live_passes(workspace: Workspace, cases: Collection[str]) -> dict[str,
         wanted = (name for name in cases if name not in passes)
         if tried := [name for name in wanted if any(b.outcome is Outcome.PASS for b in run.briefs(name))]:
             for case in filter(None, map(workspace.score_aside(run.id).case, tried)):
-                if case.by_review.passed and case.evidence.effective.live and not case.not_admitted:
+                if case.passed and case.evidence.effective.live and not case.not_admitted:
                     passes[case.name] = max(trial.at for trial in case.trials)
     return passes
