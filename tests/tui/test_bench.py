@@ -95,6 +95,9 @@ async def test_the_table_of_a_cause_says_that_it_leaves_out_other_rejections(pro
     async with app_on(project.path) as ui:
         await ui.press("4", "i")
         await ui.see("case 1 of 2")
+        await ui.press("question_mark")
+        await ui.see("On the bench", "Explain by lines")
+        await ui.press("escape")
         await ui.press("c")
         await ui.see("Make 2 calls?")
         await ui.press("y")
@@ -126,6 +129,17 @@ async def test_drafts_survive_quitting_and_are_not_applied_over_a_change(project
         await ui.see("Prompt ─ edited", "Stop a job", " first ")
         await ui.press("A")
         await ui.see("has changed since this draft")
+    assert rules.read_text() == "changed\n"
+
+
+async def test_a_draft_of_what_was_shown_before_a_change_is_not_applied_and_nor_is_its_copy(project):
+    with_bot(project, "job\n", asking("job", "How do I kill a job?")).run()
+    async with app_on(project.path) as ui:
+        await ui.press("i")
+        await ui.see("BENCH")
+        rules = project.file("rules.txt", "changed\n")
+        await ui.press("e", "x", "escape", "n", "2", "A")
+        await ui.see("draft 2", "has changed since this draft")
     assert rules.read_text() == "changed\n"
 
 

@@ -64,6 +64,7 @@ class Desk:
         self._workspace, self._jobs, self._kept = workspace, jobs, ""
         self.file = next(iter(target.fixture.subject_files), None)
         self.draft: FileDraft | None = None
+        self._as_read: Subject | None = None
         self.steps: list[Step] = []
         self.show(self.drafts[-1] if self.drafts else None)
 
@@ -83,22 +84,25 @@ class Desk:
             )
         return self.target.subject(self.file)
 
-    @property
-    def text(self) -> str:
-        return self.draft.text if self.draft else self.subject.text.shown
+    def read(self) -> str:
+        """The text to show, and to `edit`."""
+        if self.draft:
+            return self.draft.text
+        self._as_read = self.subject
+        return self._as_read.text.shown
 
     def edit(self, text: str) -> None:
-        """The first edit of a file as it is makes a draft of it."""
+        """The first edit of a file as it is makes a draft of it. The file may have changed since `read`."""
         if self.draft:
             self.draft.text = text
-        elif text != self.text:
-            self.add_draft(text)
+        elif self._as_read and text != self._as_read.text.shown:
+            self._add_draft(text, self._as_read.version)
 
-    def add_draft(self, text: str, name: str = "") -> None:
-        subject, taken = self.subject, {draft.name for draft in self.memory.drafts}
+    def _add_draft(self, text: str, base: str, name: str = "") -> None:
+        taken = {draft.name for draft in self.memory.drafts}
         if not name or name in taken:
             name = next(each for n in count(1) if (each := f"{name or 'draft'} {n}") not in taken)
-        self.draft = FileDraft(file=subject.name, name=name, text=text, base=subject.version)
+        self.draft = FileDraft(file=self.subject.name, name=name, text=text, base=base)
         self.memory.drafts.append(self.draft)
 
     def drop_draft(self) -> None:
@@ -109,10 +113,10 @@ class Desk:
         """What a new draft can start from, each with the function that makes it."""
         present = self.subject
         ways: dict[str, Callable[[], None]] = {
-            "the file as it is": partial(self.add_draft, present.text.shown)
+            "the file as it is": partial(self._add_draft, present.text.shown, present.version)
         }
         if self.draft:
-            ways[f"a copy of {self.draft.name}"] = partial(self.add_draft, self.draft.text)
+            ways[f"a copy of {self.draft.name}"] = partial(self._add_draft, self.draft.text, self.draft.base)
         seen = {hashlib.sha256(present.masker.data(present.data)).hexdigest()}
         for run in reversed(self._workspace.own_runs):
             if (blob := run.start.subject_files.get(present.name)) and blob not in seen:
@@ -122,7 +126,8 @@ class Desk:
         return ways
 
     def _take_version(self, blob: str, name: str) -> None:
-        self.add_draft(unix_lines(decode_any(self._workspace.bundle.read_blob(blob))[0]), name)
+        text, _ = decode_any(self._workspace.bundle.read_blob(blob))
+        self._add_draft(unix_lines(text), self.subject.version, name)
 
     def prompt(self, case: str) -> str:
         return self.memory.prompts.get(case) or self.target.prompt(case).shown

@@ -54,7 +54,9 @@ def keys_of(binding: Binding) -> str:
 
 
 def help_document(app: App[Any]) -> Iterator[Block]:
-    for name, bindings in bindings_by_group(type(app)).items():
+    """A screen that has keys of its own, as the bench has, lists them first."""
+    groups = bindings_by_group(type(app)).items()
+    for name, bindings in sorted(groups, key=lambda group: group[1] != app.screen.BINDINGS):
         yield heading(name)
         width = max(len(keys_of(binding)) for binding in bindings) + 2
         for binding in bindings:

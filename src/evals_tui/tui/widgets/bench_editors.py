@@ -76,7 +76,7 @@ class DraftEditor(Editor):
 
     def __init__(self, desk: Desk, keys: Keys) -> None:
         self._desk, self.tabs = desk, Lines(self._draw_tabs)
-        super().__init__(lambda: desk.text, desk.edit, keys, self.tabs, id="draft")
+        super().__init__(desk.read, desk.edit, keys, self.tabs, id="draft")
         self.field.show_line_numbers = True
 
     def load(self) -> None:
