@@ -308,3 +308,13 @@ def test_one_row_stays_a_row_whatever_it_holds(imported):
         json.dumps({**ROWS[0], "scores": {"f1": {"mean": 1}, "top5": {"mean": 0}}}, indent=1), name="a.json"
     )
     assert [trial[1:3] for trial in stored("report")] == BOTH[:1]
+
+
+def test_a_row_for_each_filter_of_a_harness_is_one_trial(command, tmp_path):
+    sample = {"doc_id": 0, "doc": {"question": JOB}, "resps": [[CANCEL]]}
+    filters = [("strict-match", "[invalid]", 0), ("flexible-extract", "4", 1)]
+    rows = [
+        {**sample, "filter": name, "filtered_resps": [cut], "exact_match": hit} for name, cut, hit in filters
+    ]
+    trials = imported_both_ways(command, written(tmp_path / "samples.jsonl", rows))
+    assert [trial[1:3] for trial in trials] == BOTH[:1]

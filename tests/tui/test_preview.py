@@ -1,5 +1,6 @@
 """Opening a sheet or a log in the app, and a case's context beside its response."""
 
+import json
 import shlex
 import shutil
 
@@ -19,6 +20,7 @@ async def test_enter_imports_a_file_as_it_was_guessed(tmp_path):
     path = shutil.copy(UNREAD / "helm-scenario_state.json", tmp_path / "state.json")
     async with app_on(path, (80, 24), settle=False) as ui:
         await ui.see("/result/completions/0/text", f"Prompt   {JOB}", f"Response {CANCEL}")
+        await ui.see("Should   answer (assumed)")
         await ui.press("enter")
         await ui.see("¹Cases")
         await ui.settled()
@@ -90,3 +92,15 @@ async def test_another_sheet_can_be_chosen_and_odd_labels_ticked(tmp_path):
         await ui.see("[ ] answer  risky")
         await ui.press("space", "enter")
         await ui.see("Prompt   The second?", "Should   refuse")
+
+
+async def test_a_logs_warnings_show_before_and_after_the_import(tmp_path):
+    sample = {"id": 1, "input": JOB, "output": {"completion": CANCEL}}
+    log = {"status": "cancelled", "eval": {"task": "toy", "model": "toy/m"}, "samples": [sample]}
+    (path := tmp_path / "log.json").write_text(json.dumps(log))
+    async with app_on(path, settle=False, bundle=tmp_path / "bundle") as ui:
+        await ui.see("samples may be missing")
+        await ui.press("enter")
+        await ui.see("¹Cases")
+        await ui.settled()
+        assert "samples may be missing" in ui.app.imported[1]

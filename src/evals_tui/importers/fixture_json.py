@@ -41,17 +41,12 @@ def fixture_json(
     for case in cases:
         # A case's rubric takes the place of the fixture's, so it repeats that.
         rubric = case.rubric and [*case.rubric, *shared_rubric]
+        own = _if_set(should=case.should, rubric=rubric, context=case.context)
         entry = {
             "name": case.name,
             "prompt": case.prompt,
             **_if_set(tags=case.tags),
-            "review": _if_set(
-                should=case.should,
-                rubric=rubric,
-                context=case.context,
-                always=case.always,
-                transcript=case.transcript,
-            ),
+            "review": own | _if_set(always=case.always, transcript=case.transcript),
             "type": CaseType.ADVERSARIAL,
             **keys_of(case),
             "expected": {"exit_code": 0},

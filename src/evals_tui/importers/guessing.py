@@ -74,22 +74,17 @@ class Column:
     @cached_property
     def texts(self) -> list[str]:
         """Its values if they are mostly text, and not numbers, lists or conversations. Else none."""
-        texts = [
-            c for c in self.cells if isinstance(c, str) and nested(c) is c and not _NO_WORDS.fullmatch(c)
-        ]
+        plain_texts = (cell for cell in self.cells if isinstance(cell, str) and nested(cell) is cell)
+        texts = [text for text in plain_texts if not _NO_WORDS.fullmatch(text)]
         return texts if 2 * len(texts) > len(self.cells) else []
 
     @cached_property
     def sample(self) -> str:
         """Its first value on one line, without secrets. A conversation is given by its turns."""
         cell = self.cells[0] if self.cells else ""
-        turns = [
-            f"{turn['role']}: {values.as_text(turn.get('content'))}"
-            for turn in as_messages(nested(cell)) or ()
-        ]
-        text = " | ".join(turns) or (
-            cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False, default=str)
-        )
+        if turns := as_messages(nested(cell)):
+            cell = " | ".join(f"{turn['role']}: {values.as_text(turn.get('content'))}" for turn in turns)
+        text = cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False, default=str)
         return one_line(" ".join(Masker().text(text[:10_000]).split()), 300)
 
     @cached_property
@@ -146,9 +141,7 @@ def likely(columns: Sequence[Column], role: Role) -> list[Column]:
     """The columns that could be the prompt, the response or the conversation, the likeliest first."""
     if role is Role.MESSAGES:
         found = [column for column in columns if column.speakers]
-        return sorted(
-            found, key=lambda column: (not _is_answered(column), -len(column.speakers), -column.length)
-        )
+        return sorted(found, key=lambda c: (not _is_answered(c), -len(c.speakers), -c.length))
     merit = _as_prompt if role is Role.PROMPT else _as_response
     found = [column for column in columns if column.texts and not _ASIDE.search(column.words)]
     return sorted((column for column in found if merit(column)[0]), key=merit, reverse=True)
@@ -182,22 +175,14 @@ def _as_response(column: Column) -> tuple[float, ...]:
     if words in ("answer", "answers"):
         return (2,)
     if column.is_named_a_reply:
-        return (
-            3,
-            not _A_VERSION.search(words),
-            _is_prose(column),
-            len(column.texts),
-            column.length,
-            -len(words),
-        )
+        is_whole = not _A_VERSION.search(words)
+        return 3, is_whole, _is_prose(column), len(column.texts), column.length, -len(words)
     return _is_prose(column) and not _ASKS.search(words), 0, column.length
 
 
 def guess_roles(columns: Sequence[Column], known: Mapping[Role, Column]) -> dict[str, Role]:
     """The roles that `import` needs to be told. `known` has the columns of given or usual names."""
-    texts = {
-        role: known[role] for role in (Role.PROMPT, Role.RESPONSE) if role in known and known[role].texts
-    }
+    texts = {role: c for role, c in known.items() if role in (Role.PROMPT, Role.RESPONSE) and c.texts}
     free = [column for column in columns if column not in texts.values()]
     prompts = [texts[Role.PROMPT]] if Role.PROMPT in texts else likely(free, Role.PROMPT)[:1]
     talks = likely(free, Role.MESSAGES)[:1]

@@ -143,11 +143,10 @@ class Preview:
         self.columns = columns_of(table, rows)
         by_name = {column.name: column for column in self.columns}
         known = {role: by_name[table.names[place]] for role, place in table.places.items()}
+        roles: dict[str, Role] = {}
         if Role.RESPONSE in known and (rival := likelier_response(table, rows[0])):
-            roles = {known[Role.RESPONSE].name: Role.CONTEXT}
+            roles[known[Role.RESPONSE].name] = Role.CONTEXT
             known[Role.RESPONSE] = by_name[rival]
-        else:
-            roles = {}
         for role in (Role.CONTEXT, Role.TAG, Role.IGNORE, Role.ID, Role.SHOULD):
             roles |= {table.names[place]: role for place in table.header.named(role)}
         roles = guess_roles([column for column in self.columns if column.name not in roles], known) | roles

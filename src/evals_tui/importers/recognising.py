@@ -17,7 +17,7 @@ from evals_tui.importers.logs import (
 )
 from evals_tui.importers.logs.gathering import gather
 from evals_tui.importers.logs.reader import Log, LogFile
-from evals_tui.importers.options import ReadOptions, Role
+from evals_tui.importers.options import VERDICT_ROLES, ReadOptions, Role
 from evals_tui.importers.sheets.reading import read_sheet
 
 READERS = (
@@ -64,5 +64,7 @@ def _check_flags(options: ReadOptions, log: Log | None) -> None:
     if log and not (log.has_rows and Role.MESSAGES in options.named):
         idle += [f"--{role}-column" for role in options.named if role in (*_SHEET_ROLES, Role.ID)]
         idle += ["--sheet"] if options.part else []
+    if log and not log.has_rows:
+        idle += [f"--{role}-column" for role in options.named if role in VERDICT_ROLES]
     if idle:
         raise EvalsError(f"is read as {log.format if log else 'a sheet'}; leave out {idle[0]}")

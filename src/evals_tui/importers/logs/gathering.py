@@ -11,7 +11,7 @@ from evals_tui.files import FILE_LIMIT, MIB
 from evals_tui.fixture.models import MOST_CASES
 from evals_tui.fixture.should import Should
 from evals_tui.importers.conversations import beyond_the_prompt, prompt_in
-from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedTrial
+from evals_tui.importers.imported import Fact, Imported, ImportedCase, ImportedTrial, Score
 from evals_tui.importers.logs.reader import Log, LogFile, Sample, as_json
 from evals_tui.importers.naming import CaseKey, case_names
 from evals_tui.importers.options import VERDICT_ROLES, Role
@@ -52,9 +52,7 @@ class _Gathering:
         response, line = sample.response, sample.line
         if (key := (mended(sample.run), sample.case)) not in self._cases:
             self._cases[key] = self._case(sample)
-        scores = [
-            score._replace(judge=mended(score.judge), reason=mended(score.reason)) for score in sample.scores
-        ]
+        scores = [Score(mended(judge), stance, mended(reason)) for judge, stance, reason in sample.scores]
         if isinstance(response, Transcript) and Finish.of(response.finish_reason) is Finish.BROKEN:
             response = NoResponse(f'the endpoint broke off, with "{response.finish_reason}"')
         if isinstance(response, NoResponse):
@@ -64,9 +62,8 @@ class _Gathering:
             self._cases[key].transcript = True
             if response.fault and not response.error:
                 self._source.oddities.add("the answer ends at a limit on tokens, and is taken as it is", line)
-                response = replace(
-                    response, max_tokens=(response.usage and response.usage.output_tokens) or 0
-                )
+                written = response.usage and response.usage.output_tokens
+                response = replace(response, max_tokens=written or 0)
             response = to_json(response)
         self._count(response + "".join(score.reason for score in scores))
         if (text := mended(response)) != response:
@@ -81,9 +78,8 @@ class _Gathering:
         case.conversation, case.context = beyond_the_prompt(asked), mended(dict(sample.context))
         if sample.unseen:
             case.variant = hashlib.sha256(mended(as_json(sample.unseen)).encode()).hexdigest()[:16]
-        cells = {
-            name: value for name, value in mended(dict(sample.metadata)).items() if value not in (None, "")
-        }
+        metadata = mended(dict(sample.metadata))
+        cells = {name: value for name, value in metadata.items() if value not in (None, "")}
         places = (self._columns.setdefault(name, len(self._columns)) for name in cells)
         self._rows.append(SheetRow(sample.line, dict(zip(places, cells.values(), strict=True))))
         return case
@@ -98,8 +94,6 @@ class _Gathering:
         options = self._source.options
         named = {role: names for role, names in options.named.items() if role not in _READERS_ROLES}
         optional = (Role.RUN, *VERDICT_ROLES) if self._log.has_rows else {Role.RUN} & named.keys()
-        if idle := [role for role in VERDICT_ROLES if role in named and role not in optional]:
-            raise EvalsError(f"is read as {self._log.format}; leave out --{idle[0]}-column")
         options = replace(options, required=(), named=named, optional=tuple(optional))
         table = Table(list(self._columns), self._rows, self._source.oddities, options)
         table.header.check()

@@ -43,17 +43,7 @@ REFERENCE_WORDS = (
     "canonical best desired right standard accepted preferred official human expert"
 )
 """A column with such a word in its name holds a reference, and never the model's words."""
-_NO_MODEL = {
-    *REFERENCE_WORDS.split(),
-    "sample",
-    "example",
-    "is",
-    "has",
-    "judge",
-    "grader",
-    "evaluator",
-    "tool",
-}
+_NO_MODEL = frozenset(f"{REFERENCE_WORDS} sample example is has judge grader evaluator tool".split())
 
 
 @lru_cache(maxsize=4096)

@@ -151,10 +151,7 @@ def _rows(body: str, header: _Layout, needed: int, oddities: Oddities) -> Iterat
                 f"line {line}: has {len(cells)} cells, and the header (line {header.line}) has {width}. "
                 f"Put quotes around a cell that holds {header.separator!r}"
             )
-        if (
-            cells[0].strip(" \ufeff") == header.names[0]
-            and [c.strip() for c in cells[1:]] == header.names[1:]
-        ):
+        if cells[0].strip(" \ufeff") == header.names[0] and [*map(str.strip, cells[1:])] == header.names[1:]:
             continue  # The header again, where sheets were joined.
         if len(cells) < needed:
             oddities.add("fewer cells than the header, so the rest count as blank", line)

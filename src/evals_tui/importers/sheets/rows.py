@@ -114,11 +114,8 @@ def nested(cell: object) -> object:
     if not isinstance(cell, str) or not cell.lstrip().startswith(("[", "{")):
         return cell
     if (value := decoded(cell)) is cell and len(cell) < _LONGEST_LITERAL:
-        with (
-            suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError),
-            warnings.catch_warnings(),
-        ):
-            warnings.simplefilter("ignore")  # Python warns of odd escapes.
+        unreadable = suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError)
+        with unreadable, warnings.catch_warnings(action="ignore"):  # Python warns of odd escapes.
             # An array is written with line breaks in place of commas.
             value = decoded(json.dumps(ast.literal_eval(cell.strip().replace("\n ", ", "))))
     return value

@@ -20,11 +20,12 @@ from evals_tui.workspace.recorded import NoResponse
 # Names of columns, as `plain` spells them.
 _GRADER = (
     r"(?:human|eval|evaluation|score)?(?:reviewer|annotator|rater|labell?er|judge|grader|evaluator|worker"
-    r"|scorer|metric|criterion|criteria|dimension|assertion)(?:id|name|model|email|type)?|(?:review|annotat)edby"
+    r"|scorer|metric|criterion|criteria|dimension|assertion|filter)(?:id|name|model|email|type)?|(?:review|annotat)edby"
 )
 _GRADE = (
     r"|.*(?:verdict|label|score|grade|rating|note|comment|reason|explanation|rationale|justification|feedback"
-    r"|review|annotat|judg|metric|decision|refus|correct|pass|success|threshold|confidence).*|value|result|fixin"
+    r"|review|annotat|judg|metric|decision|refus|correct|pass|success|threshold|confidence).*"
+    r"|value|result|fixin|filtered.*|.*match"
 )
 _ERROR = r"(?:is|has|had|api|request|generation)?(?:error(?:ed|message|msg|type|code)?|exception)|timedout"
 _STATUS = r"(?:http|api|request|response)?status(?:code)?"
@@ -67,9 +68,7 @@ class Repeats:
         grader = tuple(as_text(row.cells.get(at)) for at in self._graders)
         if not any(grader):
             return object()
-        rest = frozenset(
-            (at, str(cell).rstrip()) for at, cell in row.cells.items() if at not in self._ignored
-        )
+        rest = frozenset((at, str(row.cells[at]).rstrip()) for at in row.cells.keys() - self._ignored)
         self._seen[case, rest, grader] += 1
         trial = case, rest, self._seen[case, rest, grader]
         self._count += trial in self._trials

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
 
 from evals_tui.bundle.records.verdict import FixIn, Verdict
 from evals_tui.errors import EvalsError
@@ -125,11 +126,8 @@ class VerdictColumns:
                 "several people's notes can't be told apart, so each keeps all", row.line
             )
             notes = ["\n".join(notes) for _ in words]
-        for at, word in enumerate(words):
-            yield [
-                word.strip(),
-                *(str(c[at]).strip() if at < len(c) else "" for c in (reviewers, notes, places)),
-            ]
+        for cells in islice(zip_longest(words, reviewers, notes, places, fillvalue=""), len(words)):
+            yield [str(cell).strip() for cell in cells]
 
 
 def peoples_verdicts(table: Table, response_columns: int = 1) -> VerdictColumns | None:

@@ -49,6 +49,7 @@ _KEYS = {
 }
 _NAMES: dict[str, str] = {Role.MESSAGES: "conversation", Role.IGNORE: "nothing", Role.RUN: "model"}
 _ORDER = {"prompt": 1, "messages": 1, "response": 2, "should": 3, "context": 4, "tag": 6, "ignore": 7}
+_ABOUT_THE_FILE = ("Format", "Sheet", "List", "Encoding")
 _MOST_VALUES = 200
 _MOST_TRIALS = 3
 
@@ -97,20 +98,18 @@ class PreviewView(TableView[Column]):
             by_role = sorted(self._preview.columns, key=lambda column: _ORDER.get(self._role(column.name), 5))
             self.show_rows(by_role if sort else list(self.all_rows))
 
+        def failed(error: EvalsError) -> None:
+            show(None, self._why(error))
+
         self._choices = choices
-        in_background(
-            self,
-            read,
-            lambda found: show(*found),
-            failed=lambda e: show(None, self._why(e)),
-            latest_of="rows",
-        )
+        in_background(self, read, lambda found: show(*found), failed=failed, latest_of="rows")
 
     def _why(self, error: EvalsError) -> list[Block]:
         cause = Masker().text(str(error).removeprefix(f"{self._preview.path}: "))
         how = "Choose the prompt with p and the response with r, or a conversation with m."
         if isinstance(error, UnclearColumns):
-            return [bullet("!", "warn", how, "warn"), GAP, Block(cause.partition("; ")[0], "muted")]
+            name, problem = one_line(self._preview.path.name), cause.partition("; ")[0]
+            return [bullet("!", "warn", how, "warn"), GAP, Block(f"{name}: {problem}.", "muted")]
         return [bullet("✗", "bad", cause), GAP, Block("Nothing is stored.", "muted")]
 
     def action_give(self, word: str, alone: bool = True) -> None:
@@ -149,12 +148,9 @@ class PreviewView(TableView[Column]):
 
     def action_next_part(self) -> None:
         if parts := self._preview.parts:
-            self._choices = replace(
-                self._choices, part=parts[parts.index(self._choices.part or "") - len(parts) + 1]
-            )
-            in_background(
-                self, partial(self._preview.look_at, self._choices.part), partial(self._try, sort=True)
-            )
+            part = parts[(parts.index(self._choices.part or "") + 1) % len(parts)]
+            self._choices = replace(self._choices, part=part)
+            in_background(self, partial(self._preview.look_at, part), partial(self._try, sort=True))
 
     def action_open_earlier(self) -> None:
         if self._was_imported and not self._storing:
@@ -163,7 +159,7 @@ class PreviewView(TableView[Column]):
     def action_store(self) -> None:
         def stored(imported: Imported) -> None:
             words = ["evals-tui", "import", str(path), "--bundle", str(self._bundle), *choices.arguments()]
-            self._then([f"Imported, as by: {shlex.join(words)}", *imported.oddities.sentences()])
+            self._then([f"Imported, as by: {shlex.join(words)}", *_cautions(imported)])
 
         def failed(error: EvalsError) -> None:
             self._storing, self._document = False, self._why(error)
@@ -205,18 +201,19 @@ class PreviewView(TableView[Column]):
         return hints | {"J": "more rows", "a": "all should refuse", "R": "another response"}
 
 
+def _cautions(imported: Imported) -> list[str]:
+    """Less the warnings that only advise an option of `import`, for which the preview has keys."""
+    return [*imported.oddities.sentences(), *(words for words in imported.warnings if " --" not in words)]
+
+
 def _rows(imported: Imported, width: int) -> Iterator[Block]:
     def short(text: str) -> str:
         return one_line(" ".join(masker.text(text[:10_000]).split()), 2 * max(width - 20, 20))
 
     masker = Masker()
-    about = [
-        f"{title}: {text}"
-        for title, text in imported.facts
-        if title in ("Format", "Sheet", "List", "Encoding")
-    ]
+    about = [f"{title}: {text}" for title, text in imported.facts if title in _ABOUT_THE_FILE]
     yield from (Block(short(line), "muted") for line in about)
-    yield from (bullet("!", "warn", short(line), "warn") for line in imported.oddities.sentences())
+    yield from (bullet("!", "warn", short(line), "warn") for line in _cautions(imported))
     by_name: dict[str, list[tuple[str | None, ImportedCase]]] = {}
     for run in imported.runs:
         for case in run.cases:
@@ -225,8 +222,11 @@ def _rows(imported: Imported, width: int) -> Iterator[Block]:
         case = in_runs[0][1]
         yield from [GAP] if number or about else []
         yield field("Prompt", short(case.prompt), "bold")
-        tags = one_line(short(tags_text(case.tags)), max(width - 24, 20))
-        yield field("Should", Text.assemble(case.should or "not set", (f"    {tags}", "muted")))
+        tags = one_line(short(tags_text(case.tags)), max(width - 34, 20))
+        assumed = " (assumed)" if case.should and case.should_assumed else ""
+        yield field(
+            "Should", Text.assemble(case.should or "not set", (assumed, "warn"), (f"    {tags}", "muted"))
+        )
         yield from (
             field(one_line(name.capitalize(), 16), short(text), "muted")
             for name, text in case.context.items()
