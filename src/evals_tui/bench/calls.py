@@ -10,10 +10,11 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Self
 
-from evals_tui.bench.copies import Layout, inside, put_draft, watching
+from evals_tui.bench.copies import Layout, inside, put_draft
 from evals_tui.bench.drafts import Candidate
 from evals_tui.bench.prompts import asked_by
 from evals_tui.bench.target import GivenTarget, Target
+from evals_tui.bench.watching import watching
 from evals_tui.bundle.records.trial import Blobs, Outcome, Output, TrialRecord
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.models import Case
@@ -197,7 +198,8 @@ class Caller:
             # A search of its folder opens the draft too, even if the answer comes from the real file.
             if script := self._layout.script_naming(call.case, subject.path):
                 call.cause = (
-                    f"{script.name} names the real {subject.name} by its full path, so it may read that"
+                    f"{script.name} names the real {subject.name} by its full path, so its answer may not "
+                    "come from the draft. It must open that file from its own folder"
                 )
             else:
                 self._readers.add(command)
