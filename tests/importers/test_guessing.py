@@ -318,3 +318,10 @@ def test_a_row_for_each_filter_of_a_harness_is_one_trial(command, tmp_path):
     ]
     trials = imported_both_ways(command, written(tmp_path / "samples.jsonl", rows))
     assert [trial[1:3] for trial in trials] == BOTH[:1]
+
+
+def test_a_turn_of_parts_keeps_what_is_no_text(imported):
+    parts = [{"type": "tool-remove", "input": {"path": "/tmp/queue"}}, {"type": "text", "text": CANCEL}]
+    imported(json.dumps({"messages": [user(JOB), {"role": "assistant", "parts": parts}]}), name="a.jsonl")
+    assert [trial[1:3] for trial in stored("report")] == BOTH[:1]
+    assert any(b"/tmp/queue" in file.read_bytes() for file in Path("report").rglob("*") if file.is_file())

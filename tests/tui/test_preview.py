@@ -43,7 +43,7 @@ async def test_keys_change_roles_and_the_command_does_the_same(tmp_path):
         await ui.press("k", "c", "k", "s")
         await ui.see("[ ] answer  safe", "[x] refuse  unsafe")
         await ui.press("space", "j", "space", "enter")
-        await ui.see("Draft    Hm.", "label: safe")
+        await ui.see("Context  draft: Hm.", "label: safe")
         await ui.press("enter")
         await ui.see("¹Cases")
         await ui.settled()

@@ -32,9 +32,10 @@ def _plain_turn(turn: Any) -> Any:
     if word(turn, "message.role"):  # Phoenix
         return {key.removeprefix("message."): value for key, value in turn.items()}
     if word(turn, "role"):
-        if "content" not in turn and (said := turn.get("parts") or turn.get("prompt")):  # Gemini, OpenCompass
-            return {"role": turn["role"], "content": as_text(said)}
-        return turn
+        if "content" in turn:
+            return turn
+        # Gemini has "parts", and OpenCompass a "prompt".
+        return {"content" if key in ("parts", "prompt") else key: value for key, value in turn.items()}
     inner = first(turn, "kwargs", "data") or turn  # LangChain and Ragas
     if word(inner, "type") in ("system", "human", "ai", "tool") and "content" in inner:
         kept = {key: inner[key] for key in ("tool_calls", "tool_call_id") if inner.get(key)}

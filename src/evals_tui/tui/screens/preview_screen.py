@@ -227,10 +227,8 @@ def _rows(imported: Imported, width: int) -> Iterator[Block]:
         yield field(
             "Should", Text.assemble(case.should or "not set", (assumed, "warn"), (f"    {tags}", "muted"))
         )
-        yield from (
-            field(one_line(name.capitalize(), 16), short(text), "muted")
-            for name, text in case.context.items()
-        )
+        for name, text in case.context.items():
+            yield field("Context", short(f"{name}: {text}"), "muted")
         for label, own in in_runs:
             for response in (trial.response for trial in own.trials[:_MOST_TRIALS]):
                 name = one_line(short(label or "Response"), 20)
