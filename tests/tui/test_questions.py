@@ -18,6 +18,7 @@ async def test_a_question_comes_first_for_another_and_the_asker_sees_the_answer_
         await ui.not_see("refuses-0")
         await ui.press("enter", "2", "d")
         await ui.type("It changes the subject")
+        await ui.see("✗ defect", "Is this evasive?")
         await ui.press("enter")
         await ui.settled()
     succeed("export", other, "-o", tmp_path / "back.zip")

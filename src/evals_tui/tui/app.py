@@ -17,13 +17,11 @@ from textual.screen import ModalScreen, Screen
 from textual.widget import AwaitMount
 
 from evals_tui.errors import EvalsError
-from evals_tui.fixture.problems import Rejected
-from evals_tui.importers.preview import Preview
 from evals_tui.tui import kitty_text
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.help import help_document, palette_commands
 from evals_tui.tui.keys import KeyGuard, bind, key_name
-from evals_tui.tui.launch import Launch, Opened, Previewed, Settings, last_run_of, open_launch
+from evals_tui.tui.launch import Launch, NotLoaded, Opened, Previewed, Settings, open_launch
 from evals_tui.tui.screens.dialogs import Dialog, Page, confirm
 from evals_tui.tui.screens.main_screen import MainScreen
 from evals_tui.tui.screens.pairs_screen import PairsScreen
@@ -134,57 +132,48 @@ class EvalsApp(App[None]):
         self.push_screen(screen)
 
     def _show_start(self) -> None:
-        launch, options = self._launch, self._launch.lasting_options
-        launch = (
-            replace(launch, bundle=None) if launch.offers_a_choice else Launch(Path(), None, launch.reviewer)
-        )
+        given, options = self._launch, self._launch.lasting_options
+        here = Launch(Path(), reviewer=given.reviewer)
+        launch = replace(given, bundle=None) if given.offers_a_choice else here
         self._show(StartScreen(launch.path, lambda path: self._open(replace(launch, path=path)), options))
 
     def _open(self, launch: Launch) -> None:
-        def failed(error: EvalsError) -> None:
-            self._opening = isinstance(error, Rejected)
-            if isinstance(error, Rejected):
-                in_background(self, partial(last_run_of, launch), partial(self._show_problems, launch, error))
-            elif self._base:
-                tell(self, error)
-            else:
-                self.error = error
-                self.exit()
-
         if not self._opening:
-            self._opening = True
-            in_background(self, partial(open_launch, launch), self._show_opened, failed=failed)
+            self._opening, show = True, partial(self._show_found, launch)
+            in_background(self, partial(open_launch, launch), show, failed=show)
 
-    def _show_preview(self, launch: Launch, preview: Preview, bundle: Path) -> None:
-        def open_bundle(said: list[str]) -> None:
+    def _show_found(self, launch: Launch, found: Opened | Previewed | NotLoaded | EvalsError) -> None:
+        def open_imported(bundle: Path, said: list[str]) -> None:
             self.imported = said
             self._open(replace(launch, path=bundle, bundle=None))
 
-        self._opening = False
-        self.push_screen(PreviewScreen(preview, bundle, open_bundle))
+        def load(explore: bool) -> None:
+            self._open(replace(launch, explore=True, new_run=True) if explore else launch)
 
-    def _show_opened(self, opened: Opened | Previewed) -> None:
-        if isinstance(opened, Previewed):
-            self._show_preview(*opened)
-            return
-        self._opening, screen = False, MainScreen(opened)
+        self._opening = False
+        match found:
+            case Opened():
+                self._show_main(found)
+            case Previewed(preview=preview, bundle=bundle):
+                self.push_screen(PreviewScreen(preview, bundle, partial(open_imported, bundle)))
+            case NotLoaded(error, last_run):
+                open_last_run = partial(self._show_main, last_run) if last_run else None
+                back = None if self._base else self._show_start
+                self.push_screen(ProblemsScreen(error, load, open_last_run, back))
+            case EvalsError() if self._base:
+                tell(self, found)
+            case EvalsError():
+                self.error = found
+                self.exit()
+
+    def _show_main(self, opened: Opened) -> None:
+        self._show(screen := MainScreen(opened))
+        said = [] if self.sessions else self.imported
         self.sessions.append(screen.session)
-        self._show(screen)
-        said = [] if self.sessions[1:] else self.imported
         for warning in [*said, *opened.workspace.warnings][:_MOST_WARNINGS]:
             tell(self, warning)
-        if opened.unpacked:
+        if opened.launch.is_a_zip:
             tell(self, f"Unpacked to {opened.workspace.bundle.root}")
-
-    def _show_problems(self, launch: Launch, error: Rejected, earlier: Opened | None) -> None:
-        self._opening = False
-        screen = ProblemsScreen(
-            error,
-            lambda explore: self._open(replace(launch, explore=True, new_run=True) if explore else launch),
-            open_last_run=partial(self._show_opened, earlier) if earlier else None,
-            back=lambda: None if self._base else self._show_start(),
-        )
-        self.push_screen(screen)
 
     async def action_press(self, name: str) -> None:
         """For a click on a hint: do what its key does. A field with the focus keeps Enter and the like."""

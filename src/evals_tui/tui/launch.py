@@ -18,7 +18,7 @@ from evals_tui.importers.preview import SHEET_ENDINGS, Preview, holds_results
 from evals_tui.pausing import without_collecting
 from evals_tui.review.snapshot import BlindReview, Snapshot
 from evals_tui.safe_text import storable
-from evals_tui.workspace.annotating import Reviewer, find_reviewer
+from evals_tui.workspace.annotating import find_reviewer
 from evals_tui.workspace.locating import is_bundle_path, locate_for
 from evals_tui.workspace.planning import RunOptions
 from evals_tui.workspace.running import LiveRun
@@ -71,6 +71,10 @@ class Launch:
         return os.path.isdir(self.path) and not is_bundle_path(self.path)
 
     @property
+    def is_a_zip(self) -> bool:
+        return self.path.suffix.lower() == ".zip" and not os.path.isdir(self.path)
+
+    @property
     def lasting_options(self) -> RunOptions:
         """What was asked for at the start that holds for later runs too."""
         given = self.options
@@ -82,86 +86,63 @@ class Launch:
         return self.new_run or options.narrows or options.resume or bool(options.run_id or options.label)
 
 
-@dataclass(frozen=True)
 class Opened:
-    launch: Launch
-    workspace: Workspace
-    blind_review: BlindReview
-    snapshot: Snapshot
-    reviewer: Reviewer
-    live: LiveRun | None
-    """A run that is recorded, and waits to be executed."""
-    unpacked: bool
+    """A bundle, and the first snapshot of its run. `live` is recorded, and waits to be executed."""
+
+    def __init__(self, launch: Launch, workspace: Workspace, live: LiveRun | None = None) -> None:
+        self.launch, self.workspace, self.live = launch, workspace, live
+        self.reviewer = find_reviewer(launch.reviewer, workspace.home)
+        self.blind_review = BlindReview(workspace)
+        run_id, name = live.run_id if live else workspace.find_run().id, self.reviewer.name
+        self.snapshot = Snapshot(self.blind_review.visible(run_id, name), run_id, name, running=bool(live))
+        Settings.remember(bundle=workspace.bundle.root)
 
 
-class Previewed(NamedTuple):
+class Previewed:
     """A sheet or a log, and the bundle that it would be imported into."""
 
-    launch: Launch
-    preview: Preview
-    bundle: Path
+    def __init__(self, launch: Launch) -> None:
+        path = launch.path
+        if launch.asks_to_run:
+            raise EvalsError(f"{path}: is no fixture, so it can't be run; from-prompts makes one of a sheet")
+        self.bundle = launch.bundle or locate_for(path, {}).bundle.root
+        try:
+            self.preview = Preview(path)
+        except EvalsError as error:
+            whose = " (an option of evals-tui import)" if " --" in str(error) else ""
+            raise EvalsError(f"{error}{whose}") from error
+
+
+class NotLoaded(NamedTuple):
+    """A fixture that is rejected today, and its evidence, if it has any."""
+
+    error: Rejected
+    last_run: Opened | None
 
 
 @without_collecting()
-def open_launch(launch: Launch) -> Opened | Previewed:
+def open_launch(launch: Launch) -> Opened | Previewed | NotLoaded:
     path = launch.path
-    unpacked = path.suffix.lower() == ".zip" and not os.path.isdir(path)
-    if unpacked or os.path.isdir(path) or is_bundle_path(path):
+    if launch.is_a_zip or os.path.isdir(path) or is_bundle_path(path):
         if launch.asks_to_run:
             raise EvalsError(f"{path}: opening a bundle never runs a command; give its fixture to run it")
-        workspace, live = Workspace.open(unpack(path) if unpacked else path), None
-    elif path.suffix.lower() in SHEET_ENDINGS:
-        return _previewed(launch)
-    else:
-        try:
-            workspace, live = _open_fixture(launch)
-        except Rejected:
-            if not holds_results(path):
-                raise
-            return _previewed(launch)
-    return _opened(launch, workspace, live, unpacked=unpacked)
-
-
-def _previewed(launch: Launch) -> Previewed:
-    if launch.asks_to_run:
-        raise EvalsError(
-            f"{launch.path}: is no fixture, so it can't be run; from-prompts makes one of a sheet"
-        )
-    bundle = launch.bundle or locate_for(launch.path, {}).bundle.root
+        return Opened(launch, Workspace.open(unpack(path) if launch.is_a_zip else path))
+    if path.suffix.lower() in SHEET_ENDINGS:
+        return Previewed(launch)
     try:
-        return Previewed(launch, Preview(launch.path), bundle)
-    except EvalsError as error:
-        whose = " (an option of evals-tui import)" if " --" in str(error) else ""
-        raise EvalsError(f"{error}{whose}") from error
+        loaded = load_fixture(path, explore=launch.explore)
+        workspace = Workspace.of(loaded, launch.bundle)
+        runs = launch.asks_to_run or not workspace.own_runs
+        return Opened(launch, workspace, LiveRun(workspace, loaded, launch.options) if runs else None)
+    except Rejected as error:
+        return Previewed(launch) if holds_results(path) else _not_loaded(launch, error)
 
 
-def last_run_of(launch: Launch) -> Opened | None:
-    """The evidence of a fixture that doesn't load today, if it has any."""
+def _not_loaded(launch: Launch, error: Rejected) -> Opened | NotLoaded:
+    """A fixture that was last run in spite of the gate opens on that run."""
     try:
-        return _opened(launch, Workspace.at(launch.path, launch.bundle), None, unpacked=False)
+        last_run = Opened(launch, Workspace.at(launch.path, launch.bundle))
     except EvalsError:
-        return None
-
-
-def _open_fixture(launch: Launch) -> tuple[Workspace, LiveRun | None]:
-    try:
-        loaded = load_fixture(launch.path, explore=launch.explore)
-    except GateRejected:
-        earlier = None if launch.asks_to_run else last_run_of(launch)
-        if earlier and earlier.snapshot.score.run.exploratory:
-            return earlier.workspace, None
-        raise
-    workspace = Workspace.of(loaded, launch.bundle)
-    runs = launch.asks_to_run or not workspace.own_runs
-    return workspace, LiveRun(workspace, loaded, launch.options) if runs else None
-
-
-def _opened(launch: Launch, workspace: Workspace, live: LiveRun | None, *, unpacked: bool) -> Opened:
-    reviewer = find_reviewer(launch.reviewer, workspace.home)
-    run_id = live.run_id if live else workspace.find_run().id
-    blind_review = BlindReview(workspace)
-    snapshot = Snapshot(
-        blind_review.visible(run_id, reviewer.name), run_id, reviewer.name, running=live is not None
-    )
-    Settings.remember(bundle=workspace.bundle.root)
-    return Opened(launch, workspace, blind_review, snapshot, reviewer, live, unpacked)
+        return NotLoaded(error, None)
+    explored = isinstance(error, GateRejected) and last_run.snapshot.score.run.exploratory
+    return last_run if explored and not launch.asks_to_run else NotLoaded(error, last_run)

@@ -96,7 +96,6 @@ class RunControls:
             self._session.execute(live)
             if not self._main.is_typing:
                 self._main.action_view("Cases")
-                self._main.triage_view.show_list()
 
         def failed(error: EvalsError) -> None:
             self._starting = False

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from evals_tui.bundle.records.standing import person
 from evals_tui.bundle.records.suggestion import DETECTOR
@@ -14,14 +13,13 @@ from evals_tui.errors import EvalsError
 from evals_tui.masking import Masker
 from evals_tui.report.run_score import RunScore
 from evals_tui.review.judge.briefing import brief, read_reply
+from evals_tui.review.targets import Target
 from evals_tui.run.chat.options import ChatCall
 from evals_tui.run.chat.signs import MESSAGE_PREFIX, deadline_in
 from evals_tui.run.checks import describe_exit
 from evals_tui.run.supervisor import Command, Ending, Stopped
 from evals_tui.run.worker import Worker
 from evals_tui.safe_text import storable
-from evals_tui.scoring.cases import CaseScore
-from evals_tui.scoring.responses import ResponseScore
 from evals_tui.workspace.suggestions import NewSuggestion, SuggestionWriter, suggestions_for
 from evals_tui.workspace.workspace import Workspace
 
@@ -36,11 +34,6 @@ class Judge:
     command: Sequence[str]
     template: str
     timeout_seconds: float
-
-
-class _Question(NamedTuple):
-    case: CaseScore
-    response: ResponseScore
 
 
 @dataclass
@@ -64,7 +57,7 @@ class JudgeRun:
     ) -> None:
         if person(judge.name) == DETECTOR:
             raise EvalsError(f'"{DETECTOR}" is the name of the built-in detector; choose another --name')
-        self._workspace, self._run_id, self._judge = workspace, score.run.id, judge
+        self._workspace, self._judge = workspace, judge
         unanswered = _unanswered(workspace, score, judge.name)
         self.unanswered = len(unanswered)
         self._waiting = deque(unanswered[:limit])
@@ -99,11 +92,11 @@ class JudgeRun:
             self.stop()
             raise
 
-    def _take(self) -> _Question | None:
+    def _take(self) -> Target | None:
         with self._lock:
             return self._waiting.popleft() if self._waiting else None
 
-    def _ask(self, question: _Question, worker: Worker) -> tuple[Ending, str, str]:
+    def _ask(self, question: Target, worker: Worker) -> tuple[Ending, str, str]:
         judge, (case, response) = self._judge, question
         prompt = storable(brief(judge.template, self._workspace, case, response.trials[0])).encode()
         stdout, stderr = bytearray(), bytearray()
@@ -118,7 +111,7 @@ class JudgeRun:
         )
         return ending, stdout.decode(errors="replace"), stderr.decode(errors="replace")
 
-    def _settle(self, question: _Question, ending: Ending, stdout: str, stderr: str) -> None:
+    def _settle(self, question: Target, ending: Ending, stdout: str, stderr: str) -> None:
         if ending.fault:
             raise EvalsError(f"the judge's command: {ending.fault}")
         if ending.exit_code != 0:
@@ -130,9 +123,8 @@ class JudgeRun:
         self._failed_in_a_row = 0
         verdict, reason = read_reply(stdout)
         case, response = question
-        self._writer.add(
-            [NewSuggestion(self._judge.name, self._run_id, case.name, response.id, verdict, reason)]
-        )
+        suggestion = NewSuggestion(self._judge.name, case.run_id, case.name, response.id, verdict, reason)
+        self._writer.add([suggestion])
         if verdict:
             self.tally.suggested += 1
         else:
@@ -145,14 +137,14 @@ class JudgeRun:
         return f"it ended with {describe_exit(ending.exit_code)}" + (f": {last_words}" if last_words else "")
 
 
-def _unanswered(workspace: Workspace, score: RunScore, judge: str) -> list[_Question]:
+def _unanswered(workspace: Workspace, score: RunScore, judge: str) -> list[Target]:
     """What the judge has no verdict on. Unreadable replies come last, so that `--limit` makes progress."""
     suggestions = suggestions_for(workspace, score)
-    new: dict[str, _Question] = {}
-    again: dict[str, _Question] = {}
+    new: dict[str, Target] = {}
+    again: dict[str, Target] = {}
     for case in score.cases:
         for response in case.responses:
             last = suggestions.last_reply(judge, response.id)
             if not (last and last.verdict):
-                (again if last else new).setdefault(response.id, _Question(case, response))
+                (again if last else new).setdefault(response.id, Target(case, response))
     return [*new.values(), *again.values()]

@@ -33,7 +33,7 @@ class ProblemsScreen(Screen[None]):
         error: Rejected,
         load: Callable[[bool], object],
         open_last_run: Callable[[], object] | None = None,
-        back: Callable[[], object] = lambda: None,
+        back: Callable[[], object] | None = None,
     ) -> None:
         """`load` tries the fixture again, and is told whether to explore it."""
         super().__init__()
@@ -42,7 +42,7 @@ class ProblemsScreen(Screen[None]):
             "x": ("explore", partial(load, True) if isinstance(error, GateRejected) else None),
             "o": ("last run", open_last_run),
             "r": ("load again", partial(load, False)),
-            "esc": ("back", back),
+            "esc": ("back", back or (lambda: None)),
         }
         self._steps = {key: (label, step) for key, (label, step) in steps.items() if step}
 

@@ -13,6 +13,7 @@ from evals_tui.safe_text import one_line
 from evals_tui.scoring.causes import Cause, cause_key
 from evals_tui.scoring.remediation import RemediationItem, State
 from evals_tui.tui.background import in_background, tell
+from evals_tui.tui.documents.outline import run_name
 from evals_tui.tui.documents.verdicts import verdict_blocks
 from evals_tui.tui.keys import KeyGuard, bind
 from evals_tui.tui.screens.dialogs import Choice, ask
@@ -25,7 +26,7 @@ from evals_tui.workspace.amending import rename_cause, undo_rename
 
 _MOST_EXAMPLES = 20
 _NEXT = {
-    State.OPEN: "The response is still there. Try a fix on the bench (i), then run again (R).",
+    State.OPEN: "The response is still there. Try a fix on the bench (i), then {again}.",
     State.RECHECK: "That response is gone. Accept every new one to resolve this.",
     State.RESOLVED: "It stays resolved unless that response returns, or a new one is rejected.",
     State.ORPHANED: "The case has left the fixture, so nothing guards against this now.",
@@ -132,15 +133,17 @@ class RemediationView(SessionView[_Line]):
             yield from (field("Prompt", prompt[:600], "bold"), GAP)
         yield from verdict_blocks(item.notes)
         yield from (field("Draft", draft, "warn") for draft in self._drafts(item))
-        yield from (GAP, Block(_NEXT[item.state], "muted"))
+        again = "import the new responses" if self._session.snapshot.score.run.imported else "run again (R)"
+        yield from (GAP, Block(_NEXT[item.state].format(again=again), "muted"))
 
     def _cause_blocks(self, cause: Cause) -> Iterator[Block]:
         yield Block(cause.note or "These have a question, or were rejected without a note.", "bold")
         yield GAP
         width = max(self.app.size.width - 5, 20)
+        names = {run.id: run_name(run) for run in self._session.snapshot.runs}
         for run_id, cases in {"": cause.items, **cause.earlier}.items():
             if run_id:
-                yield heading(f"Noted in {self._session.snapshot.score.labels.get(run_id) or run_id}")
+                yield heading(f"Noted in {names.get(run_id, run_id)}")
             for item in cases[:_MOST_EXAMPLES]:
                 yield Block(cell(self._case_line(item), width))
                 if words := self._rejected_words(item):

@@ -1,11 +1,11 @@
 """The review pane: why a response is here, what was said of it, the verdict keys, and the open note."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 from rich.console import Console
 from rich.text import Text
 
-from evals_tui.bundle.records.verdict import Stance, Verdict
+from evals_tui.bundle.records.verdict import Stance, Verdict, VerdictRecord
 from evals_tui.responses.prompts import title_of
 from evals_tui.review.drafts import Draft
 from evals_tui.review.targets import Shown, Target, by_key
@@ -91,15 +91,18 @@ def failure_lines(triage: Triage, width: int) -> list[Text]:
     return [clickable(Text.assemble(line, style="badge.bad"), "save_again") for line in lines]
 
 
+def _lines_of(records: Sequence[VerdictRecord], width: int) -> Iterator[Text]:
+    """A question must be read to be answered, so it gets more than a line."""
+    for record in records:
+        line = Text.assemble(record_line(record), "  ", one_line(record.note, 600))
+        rows = line.wrap(Console(), width)[:_QUESTION_LINES] if record.stance is Stance.UNDECIDED else [line]
+        yield from (cell(row, width) for row in rows)
+
+
 def _standing_lines(triage: Triage, target: Target, width: int) -> list[Text]:
     said, draft, others = triage.said(target), triage.draft(target), triage.said_by_others(target)
     lines = [cell(_why(target, _reasons_of(triage, target), said), width, "muted")]
-    for record in others[-_MOST_OTHERS:]:
-        line = Text.assemble(record_line(record), "  ", one_line(record.note, 600))
-        # A question must be read to be answered, so it gets more than a line.
-        is_question = record.stance is Stance.UNDECIDED
-        wrapped = line.wrap(Console(), width)[:_QUESTION_LINES] if is_question else [line]
-        lines += [cell(each, width) for each in wrapped]
+    lines += _lines_of(others[-_MOST_OTHERS:], width)
     for each in [] if triage.cursor.is_spot_checking else triage.snapshot.suggested(target)[:_MOST_OTHERS]:
         opinion = f"◇ machine {one_line(each.judge, 24)} suggests {spaced(each.verdict or '')}  "
         lines.append(cell(styled(opinion, "accent") + styled(one_line(each.reason, 300), "muted"), width))
@@ -201,7 +204,9 @@ class ReviewPane(Pane):
         if not (target := self._target):
             return [cell("There is no response to judge." if self._shown else "", width, "muted")]
         if self._note:
-            return [cell(_above_the_note(self._note, self._triage.said(target)), width)]
+            asked = [each for each in self._triage.said_by_others(target) if each.stance is Stance.UNDECIDED]
+            above = cell(_above_the_note(self._note, self._triage.said(target)), width)
+            return [*_lines_of(asked[-1:], width), above]
         lines = _standing_lines(self._triage, target, width)
         padding = [Text()] * (_LEAST_LINES - len(lines)) if self.app.size.height >= ROOMY_HEIGHT else []
         return [*lines, *padding, *_verdict_keys(width, about_refusals=self._triage.snapshot.about_refusals)]

@@ -136,10 +136,6 @@ class TriageView(View):
         self.cursor.advance()
         self.go_to(self.cursor.chosen)
 
-    def show_list(self) -> None:
-        self.reading = False
-        self.take_focus()
-
     def action_read(self) -> None:
         self.reading = self.cursor.chosen is not None or self._triage.stage.is_preparing
         self.take_focus()
@@ -150,7 +146,7 @@ class TriageView(View):
 
     def action_back(self) -> None:
         if self.reading:
-            self.show_list()
+            self.action_switch_pane()
         elif self.cursor.marked:
             self.cursor.marked.clear()
             self.redraw()
