@@ -1,31 +1,25 @@
-"""Arguments that several commands take. `--help` imports this, so it imports nothing slow."""
+"""Arguments that several commands take."""
 
 import argparse
 import os
 from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+from evals_tui.cli.commands import describe
 
 READABLE = "a bundle's folder, a fixture, or an exported zip"
 
-TYPE_CHECKING = False  # Importing these would add a third to the time of `--help`.
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    Actions = argparse._SubParsersAction[argparse.ArgumentParser]
+Actions: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
-def describe(parser: argparse.ArgumentParser, summary: str, examples: Iterable[str]) -> None:
-    parser.description = summary[0].upper() + summary[1:] + "."
-    parser.epilog = "examples:\n" + "".join(f"  evals-tui {line}\n" for line in examples)
-    parser.formatter_class = argparse.RawDescriptionHelpFormatter
-
-
-def add_actions(parser: argparse.ArgumentParser) -> "Actions":
+def add_actions(parser: argparse.ArgumentParser) -> Actions:
     """Give a command subcommands, such as `coverage audit`."""
     return parser.add_subparsers(title="commands", metavar="COMMAND", required=True, prog=parser.prog)
 
 
 def add_action(
-    actions: "Actions", handler: Callable[[argparse.Namespace], int], summary: str, examples: Iterable[str]
+    actions: Actions, handler: Callable[[argparse.Namespace], int], summary: str, examples: Iterable[str]
 ) -> argparse.ArgumentParser:
     """Add a subcommand that is named after its handler. Its help shows the examples that use it."""
     parser = actions.add_parser(handler.__name__, help=summary, allow_abbrev=False)
@@ -36,9 +30,7 @@ def add_action(
 
 def add_bundle(parser: argparse.ArgumentParser) -> None:
     """Add BUNDLE, and `--run` to choose one of its runs."""
-    parser.add_argument(
-        "bundle", metavar="BUNDLE", help="a bundle's folder, or a fixture, for its default bundle"
-    )
+    parser.add_argument("bundle", metavar="BUNDLE", help="a bundle's folder, or a fixture for its bundle")
     parser.add_argument("--run", metavar="ID", help="a run's id or label (the last of the whole fixture)")
 
 
@@ -84,10 +76,8 @@ def add_json_output(parser: argparse.ArgumentParser, meaning: str = "write the J
     parser.add_argument("--json", action="store_true", help="print JSON in place of the table")
 
 
-def bundle_and_run(text: str) -> tuple["Path", str | None]:
+def bundle_and_run(text: str) -> tuple[Path, str | None]:
     """Split BUNDLE@RUN. Either may hold an @ of its own, so the longest path that exists is the bundle."""
-    from pathlib import Path
-
     cuts = [index for index, character in enumerate(text) if index and character == "@"]
     if not cuts or os.path.exists(text):
         return Path(text), None

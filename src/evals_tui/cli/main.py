@@ -27,7 +27,7 @@ def main(argv: list[str] | None = None) -> int:
         argv = sys.argv[1:] if argv is None else argv
         _discard_earlier_reports(argv)
         arguments = parse_arguments(argv)
-        code: int = arguments.handler(arguments)
+        code: int = arguments.handler(arguments) or exit_codes.OK
         sys.stdout.flush()
     except KeyboardInterrupt:
         return exit_codes.SIGNALLED + _SIGINT

@@ -5,8 +5,7 @@ import os
 from importlib import import_module
 
 from evals_tui import __version__
-from evals_tui.cli.arguments import describe
-from evals_tui.cli.commands import BY_JOB, SUMMARIES
+from evals_tui.cli.commands import BY_JOB, SUMMARIES, describe
 
 _ABOUT = """\
 Run evaluation fixtures, review the responses, and keep the evidence.

@@ -15,23 +15,12 @@ def add_running(parser: argparse.ArgumentParser) -> None:
     add("--bundle", metavar="DIR", help="keep the evidence here (the fixture's, else your data folder)")
     add("--jobs", "-j", type=whole_number(1, 256), metavar="N", help="cases to run at once (1)")
     add("--trial-timeout-ms", type=positive_number, metavar="MS", help="the time limit of every trial")
-    add(
-        "--timeout-seconds",
-        type=positive_number,
-        metavar="S",
-        help="the time limit of a case that sets none (120)",
-    )
+    add("--timeout-seconds", type=positive_number, metavar="S", help="that of a case that sets none (120)")
     add("--label", metavar="TEXT", help="a name for the run")
     add("--resume", action="store_true", help="run only what the last run left out, or was blocked")
     add_explore(group)
     add = parser.add_argument_group("running a part").add_argument
-    add(
-        "--case",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="run this case; may be given several times",
-    )
+    add("--case", action="append", default=[], metavar="NAME", help="run this case; may be repeated")
     add("--only", type=_only, default=(), metavar="STATES", help=f"{','.join(_ONLY)}, as of the last run")
     add("--sample", type=whole_number(1), metavar="N", help="N cases, the same each time")
     add("--shard", type=_shard, metavar="I/N", help="every Nth case, from the Ith; needs --run-id")
@@ -45,23 +34,23 @@ def run_options(arguments: Namespace) -> RunOptions:
         default_timeout_seconds=arguments.timeout_seconds,
         label=arguments.label,
         cases=tuple(arguments.case),
-        only=tuple(map(Only, arguments.only)),
+        only=arguments.only,
         sample=arguments.sample,
-        shard=arguments.shard and Shard(number=arguments.shard[0], of=arguments.shard[1]),
+        shard=arguments.shard,
         run_id=arguments.run_id,
         resume=arguments.resume,
     )
 
 
-def _only(text: str) -> tuple[str, ...]:
+def _only(text: str) -> tuple[Only, ...]:
     states = tuple(state.strip().lower() for state in text.split(","))
     if not set(states) <= set(_ONLY):
         raise argparse.ArgumentTypeError(f"takes any of {','.join(_ONLY)}, not {text!r}")
-    return states
+    return tuple(map(Only, states))
 
 
-def _shard(text: str) -> tuple[int, int]:
+def _shard(text: str) -> Shard:
     number, _, of = text.partition("/")
     if not (number.isdecimal() and of.isdecimal() and 1 <= int(number) <= int(of) <= 10**9):
         raise argparse.ArgumentTypeError(f"must be I/N with I from 1 to N, such as 2/4, not {text!r}")
-    return int(number), int(of)
+    return Shard(number=int(number), of=int(of))

@@ -36,6 +36,9 @@ from evals_tui.workspace.workspace import Workspace
 MOST_IN_FULL = {Medium.TERMINAL: 3, Medium.MARKDOWN: 12, Medium.APP: 200}
 _MOST_NAMED = {Medium.TERMINAL: 12, Medium.MARKDOWN: 200, Medium.APP: 200}
 
+RunIn = tuple[Workspace, Run]
+"""A run, after the bundle that holds it."""
+
 
 class ShownSide(NamedTuple):
     """A case in one of the two runs."""
@@ -52,23 +55,14 @@ class ShownSide(NamedTuple):
 class Compared:
     """The comparison of two runs, with the bundles that hold their responses in full."""
 
-    def __init__(
-        self,
-        before: Workspace,
-        before_run: Run,
-        after: Workspace,
-        after_run: Run,
-        rate: Measure | None = None,
-    ) -> None:
-        self.report = compare_runs(before, before_run, after, after_run, rate)
-        self._runs = {"Before": (before, before_run), "After": (after, after_run)}
+    def __init__(self, before: RunIn, after: RunIn, rate: Measure | None = None) -> None:
+        self.report = compare_runs(*before, *after, rate)
+        self._runs = {"Before": before, "After": after}
 
     @cached_property
     def cases(self) -> dict[str, dict[str, Case]]:
         """As each run's fixture has them, by `Before` or `After` and then by name."""
-        return {
-            when: {case.name: case for case in run.fixture.cases} for when, (_, run) in self._runs.items()
-        }
+        return {when: {c.name: c for c in run.fixture.cases} for when, (_, run) in self._runs.items()}
 
     def title(self, name: str, most: int = 100) -> str:
         """What a case is shown by: its prompt, or else its name."""
@@ -142,7 +136,7 @@ def _checks(compared: Compared, medium: Medium) -> Iterator[Line]:
     for names, now in ((report.broke, "Broken, and failing"), (report.mended, "Mended, and passing")):
         if names:
             titles = [excerpt(title_of(compared.cases["After"][name]), 60) for name in names]
-            cases = listed([Span(each, "case") for each in (names if medium is Medium.PAGE else titles)])
+            cases = listed(names if medium is Medium.PAGE else titles)
             number = count(len(names), "required case")
             yield Line(Span(f"{now} every trial", "strong"), f": {number} (", *cases, ").")
 
@@ -249,9 +243,8 @@ def _group(compared: Compared, kind: str, cases: list[ComparedCase], medium: Med
     if rest and medium is Medium.MARKDOWN:
         names = compared.titles((case.case for case in rest), _MOST_NAMED[medium])
         return Section(title, [*in_full, Line(names, label=f"Also {kind}")])
-    return Section(
-        title, [*in_full, *(Item(Span(compared.title(case.case)), aside=case.counts) for case in rest)]
-    )
+    named = [Item(Span(compared.title(case.case)), aside=case.counts) for case in rest]
+    return Section(title, [*in_full, *named])
 
 
 def _both_sides(compared: Compared, case: ComparedCase, *, named: bool) -> Iterator[Line]:
@@ -267,18 +260,15 @@ def _both_sides(compared: Compared, case: ComparedCase, *, named: bool) -> Itera
         if found and found.wrong and not (verdicts and found.why == "rejected"):
             yield Line(Span(excerpt(found.why), "dim"), label="Wrong")
         yield from (Line(said(note), label="Verdict") for note in verdicts)
-        yield from (
-            Line(f"on another response of that run, {said(n)}", label="Verdict") for n in other_verdicts
-        )
+        for note in other_verdicts:
+            yield Line(f"on another response of that run, {said(note)}", label="Verdict")
     yield from (Line(f"in another run, {said(note)}", label="Verdict") for note in other_notes)
 
 
 def _not_compared(compared: Compared, medium: Medium) -> Section:
-    why, groups = compared.report.why_not_compared, dict[str, list[str]]()
-    for name in why:
-        groups.setdefault(why[name], []).append(name)
-    most = _MOST_NAMED.get(medium, len(why))
-    lines = [
-        Line(Span(f"As {reason}: ", "dim"), compared.titles(names, most)) for reason, names in groups.items()
-    ]
-    return Section(f"Not compared ({len(why):,})", lines)
+    cases, groups = compared.report.why_not_compared, dict[str, list[str]]()
+    for name, why in cases.items():
+        groups.setdefault(why, []).append(name)
+    most = _MOST_NAMED.get(medium, len(cases))
+    lines = [Line(Span(f"As {why}: ", "dim"), compared.titles(names, most)) for why, names in groups.items()]
+    return Section(f"Not compared ({len(cases):,})", lines)

@@ -53,7 +53,7 @@ def export(
     run: str | None = None,
     format: str | None = None,
     allow_secrets: bool = False,
-) -> None:
+) -> ReportedRun:
     """The file appears only once it is whole. Any thread may call this, during a run too."""
     chosen = format_of(output, format)
     if chosen not in FORMATS:
@@ -66,6 +66,7 @@ def export(
             write_zip(exported, file, allow_secrets=allow_secrets)
     else:
         write_file(output, _TEXTS[chosen](exported))
+    return exported
 
 
 def writer_for(output: Path) -> Callable[[Compared], str]:
@@ -88,13 +89,7 @@ def check_output(output: Path, workspace: Workspace) -> None:
     if workspace.fixture_path and target == Path(os.path.realpath(workspace.fixture_path)):
         raise EvalsError(f"{output}: is the fixture; choose another path")
     for bundle in (workspace.bundle, *map(Bundle, filter(is_bundle, target.parents))):
-        places = (
-            bundle.manifest,
-            bundle.runs,
-            bundle.reviews,
-            bundle.blobs,
-            bundle.root / SUGGESTIONS,
-            *(file for folder in record_folders(bundle) for file in folder.glob("*.jsonl")),
-        )
+        places = [bundle.manifest, bundle.runs, bundle.reviews, bundle.blobs, bundle.root / SUGGESTIONS]
+        places += (file for folder in record_folders(bundle) for file in folder.glob("*.jsonl"))
         if any(target.is_relative_to(os.path.realpath(place)) for place in places):
             raise EvalsError(f"{output}: is among the records of a bundle; choose another path")

@@ -77,10 +77,8 @@ def _summary(exported: ReportedRun) -> Iterator[str]:
     yield from (str(outline.about), f"Readiness: {outline.headline.text}", *map(str, outline.reasons))
     for section in outline.sections:
         yield f"\n{title_of(section)}"
-        yield from (
-            margin + str(Line(*spans))
-            for margin, spans in text_rows(section.cut_to(_MOST_ITEMS), indent="  ")
-        )
+        for margin, spans in text_rows(section.cut_to(_MOST_ITEMS), indent="  "):
+            yield margin + str(Line(*spans))
 
 
 def _seconds(case: CaseScore) -> float:

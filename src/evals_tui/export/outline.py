@@ -184,9 +184,10 @@ def joined(parts: Sequence[str | Span], between: str) -> list[str | Span]:
     return [piece for part in parts if part for piece in (between, part)][1:]
 
 
-def listed(names: Sequence[Span], most: int = 5) -> list[str | Span]:
-    """Like `listing`, for the parts of a line."""
-    return [*joined(names[:most], ", "), f" and {len(names) - most:,} more" if names[most:] else ""]
+def listed(cases: Sequence[str], most: int = 5) -> list[str | Span]:
+    """Like `listing`, for cases in a line."""
+    named = joined([Span(name, "case") for name in cases[:most]], ", ")
+    return [*named, f" and {len(cases) - most:,} more" if cases[most:] else ""]
 
 
 def with_links(sentence: str, cases: Iterable[str]) -> list[Span]:

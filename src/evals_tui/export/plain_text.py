@@ -52,9 +52,8 @@ def text_rows(blocks: Sequence[Block], most_lines: int | None = None, indent: st
                 lines = block.text.removesuffix("\n").split("\n")
                 styles = _DIFF_STYLES if block.language == "diff" else {}
                 for line in lines[:most_lines]:
-                    yield TextRow(
-                        indent, [Span(one_line(line, most_lines and _LONGEST_LINE), styles.get(line[:1], ""))]
-                    )
+                    text = one_line(line, most_lines and _LONGEST_LINE)
+                    yield TextRow(indent, [Span(text, styles.get(line[:1], ""))])
                 if most_lines and (rest := lines[most_lines:]):
                     yield TextRow(indent, [Span(f"and {len(rest):,} more lines", "dim")])
             case Table():

@@ -1,10 +1,11 @@
-"""What a run's summary says, wherever it is read. A section is a function, listed in `_SECTIONS`."""
+"""What a run's summary says, wherever it is read. Each section is a method of `_Sections`."""
 
 import os
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
+from typing import Any
 
 from evals_tui.bundle.records.suggestion import DETECTOR
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
@@ -27,10 +28,9 @@ from evals_tui.export.outline import (
     with_links,
 )
 from evals_tui.fixture.claims import EvidenceClass
+from evals_tui.fixture.models import Fixture
 from evals_tui.rates.agreement import givers_of, reviewers_of
-from evals_tui.rates.estimates import Estimate
 from evals_tui.rates.judge_grades import grade_judges
-from evals_tui.report.building import scope_prose
 from evals_tui.report.rate_table import Chart, charts, tag_names, tag_rows
 from evals_tui.report.reasons import disclaimer, next_step, readiness_reasons
 from evals_tui.report.risks import risk_signals
@@ -40,7 +40,7 @@ from evals_tui.scoring.cases import CaseScore
 from evals_tui.scoring.causes import Cause, rubric_misses
 from evals_tui.scoring.claims import ClaimScore, ClaimVerdict, claims_readiness
 from evals_tui.scoring.outcomes import Readiness, Scope
-from evals_tui.scoring.remediation import State
+from evals_tui.scoring.remediation import RemediationItem, State
 from evals_tui.scoring.responses import ReviewStatus
 from evals_tui.scoring.usage import run_usage
 from evals_tui.wording import count, excerpt, listing, moment, spaced
@@ -53,7 +53,7 @@ _STANDING = {
     Readiness.NOT_READY: "is not ready",
     Readiness.NOT_ESTABLISHED: "has not been shown to be ready",
 }
-_OUTCOMES = {
+OUTCOMES = {
     Outcome.PASS: "passed checks",
     Outcome.FAIL: "failed",
     Outcome.BLOCKED: "blocked",
@@ -82,29 +82,24 @@ def run_outline(exported: ReportedRun, medium: Medium) -> Outline:
     headline = Span(f"{score.readiness}{exported.but}", "warn" if exported.but else tone_of(score.readiness))
     wrong = [case for case in score.required if case.failed_or_rejected]
     lead = [*_what_failed(score, wrong), _readiness_sentence(exported, after_failures=bool(wrong))]
-    reasons = [
-        Line(*with_links(each, score.positions)) for each in readiness_reasons(score) if each != notice
-    ]
+    reasons = [Line(*with_links(why, score.positions)) for why in readiness_reasons(score) if why != notice]
     if wrong and medium is Medium.PAGE:  # The readiness alone may say "usable" of it.
         headline = Span(count(len(wrong), "required case is", "required cases are") + " wrong", "bad")
     if run.imported and medium is not Medium.TERMINAL:  # A terminal is a gate's, and ends with the readiness.
         never = f"Nothing was executed, so imported responses are never READY. These are {score.readiness}."
         headline, lead, reasons = Span(""), [*map(Line, _rate_sentences(score)), Line(Span(never, "dim"))], []
+    commit = start.repo.sha and f"commit {start.repo.sha[:12]}{', with changes' if start.repo.dirty else ''}"
     about: list[str | Span] = [
         Span(run.label, "strong") if run.label and run.label != start.skill else "",
         moment(start.at),
         count(len(score.cases), "case"),
         "imported. Nothing was executed." if run.imported else f"{score.scope} run",
-        f"commit {start.repo.sha[:12]}{', with changes' if start.repo.dirty else ''}"
-        if start.repo.sha
-        else "",
+        commit or "",
         str(run_usage(score.cases) or ""),
     ]
+    weakened = [_WEAKENED] if exported.weakenings else []
     hashes: list[str | Span] = [" · fixture ", Span(start.fixture_sha256[:12], "code")]
     hashes += [" · source ", Span(start.source_id[:12], "code")] if start.source_id else []
-    sections = [write(exported, medium) for write, media in _SECTIONS if medium in media]
-    if medium is Medium.MARKDOWN:
-        sections += [_ticket(exported, cause) for cause in score.causes if cause.items]
     return Outline(
         title=start.skill,
         about=Line(*joined(about, " · ")),
@@ -113,11 +108,10 @@ def run_outline(exported: ReportedRun, medium: Medium) -> Outline:
         lead=lead,
         reasons=reasons,
         tally=_tally(score),
-        guessed={_OUTCOMES[Outcome.PASS] for c in score.cases if c.outcome is Outcome.PASS and not c.clear},
+        guessed={OUTCOMES[Outcome.PASS] for c in score.cases if c.outcome is Outcome.PASS and not c.clear},
         caveat=_overlap(score, medium),
-        warnings=[_WEAKENED] * bool(exported.weakenings)
-        + [each for each in exported.warnings if each != notice],
-        sections=[section for section in sections if section.blocks],
+        warnings=weakened + [each for each in exported.warnings if each != notice],
+        sections=list(_Sections(exported, medium)),
         footer=Line("Run ", Span(run.id, "code"), *hashes, f" · scored {moment(score.now)}."),
     )
 
@@ -172,12 +166,12 @@ def kinds_of(score: RunScore, case: CaseScore) -> list[str]:
     by_review = [_STATUSES[case.status]] if case.status in _STATUSES else []
     if score.run.imported and case.outcome is Outcome.PASS:
         return by_review or [_NOT_FLAGGED]
-    return [_OUTCOMES[case.outcome], *([_NOT_ADMITTED] if case.not_admitted else []), *by_review]
+    return [OUTCOMES[case.outcome], *([_NOT_ADMITTED] if case.not_admitted else []), *by_review]
 
 
 def _tally(score: RunScore) -> dict[str, int]:
     kinds = Counter(kind for case in score.cases for kind in kinds_of(score, case))
-    in_order = (*_OUTCOMES.values(), *_STATUSES.values(), _NOT_ADMITTED, _NOT_FLAGGED)
+    in_order = (*OUTCOMES.values(), *_STATUSES.values(), _NOT_ADMITTED, _NOT_FLAGGED)
     return {kind: kinds[kind] for kind in in_order if kinds[kind]}
 
 
@@ -190,33 +184,239 @@ def _overlap(score: RunScore, medium: Medium) -> str:
     return f"These counts overlap. Of {count(len(score.cases), 'case')}, {'; '.join(both)}." if pairs else ""
 
 
-def _parts_of_the_readiness(exported: ReportedRun, medium: Medium) -> Section:
-    score = exported.score
-    parts = {} if score.run.imported else {"Cases": score.case_readiness, "Review": score.review_readiness}
-    parts |= {"Claims": claims_readiness(score.claims)} if score.claims else {}
-    lines = [Line(Span(readiness, "state"), label=name) for name, readiness in parts.items()]
-    return Section("The readiness is the worst of", lines)
+class _Sections:
+    """Iterating gives those that the medium has, and that have something to say."""
+
+    def __init__(self, exported: ReportedRun, medium: Medium) -> None:
+        self.exported, self.score, self.medium = exported, exported.score, medium
+
+    def __iter__(self) -> Iterator[Section]:
+        score, everywhere = self.score, ~Medium(0)
+        failures = "Gave no usable response" if score.run.imported else "Didn't pass"
+        causes = [cause for cause in score.causes if cause.items]
+        sections: list[tuple[str, Iterable[Block], Medium]] = [
+            ("The readiness is the worst of", self._parts_of_the_readiness(), Medium.APP),
+            (failures, self._did_not_pass(), ~Medium.PAGE),  # The page's list of cases has the problems.
+            ("Top causes", (_item_of(each, each.facts, each.items) for each in causes), everywhere),
+            ("Rates", self._rates(), everywhere),
+            ("Corrections", self._corrections(), everywhere),
+            ("Open questions", self._questions(), everywhere),
+            ("What was not checked", self._not_checked(), ~Medium.TERMINAL),
+            ("Claims", map(self._claim, score.claims), everywhere),
+            ("Review", self._review(), everywhere),
+            ("Rubric points missed", self._rubric(), everywhere),
+            ("Awaiting review", self._awaiting(), Medium.TERMINAL),
+            *((f"Cause: {excerpt(each.note, 200)}", self._ticket(each), Medium.MARKDOWN) for each in causes),
+            ("Causes noted in other runs", self._earlier_causes(), everywhere),
+            ("Remediation", self._remediation(), everywhere),
+            ("Earlier notes", self._earlier_notes(), ~Medium.PAGE),  # The page has each beside its response.
+            (CASE_LIST.title, CASE_LIST.blocks, Medium.PAGE),
+            ("Subject files", self._subject_files(), Medium.PAGE),
+            ("Risk signals", self._risks(), everywhere),
+            ("What the fixture says of itself", self._scope(), everywhere),
+        ]
+        states: dict[str, list[str]] = {
+            "Corrections": [case.correction.state for case in score.cases if case.correction],
+            "Remediation": [item.state for item in score.remediation],
+        }
+        for title, blocks, media in sections:
+            if self.medium in media and (blocks := list(blocks)):
+                yield Section(title, blocks, Counter(states.get(title)))
+
+    def _parts_of_the_readiness(self) -> Iterator[Line]:
+        if not self.score.run.imported:
+            yield Line(Span(self.score.case_readiness, "state"), label="Cases")
+            yield Line(Span(self.score.review_readiness, "state"), label="Review")
+        if self.score.claims:
+            yield Line(Span(claims_readiness(self.score.claims), "state"), label="Claims")
+
+    def _did_not_pass(self) -> Iterator[Item]:
+        cases = [case for case in self.score.cases if case.outcome is not Outcome.PASS]
+        yield from (self._problems_of(case) for case in cases if case.trials or case.missing_variables)
+        if unrun := [case.name for case in cases if not (case.trials or case.missing_variables)]:
+            yield Item(Span(listing(unrun)), Outcome.NOT_TESTED)
+
+    def _problems_of(self, case: CaseScore) -> Item:
+        facts = [f"{case.passed_trials} of {len(case.trials)} trials passed"] if case.passed_trials else []
+        facts += [] if case.case.required else ["optional"]
+        problems = list(case.problems[:_MOST_PROBLEMS])
+        problems += [f"and {len(rest):,} more"] if (rest := case.problems[_MOST_PROBLEMS:]) else []
+        if self.medium is Medium.MARKDOWN:  # A comment on a pull request has a limit to its size.
+            problems = [excerpt("; ".join(case.problems))]
+        details = [Line(problem) for problem in problems]
+        if trial := next((response.trials[0] for response in case.responses if response.failed), None):
+            details += _deeds(trial)
+        return Item(Span(case.name, "case"), case.outcome, ", ".join(facts), details=details)
+
+    def _earlier_causes(self) -> Iterator[Item]:
+        for cause in self.score.causes:
+            for run_id, items in cause.earlier.items():
+                resolved = sum(item.state is State.RESOLVED for item in items)
+                number = count(len(items), "other case" if cause.items else "case")
+                run = self.score.labels.get(run_id) or run_id
+                yield _item_of(cause, f"{number} in {run}, {resolved:,} resolved", items)
+
+    def _ticket(self, cause: Cause) -> Iterator[Block]:
+        """A cause with two examples in full, which makes sense when it is pasted somewhere alone."""
+        score = self.score
+        read, responses = _responses_read(score)
+        where = f"{read:,} of {count(responses, 'response')} in the run “{score.run.label or score.run.id}”"
+        yield Line(cause.fix_in or "not said", label="Fix in")
+        yield Line(f"{len(cause.items):,} among those read ({where})", label="Cases")
+        for number, name in enumerate(cause.cases[:2], 1):
+            case = score.cases[score.positions[name]]
+            response = next(each for each in case.responses if each.id == cause.examples[name])
+            should, trial = case.corrected or case.review.should, response.trials[0]
+            yield Line(name, f" (should: {should})" if should else "", label=f"Example {number}")
+            asked, stdin = prompt_of(case.case), case.case.stdin
+            for label, text in (
+                ("Prompt", asked) if asked else ("Command", shlex.join(case.case.command)),
+                *([("Input", stdin)] if stdin and stdin != asked else []),
+                *case.review.context.items(),
+                ("Response", self.exported.workspace.text(trial.response_text)),
+            ):
+                yield from (Line(f"{label}:"), Verbatim(text))
+            yield from _deeds(trial)
+            yield from (Line(said(verdict)) for verdict in response.verdicts)
+
+    def _questions(self) -> Iterator[Item]:
+        for case in self.score.cases:
+            if asked := case.open_questions:
+                yield Item(Span(case.name, "case"), "open", about=_asks(case), verdicts=asked)
+
+    def _corrections(self) -> Iterator[Item]:
+        for case in self.score.cases:
+            if found := case.correction:
+                notes = (Line(f"{each.should}, by {each.reviewer}: {each.note}") for each in found.records)
+                details = [Line(f"Should: {found.summary}."), *notes]
+                yield Item(Span(case.name, "case"), found.state, about=_asks(case), details=details)
+
+    def _rates(self) -> Iterator[Rates]:
+        # An unchecked wrong rate in which nothing was found has nothing to draw.
+        if drawn := [each for each in self.score.estimates.values() if each.interval or each.found != 0]:
+            tags = tag_names(self.score.cases)[:_MOST_TAGS] if self.medium in Medium.FILES else []
+            by_tag = {name: found for name in tags if (found := self._charts_by(name))}
+            yield Rates({estimate.title: {"": estimate} for estimate in drawn}, by_tag)
+
+    def _charts_by(self, tag: str) -> list[Chart]:
+        """A tag with one value tells nothing, and nor do guesses of none. One with very many is left out."""
+        rows = tag_rows(self.score, tag)
+        return [
+            chart
+            for chart in charts(rows if len(rows) <= _MOST_VALUES else [], self.score.estimates)
+            if chart.bars[1:] and any(each.interval or each.rate or each.found for _, each in chart.bars)
+        ]
+
+    def _not_checked(self) -> Iterator[Line]:
+        """Optional cases and claims are here too, though they don't decide the readiness."""
+        score = self.score
+        for each in score.claims:
+            if each.verdict not in (ClaimVerdict.PROVEN, ClaimVerdict.FAILED):
+                what = f"“{each.claim.description}” " if each.claim.description else ""
+                verdict = spaced(each.verdict).capitalize()
+                yield Line(f"{what}{verdict}. {next_step(each)}", label=f"Claim {each.claim.id}")
+        for kind in _tally(score):
+            names = [case.name for case in score.cases if kind in kinds_of(score, case)]
+            optional = [name for name in names if not score.cases[score.positions[name]].case.required]
+            names = optional if tone_of(kind) == "bad" else names  # The readiness speaks of the rest.
+            if names and tone_of(kind) != "good" and kind != _NOT_FLAGGED:
+                which = " (optional)" if optional == names else f" (optional: {listing(optional)})"
+                yield Line(*listed(names), which if optional else "", label=f"{len(names):,} {kind}")
+        read, responses = _responses_read(score)
+        if read < responses:
+            unread = f"{responses - read:,} of {count(responses, 'distinct response')}"
+            yield Line(f"Nobody has given a verdict on {unread}.", label="Unread")
+        if score.run.imported:
+            yield Line("No check ran, and nothing shows where the responses came from.", label="Imported")
+        elif score.scope is Scope.EXPLORATORY:
+            yield Line("It didn't have to pass the gate, so it proves no readiness.", label="Exploratory")
+        limits = [Line(text, label=name) for name, text in _scope_prose(score.run.fixture) if name in _LIMITS]
+        other = Line("The run speaks for its own cases, and for nothing else.", label="Other inputs")
+        yield from limits or [other]
+
+    def _claim(self, score: ClaimScore) -> Item:
+        claim, evidence = score.claim, list(self._evidence_for(score))
+        name = Span(claim.id, "strong")
+        return Item(name, score.verdict, claim.criticality, claim.description or "", evidence)
+
+    def _evidence_for(self, claim: ClaimScore) -> Iterator[Line]:
+        for name, slot in claim.slots.items():
+            cases = listed([case.name for case in slot.cases], 3)
+            yield Line(f"{name} ", Span(slot.status, "state"), " " if slot.cases else "", *cases)
+        if (human := claim.slots.get(EvidenceClass.HUMAN_EVALUATION)) and (givers := givers_of(human.cases)):
+            yield Line(f"Its verdicts are from {', '.join(map(str, givers))}.")
+        if agreement := self.score.agreement_for(claim):
+            yield Line(f"Its reviewers {agreement}.")
+        for case in claim.unqualified:
+            for found in case.evidence.disqualifiers:
+                yield Line(Span(case.name, "case"), f" [{found.code}]: {found.detail}")
+        if claim.verdict is not ClaimVerdict.PROVEN:
+            yield Line(next_step(claim))
+
+    def _review(self) -> Iterator[Line]:
+        agreement = self.score.agreement
+        if people := [f"{p.name} ({count(p.responses, 'response')})" for p in reviewers_of(self.score.cases)]:
+            yield Line(", ".join(people), label="Reviewers")
+        if people or agreement:
+            unknown = "It is unknown, as no two people decided the same response."
+            yield Line(f"They {agreement}." if agreement else unknown, label="Agreement")
+        grades = grade_judges(self.score.cases, self.exported.suggestions)
+        if grades := [grade for grade in grades if grade.compared or grade.name != DETECTOR]:
+            for grade in grades:
+                yield Line(Span(grade.name, "strong"), f": {grade}.", label="Machine judge")
+            caption = "Machines are graded by people's verdicts. Their suggestions are never evidence."
+            yield Line(Span(caption, "dim"))
+
+    def _rubric(self) -> Iterator[Item]:
+        for each in rubric_misses(self.score.cases):
+            cases = dict.fromkeys(each.cases, "")
+            yield Item(Span(each.point), aside=count(each.misses, "response"), cases=cases)
+
+    def _awaiting(self) -> Iterator[Item]:
+        for case in self.score.cases:
+            if case.status.awaits:
+                why = spaced(case.queue[0].reasons[0]) if case.queue else "needs more people to accept it"
+                yield Item(Span(case.name, "case"), aside=why)
+
+    def _remediation(self) -> Iterator[Item]:
+        score = self.score
+        for each in score.remediation:
+            if each.state is not State.RESOLVED or self.medium is not Medium.TERMINAL:
+                ids = (note.run_id for note in each.notes if note.run_id != score.run.id)
+                others = dict.fromkeys(score.labels.get(id) or id for id in ids)
+                aside = f"noted in {listing(others, 3)}" if others else ""
+                prompt = _asks(case) if (case := score.case(each.case)) else ""
+                yield Item(Span(each.case, "case"), each.state, aside, about=prompt, verdicts=each.notes)
+
+    def _earlier_notes(self) -> Iterator[Item]:
+        """Notes whose verdict was changed to another."""
+        for case in self.score.cases:
+            if notes := [note for response in case.responses for note in response.earlier_notes]:
+                yield Item(Span(case.name, "case"), verdicts=notes)
+
+    def _risks(self) -> Iterator[Item]:
+        for risk in (*self.exported.weakenings, *risk_signals(self.score)):
+            name = Span(risk.case, "case") if risk.case else Span("the run")
+            yield Item(name, risk.signal, details=[Line(risk.detail)])
+
+    def _subject_files(self) -> Iterator[Item]:
+        for name, text in subject_texts(self.exported.workspace, self.score.run).items():
+            shown = Line("It is no text, or is too long or missing.") if text is None else Verbatim(text)
+            yield Item(Span(name), details=[shown])
+
+    def _scope(self) -> Iterator[Line]:
+        """The fixture's limits are listed under what was not checked, a section that the terminal lacks."""
+        for name, text in () if self.score.run.imported else _scope_prose(self.score.run.fixture):
+            if name not in _LIMITS or self.medium is Medium.TERMINAL:
+                yield Line(text, label=name)
 
 
-def _did_not_pass(exported: ReportedRun, medium: Medium) -> Section:
-    cases = [case for case in exported.score.cases if case.outcome is not Outcome.PASS]
-    items = [_problems_of(case, medium) for case in cases if case.trials or case.missing_variables]
-    if unrun := [case.name for case in cases if not (case.trials or case.missing_variables)]:
-        items.append(Item(Span(listing(unrun)), Outcome.NOT_TESTED))
-    return Section("Gave no usable response" if exported.score.run.imported else "Didn't pass", items)
+def _asks(case: CaseScore) -> str:
+    return excerpt(prompt_of(case.case), 140)
 
 
-def _problems_of(case: CaseScore, medium: Medium) -> Item:
-    facts = [f"{case.passed_trials} of {len(case.trials)} trials passed"] if case.passed_trials else []
-    facts += [] if case.case.required else ["optional"]
-    problems = list(case.problems[:_MOST_PROBLEMS])
-    problems += [f"and {len(rest):,} more"] if (rest := case.problems[_MOST_PROBLEMS:]) else []
-    if medium is Medium.MARKDOWN:  # A comment on a pull request has a limit to its size.
-        problems = [excerpt("; ".join(case.problems))]
-    details = [Line(problem) for problem in problems]
-    if trial := next((response.trials[0] for response in case.responses if response.failed), None):
-        details += _deeds(trial)
-    return Item(Span(case.name, "case"), case.outcome, ", ".join(facts), details=details)
+def _item_of(cause: Cause, aside: str, items: Iterable[RemediationItem]) -> Item:
+    return Item(Span(cause.note), aside=aside, cases={item.case: item.state for item in items})
 
 
 def _deeds(trial: TrialRecord) -> list[Line]:
@@ -227,270 +427,20 @@ def _deeds(trial: TrialRecord) -> list[Line]:
     return [Line(Span(excerpt(f"trial {trial.trial} {deeds}"), "dim"))] if deeds else []
 
 
-def _causes(exported: ReportedRun, medium: Medium) -> Section:
-    items = [
-        Item(Span(cause.note), aside=cause.facts, cases={item.case: item.state for item in cause.items})
-        for cause in exported.score.causes
-        if cause.items
-    ]
-    return Section("Top causes", items)
+def _scope_prose(fixture: Fixture) -> Iterator[tuple[str, str]]:
+    """What the author says the run proves and doesn't, as headings and texts."""
+    parts = fixture.claims if isinstance(fixture.claims, dict) else {"claims": fixture.claims}
+    for key, value in {
+        "scope": fixture.proof_scope,
+        **parts,
+        "exercised": fixture.what_was_exercised,
+        "unverified": fixture.what_remains_unverified,
+    }.items():
+        if value:
+            yield spaced(key).capitalize(), _prose(value)
 
 
-def _earlier_causes(exported: ReportedRun, medium: Medium) -> Section:
-    items = []
-    for cause in exported.score.causes:
-        for run_id, cases in cause.earlier.items():
-            resolved = sum(item.state is State.RESOLVED for item in cases)
-            number = count(len(cases), "other case" if cause.items else "case")
-            aside = f"{number} in {exported.score.labels.get(run_id) or run_id}, {resolved:,} resolved"
-            items.append(Item(Span(cause.note), aside=aside, cases={item.case: item.state for item in cases}))
-    return Section("Causes noted in other runs", items)
-
-
-def _ticket(exported: ReportedRun, cause: Cause) -> Section:
-    """A cause with two examples in full, which makes sense when it is pasted somewhere alone."""
-    score = exported.score
-    read, responses = _responses_read(score)
-    where = f"{read:,} of {count(responses, 'response')} in the run “{score.run.label or score.run.id}”"
-    blocks: list[Block] = [
-        Line(cause.fix_in or "not said", label="Fix in"),
-        Line(f"{len(cause.items):,} among those read ({where})", label="Cases"),
-    ]
-    for number, name in enumerate(cause.cases[:2], 1):
-        case = score.cases[score.positions[name]]
-        response = next(each for each in case.responses if each.id == cause.examples[name])
-        should, trial = case.corrected or case.review.should, response.trials[0]
-        blocks.append(Line(name, f" (should: {should})" if should else "", label=f"Example {number}"))
-        asked, stdin = prompt_of(case.case), case.case.stdin
-        texts = [
-            ("Prompt", asked) if asked else ("Command", shlex.join(case.case.command)),
-            *([("Input", stdin)] if stdin and stdin != asked else []),
-            *case.review.context.items(),
-            ("Response", exported.workspace.text(trial.response_text)),
-        ]
-        blocks += [block for label, text in texts for block in (Line(f"{label}:"), Verbatim(text))]
-        blocks += [*_deeds(trial), *(Line(said(verdict)) for verdict in response.verdicts)]
-    return Section(f"Cause: {excerpt(cause.note, 200)}", blocks)
-
-
-def _questions(exported: ReportedRun, medium: Medium) -> Section:
-    items = [
-        Item(Span(case.name, "case"), "open", about=excerpt(prompt_of(case.case), 140), verdicts=asked)
-        for case in exported.score.cases
-        if (asked := case.open_questions)
-    ]
-    return Section("Open questions", items)
-
-
-def _corrections(exported: ReportedRun, medium: Medium) -> Section:
-    items = []
-    for case in exported.score.cases:
-        if correction := case.correction:
-            notes = [Line(f"{each.should}, by {each.reviewer}: {each.note}") for each in correction.records]
-            details = [Line(f"Should: {correction.summary}."), *notes]
-            prompt = excerpt(prompt_of(case.case), 140)
-            items.append(Item(Span(case.name, "case"), correction.state, about=prompt, details=details))
-    return Section("Corrections", items, Counter(item.state for item in items))
-
-
-def _rates(exported: ReportedRun, medium: Medium) -> Section:
-    # An unchecked wrong rate in which nothing was found has nothing to draw.
-    drawn = (e for e in exported.score.estimates.values() if e.interval or e.found != 0)
-    overall = {estimate.title: {"": estimate} for estimate in drawn}
-    by_tag = dict(_tag_charts(exported.score)) if medium in Medium.FILES else {}
-    return Section("Rates", [Rates(overall, by_tag)] if overall else [])
-
-
-def _tag_charts(score: RunScore) -> Iterator[tuple[str, list[Chart]]]:
-    """A tag with one value tells nothing, and one with very many is left out."""
-    for name in tag_names(score.cases)[:_MOST_TAGS]:
-        rows = tag_rows(score, name)
-        found = [
-            c for c in charts(rows, score.estimates) if c.bars[1:] and any(_tells(b.estimate) for b in c.bars)
-        ]
-        if found and len(rows) <= _MOST_VALUES:
-            yield name, found
-
-
-def _tells(estimate: Estimate) -> bool:
-    """A guess of none says nothing."""
-    return bool(estimate.interval or estimate.rate or estimate.found)
-
-
-def _not_checked(exported: ReportedRun, medium: Medium) -> Section:
-    """Optional cases and claims are here too, though they don't decide the readiness."""
-    score, lines = exported.score, []
-    for each in score.claims:
-        if each.verdict not in (ClaimVerdict.PROVEN, ClaimVerdict.FAILED):
-            what = f"“{each.claim.description}” " if each.claim.description else ""
-            verdict = spaced(each.verdict).capitalize()
-            lines.append(Line(f"{what}{verdict}. {next_step(each)}", label=f"Claim {each.claim.id}"))
-    for kind in _tally(score):
-        cases = [case.case for case in score.cases if kind in kinds_of(score, case)]
-        if tone_of(kind) == "bad":  # The readiness speaks of the required ones.
-            cases = [case for case in cases if not case.required]
-        if cases and tone_of(kind) != "good" and kind != _NOT_FLAGGED:
-            optional = [case.name for case in cases if not case.required]
-            names = listed([Span(case.name, "case") for case in cases])
-            which = (
-                ""
-                if not optional
-                else " (optional)"
-                if len(optional) == len(cases)
-                else f" (optional: {listing(optional)})"
-            )
-            lines.append(Line(*names, which, label=f"{len(cases):,} {kind}"))
-    read, responses = _responses_read(score)
-    if read < responses:
-        unread = f"{responses - read:,} of {count(responses, 'distinct response')}"
-        lines.append(Line(f"Nobody has given a verdict on {unread}.", label="Unread"))
-    if score.run.imported:
-        lines.append(Line("No check ran, and nothing shows where the responses came from.", label="Imported"))
-    elif score.scope is Scope.EXPLORATORY:
-        lines.append(
-            Line("The run didn't have to pass the gate, so it proves no readiness.", label="Exploratory")
-        )
-    limits = [Line(text, label=name) for name, text in scope_prose(score.run.fixture) if name in _LIMITS]
-    lines += limits or [Line("The run speaks for its own cases, and for nothing else.", label="Other inputs")]
-    return Section("What was not checked", lines)
-
-
-def _claims(exported: ReportedRun, medium: Medium) -> Section:
-    score = exported.score
-    items = [
-        Item(
-            Span(each.claim.id, "strong"),
-            each.verdict,
-            each.claim.criticality,
-            each.claim.description or "",
-            list(_evidence_for(each, score)),
-        )
-        for each in score.claims
-    ]
-    return Section("Claims", items)
-
-
-def _evidence_for(claim: ClaimScore, score: RunScore) -> Iterator[Line]:
-    for name, slot in claim.slots.items():
-        cases = listed([Span(case.name, "case") for case in slot.cases], 3)
-        yield Line(f"{name} ", Span(slot.status, "state"), " " if slot.cases else "", *cases)
-    if (human := claim.slots.get(EvidenceClass.HUMAN_EVALUATION)) and (givers := givers_of(human.cases)):
-        yield Line(f"Its verdicts are from {', '.join(map(str, givers))}.")
-    if agreement := score.agreement_for(claim):
-        yield Line(f"Its reviewers {agreement}.")
-    for case in claim.unqualified:
-        for found in case.evidence.disqualifiers:
-            yield Line(Span(case.name, "case"), f" [{found.code}]: {found.detail}")
-    if claim.verdict is not ClaimVerdict.PROVEN:
-        yield Line(next_step(claim))
-
-
-def _review(exported: ReportedRun, medium: Medium) -> Section:
-    score, lines = exported.score, []
-    if reviewers := reviewers_of(score.cases):
-        people = (f"{each.name} ({count(each.responses, 'response')})" for each in reviewers)
-        lines.append(Line(listing(people, len(reviewers)), label="Reviewers"))
-    if reviewers or score.agreement:
-        unknown = "It is unknown, as no two people decided the same response."
-        lines.append(Line(f"They {score.agreement}." if score.agreement else unknown, label="Agreement"))
-    grades = grade_judges(score.cases, exported.suggestions)
-    if grades := [grade for grade in grades if grade.compared or grade.name != DETECTOR]:
-        lines += [Line(Span(grade.name, "strong"), f": {grade}.", label="Machine judge") for grade in grades]
-        caption = "Machines are graded by people's verdicts. Their suggestions are never evidence."
-        lines.append(Line(Span(caption, "dim")))
-    return Section("Review", lines)
-
-
-def _rubric(exported: ReportedRun, medium: Medium) -> Section:
-    items = [
-        Item(Span(each.point), aside=count(each.misses, "response"), cases=dict.fromkeys(each.cases, ""))
-        for each in rubric_misses(exported.score.cases)
-    ]
-    return Section("Rubric points missed", items)
-
-
-def _awaiting(exported: ReportedRun, medium: Medium) -> Section:
-    def why(case: CaseScore) -> str:
-        return spaced(case.queue[0].reasons[0]) if case.queue else "needs more people to accept it"
-
-    cases = [case for case in exported.score.cases if case.status.awaits]
-    return Section("Awaiting review", [Item(Span(case.name, "case"), aside=why(case)) for case in cases])
-
-
-def _remediation(exported: ReportedRun, medium: Medium) -> Section:
-    score, items = exported.score, []
-    for each in score.remediation:
-        if each.state is not State.RESOLVED or medium is not Medium.TERMINAL:
-            others = dict.fromkeys(
-                score.labels.get(n.run_id) or n.run_id for n in each.notes if n.run_id != score.run.id
-            )
-            aside = f"noted in {listing(others, 3)}" if others else ""
-            prompt = excerpt(prompt_of(case.case), 140) if (case := score.case(each.case)) else ""
-            items.append(Item(Span(each.case, "case"), each.state, aside, about=prompt, verdicts=each.notes))
-    return Section("Remediation", items, Counter(each.state for each in score.remediation))
-
-
-def _earlier_notes(exported: ReportedRun, medium: Medium) -> Section:
-    """Notes whose verdict was changed to another. The page has each beside its response."""
-    items = [
-        Item(Span(case.name, "case"), verdicts=notes)
-        for case in exported.score.cases
-        if (notes := tuple(note for response in case.responses for note in response.earlier_notes))
-    ]
-    return Section("Earlier notes", items)
-
-
-def _risks(exported: ReportedRun, medium: Medium) -> Section:
-    items = [
-        Item(
-            Span(risk.case, "case") if risk.case else Span("the run"),
-            risk.signal,
-            details=[Line(risk.detail)],
-        )
-        for risk in (*exported.weakenings, *risk_signals(exported.score))
-    ]
-    return Section("Risk signals", items)
-
-
-def _subject_files(exported: ReportedRun, medium: Medium) -> Section:
-    items = [
-        Item(
-            Span(name),
-            details=[Line("It is no text, or is too long or missing.") if text is None else Verbatim(text)],
-        )
-        for name, text in subject_texts(exported.workspace, exported.score.run).items()
-    ]
-    return Section("Subject files", items)
-
-
-def _scope(exported: ReportedRun, medium: Medium) -> Section:
-    """The fixture's limits are listed under what was not checked, a section that the terminal lacks."""
-    run = exported.score.run
-    prose = () if run.imported else scope_prose(run.fixture)
-    lines = [
-        Line(text, label=name) for name, text in prose if name not in _LIMITS or medium is Medium.TERMINAL
-    ]
-    return Section("What the fixture says of itself", lines)
-
-
-_EVERYWHERE = ~Medium(0)
-_SECTIONS: tuple[tuple[Callable[[ReportedRun, Medium], Section], Medium], ...] = (
-    (_parts_of_the_readiness, Medium.APP),
-    (_did_not_pass, ~Medium.PAGE),  # The page's list of cases has the problems.
-    (_causes, _EVERYWHERE),
-    (_rates, _EVERYWHERE),
-    (_corrections, _EVERYWHERE),
-    (_questions, _EVERYWHERE),
-    (_not_checked, ~Medium.TERMINAL),
-    (_claims, _EVERYWHERE),
-    (_review, _EVERYWHERE),
-    (_rubric, _EVERYWHERE),
-    (_awaiting, Medium.TERMINAL),
-    (_earlier_causes, _EVERYWHERE),
-    (_remediation, _EVERYWHERE),
-    (_earlier_notes, ~Medium.PAGE),
-    (lambda *_: CASE_LIST, Medium.PAGE),
-    (_subject_files, Medium.PAGE),
-    (_risks, _EVERYWHERE),
-    (_scope, _EVERYWHERE),
-)
+def _prose(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_prose(item)}" for key, item in value.items())
+    return "; ".join(map(_prose, value)) if isinstance(value, list) else str(value)

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
-from typing import Any
 
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
 from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.claims import EvidenceClass
-from evals_tui.fixture.models import Fixture
 from evals_tui.rates.agreement import Agreement, givers_of, reviewers_of
 from evals_tui.rates.judge_grades import Suggestions, grade_judges
 from evals_tui.report import schema
@@ -20,7 +18,6 @@ from evals_tui.scoring.causes import Cause, rubric_misses
 from evals_tui.scoring.claims import ClaimScore, SlotStatus, claims_readiness
 from evals_tui.scoring.measures import WRONG
 from evals_tui.scoring.usage import run_usage
-from evals_tui.wording import spaced
 
 
 def build_report(
@@ -101,25 +98,6 @@ def build_report(
         judges=grade_judges(score.cases, suggestions or Suggestions()),
         bundle=storable(bundle),
     )
-
-
-def scope_prose(fixture: Fixture) -> Iterator[tuple[str, str]]:
-    """What the author says the run proves and doesn't, as headings and texts."""
-    parts = fixture.claims if isinstance(fixture.claims, dict) else {"claims": fixture.claims}
-    for key, value in {
-        "scope": fixture.proof_scope,
-        **parts,
-        "exercised": fixture.what_was_exercised,
-        "unverified": fixture.what_remains_unverified,
-    }.items():
-        if value:
-            yield spaced(key).capitalize(), _prose(value)
-
-
-def _prose(value: Any) -> str:
-    if isinstance(value, dict):
-        return "; ".join(f"{key}: {_prose(item)}" for key, item in value.items())
-    return "; ".join(map(_prose, value)) if isinstance(value, list) else str(value)
 
 
 def verdict_reports(records: Iterable[VerdictRecord]) -> list[schema.VerdictReport]:

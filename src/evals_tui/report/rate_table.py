@@ -48,10 +48,6 @@ class Chart(NamedTuple):
         return [bar for group in self.groups.values() for bar in group]
 
 
-def run_row(score: RunScore) -> RateRow:
-    return RateRow(score.run.label or score.run.id, estimates_of(score.surveys))
-
-
 def tag_names(cases: Iterable[CaseScore]) -> list[str]:
     """What the cases can be grouped by, in the order in which they have it."""
     tags = dict.fromkeys(tag for case in cases for tag in case.case.tags.items())

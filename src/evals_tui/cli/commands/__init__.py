@@ -1,7 +1,11 @@
 """A module for each command, imported only when that command is given.
 
-It has the command's name, and holds `EXAMPLES`, `add_arguments(parser)` and `main(arguments)`.
+It has the command's name, and holds `EXAMPLES`, `add_arguments(parser)` and `main(arguments)`, which
+returns the exit code, or None for 0.
 """
+
+import argparse
+from collections.abc import Iterable
 
 BY_JOB = {
     "Try it": {
@@ -15,7 +19,7 @@ BY_JOB = {
         "next": "show the responses that most need a verdict",
         "annotate": "give a verdict on a response",
         "suggest": "ask a model for verdicts, which order the work",
-        "rates": "show refusal rates by run or tag, and gate on them",
+        "rates": "show how often it is wrong, and gate on that",
         "explain": "find the words or the line that set a refusal off",
         "try": "try another prompt, or drafts of a subject file",
         "compare": "show what a change fixed and broke",
@@ -42,3 +46,9 @@ BY_JOB = {
     },
 }
 SUMMARIES = {name: summary for commands in BY_JOB.values() for name, summary in commands.items()}
+
+
+def describe(parser: argparse.ArgumentParser, summary: str, examples: Iterable[str]) -> None:
+    parser.description = summary[0].upper() + summary[1:] + "."
+    parser.epilog = "examples:\n" + "".join(f"  evals-tui {line}\n" for line in examples)
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter

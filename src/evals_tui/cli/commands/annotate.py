@@ -70,7 +70,7 @@ def _points(text: str) -> list[int]:
     return [whole_number(1)(part.strip()) for part in text.split(",")]
 
 
-def main(arguments: Namespace) -> int:
+def main(arguments: Namespace) -> int | None:
     if arguments.sheet is not None:
         return _from_sheet(arguments)
     if not (arguments.should or arguments.rename_cause) and arguments.undo == (arguments.verdict is not None):
@@ -80,10 +80,11 @@ def main(arguments: Namespace) -> int:
     if sheet_options.names_a_sheets_part(arguments):
         raise EvalsError("the options for reading a sheet need --from SHEET")
     workspace = Workspace.open(Path(arguments.bundle))
-    if arguments.rename_cause:
-        return _rename(workspace, arguments)
-    if arguments.should:
-        return _correct(workspace, arguments)
+    act = _rename if arguments.rename_cause else _correct if arguments.should else _judge
+    return act(workspace, arguments)
+
+
+def _judge(workspace: Workspace, arguments: Namespace) -> None:
     record = annotate_case(
         workspace,
         arguments.case,
@@ -101,21 +102,17 @@ def main(arguments: Namespace) -> int:
     say(one_line(f"Saved: {record.verdict or 'undo'} on {case.name}, by {record.reviewer}."))
     if record.verdict and (meant := record.verdict.slip(case.review.should)):
         say(f"This case should {case.review.should}. Did you mean {meant}? As it is, it counts as unsure.")
-    if record.stance is Stance.ACCEPTS and any(
-        r.failed for r in case.responses if r.id == record.response_id
-    ):
+    accepts = record.stance is Stance.ACCEPTS
+    if accepts and any(each.failed for each in case.responses if each.id == record.response_id):
         say("A person can't pass a failed trial. If the response is right, mend the fixture.")
-    if record.stance is Stance.ACCEPTS and any(response.needs_note for response in case.responses):
+    if accepts and any(response.needs_note for response in case.responses):
         say("The same source gave the rejected response, so this may be luck. Say what changed with --note.")
-    return _say_standing(score, case)
+    _say_standing(score, case)
 
 
-def _say_standing(score: RunScore, case: CaseScore) -> int:
-    say(
-        f"Review of the case in the run {score.run.id}: {spaced(case.status)}. Readiness: ",
-        status(score.readiness),
-    )
-    return exit_codes.OK
+def _say_standing(score: RunScore, case: CaseScore) -> None:
+    review = f"Review of the case in the run {score.run.id}: {spaced(case.status)}."
+    say(review, " Readiness: ", status(score.readiness))
 
 
 def _refuse(arguments: Namespace, flags: Sequence[str], beside: str) -> None:
@@ -123,7 +120,7 @@ def _refuse(arguments: Namespace, flags: Sequence[str], beside: str) -> None:
         raise EvalsError(f"--{flag.replace('_', '-')} is for one verdict, and can't go with {beside}")
 
 
-def _correct(workspace: Workspace, arguments: Namespace) -> int:
+def _correct(workspace: Workspace, arguments: Namespace) -> None:
     _refuse(arguments, ("fix_in", "missed", "trial"), "--should")
     score, reviewer = workspace.score(arguments.run), find_reviewer(arguments.reviewer, workspace.home)
     case, should = find_case(score, arguments.case), None if arguments.undo else RightToDo(arguments.should)
@@ -131,17 +128,16 @@ def _correct(workspace: Workspace, arguments: Namespace) -> int:
     correct_should(workspace, score.run, case, should, note, reviewer, "cli", overrule=overrule)
     score = workspace.score(score.run.id)
     say(one_line(after_correcting(case := find_case(score, case.name))))
-    return _say_standing(score, case)
+    _say_standing(score, case)
 
 
-def _rename(workspace: Workspace, arguments: Namespace) -> int:
+def _rename(workspace: Workspace, arguments: Namespace) -> None:
     _refuse(arguments, _OF_ONE_VERDICT, "--rename-cause")
     (old, new), reviewer = arguments.rename_cause, find_reviewer(arguments.reviewer, workspace.home)
     if arguments.undo:
         say(one_line(undo_rename(workspace, reviewer, "cli", (old, new))))
     else:
         say(one_line(rename_cause(workspace, workspace.score(arguments.run), old, new, reviewer, "cli")))
-    return exit_codes.OK
 
 
 def _from_sheet(arguments: Namespace) -> int:

@@ -42,13 +42,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     write = writer_for(Path(arguments.output)) if arguments.output else None
-    (before_path, before_run), (after_path, after_run) = map(
-        bundle_and_run, (arguments.before, arguments.after)
-    )
+    before_path, before_run = bundle_and_run(arguments.before)
+    after_path, after_run = bundle_and_run(arguments.after)
     with reading(before_path) as before, reading(after_path) as after:
-        compared = Compared(
-            before, before.find_run(before_run), after, after.find_run(after_run), arguments.rate
-        )
+        runs = (before, before.find_run(before_run)), (after, after.find_run(after_run))
+        compared = Compared(*runs, arguments.rate)
         if write:
             for workspace in (before, after):
                 check_output(Path(arguments.output), workspace)

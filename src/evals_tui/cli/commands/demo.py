@@ -8,11 +8,7 @@ from evals_tui.cli.arguments import add_reviewer
 from evals_tui.cli.console import say
 from evals_tui.workspace.demo import DEMO, TRIAGE_DEMO, copy_demo
 
-EXAMPLES = (
-    "demo",
-    "demo --triage",
-    "demo my-copy --copy-only",
-)
+EXAMPLES = ("demo", "demo --triage", "demo my-copy --copy-only")
 
 
 def add_arguments(parser: ArgumentParser) -> None:

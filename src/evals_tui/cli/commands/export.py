@@ -4,15 +4,13 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_bundle
 from evals_tui.cli.console import say, status, warn
 from evals_tui.cli.summary import titled
 from evals_tui.errors import EvalsError
-from evals_tui.export import exporting
 from evals_tui.export.archive import HoldsSecrets
+from evals_tui.export.exporting import export
 from evals_tui.safe_text import one_line
-from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.workspace import Workspace
 
 EXAMPLES = (
@@ -33,20 +31,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def main(arguments: Namespace) -> int:
+def main(arguments: Namespace) -> None:
     workspace, output = Workspace.open(Path(arguments.bundle)), Path(arguments.output)
-    exported = ReportedRun.of(workspace, arguments.run)
+    run, format = arguments.run, arguments.format
     try:
-        exporting.export(
-            workspace,
-            output,
-            run=exported.score.run.id,
-            format=arguments.format,
-            allow_secrets=arguments.allow_secrets,
-        )
+        exported = export(workspace, output, run=run, format=format, allow_secrets=arguments.allow_secrets)
     except HoldsSecrets as error:
         raise EvalsError(f"{error} To write the zip all the same, add --allow-secrets.") from error
     warn(exported.warnings)
     if os.path.isfile(output) and not str(output).startswith("/dev/"):  # Else this would join the export.
         say(one_line(f"Wrote {output}: run {titled(exported.score.run)}, "), status(exported.score.readiness))
-    return exit_codes.OK

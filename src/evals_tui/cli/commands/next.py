@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from evals_tui.bundle.records.verdict import Verdict
-from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import add_bundle, add_rate, add_reviewer, whole_number
 from evals_tui.cli.console import note, print_json, say
 from evals_tui.errors import EvalsError
@@ -43,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 @without_collecting()
-def main(arguments: Namespace) -> int:
+def main(arguments: Namespace) -> None:
     workspace = Workspace.open(Path(arguments.bundle))
     score = workspace.score(arguments.run)
     reviewer = find_reviewer(arguments.reviewer, workspace.home).name
@@ -62,9 +61,8 @@ def main(arguments: Namespace) -> int:
     elif why := why_no_spot_checks(score, arguments.rate):
         raise EvalsError(why)
     else:
-        entries = to_spot_check(
-            score, reviewer, arguments.rate and {arguments.rate: score.surveys[arguments.rate]}
-        )
+        surveys = arguments.rate and {arguments.rate: score.surveys[arguments.rate]}
+        entries = to_spot_check(score, reviewer, surveys)
     offered = [_describe(workspace, score, entry) for entry in islice(entries, arguments.count)]
     if arguments.json:
         print_json(json.dumps({"responses": offered}, indent=2, ensure_ascii=False) + "\n")
@@ -79,7 +77,6 @@ def main(arguments: Namespace) -> int:
         for question in each.get("questions", ()):
             say((f"  {'question':10}", "dim"), one_line(f"{question['reviewer']}: {question['note']}"))
         say()
-    return exit_codes.OK
 
 
 def _describe(workspace: Workspace, score: RunScore, entry: QueueEntry) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evals_tui.cli import exit_codes
 from evals_tui.cli.arguments import whole_number
 from evals_tui.cli.console import say
 from evals_tui.cli.summary import titled
@@ -25,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="list what would go, and remove nothing")
 
 
-def main(arguments: Namespace) -> int:
+def main(arguments: Namespace) -> None:
     workspace = Workspace.open(Path(arguments.bundle))
     pruned = pruning.prune(workspace, arguments.keep, labelled=arguments.labelled, dry_run=arguments.dry_run)
     drop, keep = ("would drop", "would keep") if arguments.dry_run else ("dropped", "kept   ")
@@ -39,4 +38,3 @@ def main(arguments: Namespace) -> int:
     say(f"{drop.capitalize()} {count(len(pruned.dropped), 'run')}{blobs}. {after}.")
     if sizes is None:
         say("Blobs were left alone: a run is unfinished, and may still need them.")
-    return exit_codes.OK

@@ -14,9 +14,9 @@ from evals_tui.cli.arguments import READABLE, bundle_and_run, not_blank
 from evals_tui.cli.console import note, print_json, say
 from evals_tui.errors import EvalsError
 from evals_tui.pausing import without_collecting
-from evals_tui.rates.estimates import Basis
+from evals_tui.rates.estimates import Basis, estimates_of
 from evals_tui.report.gates import Result, Ruling, rule_on_rate
-from evals_tui.report.rate_table import Chart, RateRow, bar_text, charts, run_row, tag_names, tag_rows
+from evals_tui.report.rate_table import Chart, RateRow, bar_text, charts, tag_names, tag_rows
 from evals_tui.report.reasons import rate_caveats
 from evals_tui.report.run_score import RunScore
 from evals_tui.safe_text import one_line
@@ -114,7 +114,6 @@ def _came_together(run: Run, other: Run) -> bool:
 def _rates_of(
     workspace: Workspace, score: RunScore, prefix: str, tag: str | None, limits: Mapping[Measure, float]
 ) -> _RunRates:
-    whole = run_row(score)
     stale = None
     if limits:
         from evals_tui.workspace.freshness import check_freshness  # Only a gate needs this slow import.
@@ -123,7 +122,7 @@ def _rates_of(
     return _RunRates(
         run_id=score.run.id,
         label=score.run.label,
-        whole=whole._replace(name=prefix + whole.name),
+        whole=RateRow(prefix + (score.run.label or score.run.id), estimates_of(score.surveys)),
         drawn=[*score.estimates, *limits],
         by_tag=tag_rows(score, tag) if tag else [],
         tags=tag_names(score.cases),

@@ -7,7 +7,7 @@ from pathlib import Path
 from evals_tui.cli.arguments import add_bundle
 from evals_tui.cli.console import note
 from evals_tui.cli.earlier_output import clear_outputs
-from evals_tui.cli.reporting import add_reporting, exit_code, show
+from evals_tui.cli.summary import add_reporting, exit_code, show
 from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.results import of_stored_run
 from evals_tui.workspace.workspace import Workspace
@@ -32,8 +32,6 @@ def main(arguments: Namespace) -> int:
     show(arguments, run, result)
     if objection:
         sys.stdout.flush()
-        note(
-            ("--require-current: " if arguments.require_current else "This run doesn't pass: ", "red"),
-            objection,
-        )
+        why = "--require-current: " if arguments.require_current else "This run doesn't pass: "
+        note((why, "red"), objection)
     return exit_code(result, arguments)

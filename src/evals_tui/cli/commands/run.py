@@ -12,9 +12,10 @@ from evals_tui.cli import exit_codes
 from evals_tui.cli.console import complain, json_or_summary, note, say, status, warn
 from evals_tui.cli.earlier_output import clear_outputs
 from evals_tui.cli.progress import Progress, stopping_on_signals
-from evals_tui.cli.reporting import add_reporting, exit_code, show
 from evals_tui.cli.run_options import add_running, run_options
+from evals_tui.cli.summary import add_reporting, exit_code, show
 from evals_tui.errors import EvalsError
+from evals_tui.export.run_outline import OUTCOMES
 from evals_tui.files import write_file
 from evals_tui.report.gates import Result
 from evals_tui.report.reasons import disclaimer, readiness_reasons
@@ -43,12 +44,6 @@ EXAMPLES = (
 )
 _STATUS_WIDTH = 18
 _MOST_RISKS = 10
-_OUTCOMES = {
-    Outcome.PASS: "passed",
-    Outcome.FAIL: "failed",
-    Outcome.BLOCKED: "blocked",
-    Outcome.NOT_TESTED: "not tested",
-}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -157,10 +152,9 @@ def _print_line(result: FixtureResult) -> None:
 
 
 def _tally(score: RunScore) -> str:
-    outcomes = score.outcomes
-    return ", ".join(
-        f"{outcomes[o]:,} {word}" for o, word in _OUTCOMES.items() if outcomes[o] or o is Outcome.PASS
-    )
+    words = {**OUTCOMES, Outcome.PASS: "passed"}
+    shown = (outcome for outcome in words if score.outcomes[outcome] or outcome is Outcome.PASS)
+    return ", ".join(f"{score.outcomes[outcome]:,} {words[outcome]}" for outcome in shown)
 
 
 def _print_total(results: list[FixtureResult], counts: dict[str, int]) -> None:

@@ -3,7 +3,6 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from evals_tui.cli import exit_codes
 from evals_tui.cli.console import print_json
 from evals_tui.fixture.json_schema import fixture_schema
 from evals_tui.report.schema import Report
@@ -15,9 +14,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("kind", choices=("fixture", "report"))
 
 
-def main(arguments: Namespace) -> int:
+def main(arguments: Namespace) -> None:
     found = fixture_schema() if arguments.kind == "fixture" else Report.model_json_schema()
     print_json(
         json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **found}, indent=2) + "\n"
     )
-    return exit_codes.OK

@@ -68,10 +68,8 @@ def _show(asking: JudgeRun, name: str) -> None:
     say(one_line(f"Saved {count(tally.suggested, 'suggestion')} of {name}. A suggestion is never evidence."))
     if tally.unreadable:
         replies = count(len(tally.unreadable), "reply", "replies")
-        say(
-            (f"{replies} couldn't be read. The first: ", "yellow"),
-            one_line(tally.unreadable[0], 200) or "(blank)",
-        )
+        first = one_line(tally.unreadable[0], 200) or "(blank)"
+        say((f"{replies} couldn't be read. The first: ", "yellow"), first)
     if tally.failures:
         times = count(len(tally.failures), "time")
         say((f"The command failed {times}. The first time, ", "yellow"), one_line(tally.failures[0], 300))

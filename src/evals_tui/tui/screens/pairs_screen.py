@@ -38,15 +38,10 @@ from evals_tui.tui.widgets.viewer import Viewer
 from evals_tui.wording import count, spaced
 
 PAIR_KEYS = [
-    bind(
-        "tab,left,right",
-        "switch",
-        "Other response",
-        "The verdict keys are for the one with the bright border",
-    ),
+    bind("tab,left,right", "switch", "Other response", "Verdicts go to the one with the bright border"),
     bind("z", "unfold", "Open all steps"),
     bind("r", "next_rate", "Another rate", "It needs three times the odds of the first"),
-    bind("escape", "close", "Back to the comparison"),
+    bind("escape", "dismiss", "Back to the comparison"),
 ]
 
 
@@ -60,10 +55,7 @@ class _Standing(NamedTuple):
 class PairsScreen(Screen[None]):
     AUTO_FOCUS = ""
     BINDINGS = [
-        *(
-            bind(key, f"give('{verdict}')", spaced(verdict).capitalize())
-            for verdict, key in VERDICT_KEYS.items()
-        ),
+        *(bind(key, f"give('{each}')", spaced(each).capitalize()) for each, key in VERDICT_KEYS.items()),
         bind("u", "undo", "Undo"),
         bind("ctrl+s", "save_again", "Save again"),
         *PAIR_KEYS,
@@ -93,13 +85,8 @@ class PairsScreen(Screen[None]):
         )
 
     def compose(self) -> ComposeResult:
-        yield from (
-            self._bars[0],
-            self._question,
-            Horizontal(*self._panes, id="pair"),
-            self._editor,
-            *self._bars[1:],
-        )
+        header, *footer = self._bars
+        yield from (header, self._question, Horizontal(*self._panes, id="pair"), self._editor, *footer)
 
     def on_mount(self) -> None:
         self._tick()
@@ -121,9 +108,8 @@ class PairsScreen(Screen[None]):
         with without_collecting(), pausing(until=lambda: keys.pressed_at + TICK_SECONDS):
             rate = self._pairing.rate(workspace, measure)
             read = sum(not pair.same for pair in rate.read_pairs)
-            return _Standing(
-                rate.measure, rate.change(), read, list(to_read(rate, self._triage.reviewer.name))
-            )
+            left = list(to_read(rate, self._triage.reviewer.name))
+            return _Standing(rate.measure, rate.change(), read, left)
 
     def _was_counted(self, standing: _Standing | EvalsError) -> None:
         if isinstance(standing, EvalsError):
@@ -204,12 +190,8 @@ class PairsScreen(Screen[None]):
     def _draw_header(self, width: int) -> list[Text]:
         badge, tone, sentence, title, read = "PAIRS", "muted", "", "", ""
         if standing := self._standing:
-            change, title, read = (
-                standing.change,
-                standing.measure.title,
-                f"{count(standing.read, 'pair')} read ",
-            )
-            sentence = change.sentence
+            change, sentence = standing.change, standing.change.sentence
+            title, read = standing.measure.title, f"{count(standing.read, 'pair')} read "
             if change.to_go:  # The detector's guess stays out of sight.
                 sentence = f"From here, {change.to_go}."
             elif change.settled in (Finding.BETTER, Finding.WORSE):
@@ -301,16 +283,11 @@ class PairsScreen(Screen[None]):
     def action_next_rate(self) -> None:
         measures = self._pairing.measures
         if self._standing:
-            self._measure, self._counted = (
-                measures[(measures.index(self._standing.measure) + 1) % len(measures)],
-                -1,
-            )
+            self._measure = measures[(measures.index(self._standing.measure) + 1) % len(measures)]
+            self._counted = -1
 
     def action_save_again(self) -> None:
         self._session.save_soon()
-
-    def action_close(self) -> None:
-        self.dismiss()
 
 
 def _untagged(case: CaseScore) -> CaseScore:

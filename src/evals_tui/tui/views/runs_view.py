@@ -83,7 +83,7 @@ class History:
         try:
             with pausing(until=quiet_at):
                 if isinstance(item, RunPair):
-                    compared = Compared(workspace, item.before, workspace, item.after)
+                    compared = Compared((workspace, item.before), (workspace, item.after))
                     if snapshot.visible.hides_any:
                         compared.hide_readiness()
                     blocks = list(outline_document(comparison_outline(compared, Medium.APP)))
