@@ -324,7 +324,7 @@ def test_a_doubt_is_the_gates_reason_and_is_not_put_down_to_chance(imported):
     old, new = imported("old", [YES] * 40), imported("new", [BRUSH_OFF] * 40)
     judge(new, "false_refusal", range(10))
     text = command("compare", old, new, "--beyond-chance").out
-    assert "Needs review: Unchecked." in text and "by chance alone" not in text
+    assert "Needs review: False refusals are in doubt" in text and "by chance alone" not in text
     assert (
         command("compare", old, new, "--fail-on-worse", "--json").err == "Failed: 10 cases are newly wrong.\n"
     )
@@ -338,12 +338,15 @@ def test_the_wrong_rate_comes_first_where_it_leads_and_a_rate_has_one_title(tmp_
         succeed("import", tmp_path / "qa.csv", "--bundle", bundle, "--label", label)
     for each in offered(bundle, "--run", "old", "--spot-check", "--count", 10):
         succeed("annotate", bundle, "--run", "old", "--case", each["case"], "--verdict", "false_refusal")
-    text = succeed("compare", f"{bundle}@old", bundle).out
-    assert "wrong responses" in text.splitlines()[0]
+    text = succeed("compare", f"{bundle}@old", bundle, "-o", tmp_path / "changes.html").out
+    assert "wrong responses" in text.splitlines()[0] and "Forty." in (tmp_path / "changes.html").read_text()
     assert "  Refusals, before" in text and "  Refusals, after" in text
 
 
-def test_the_pairs_that_are_suggested_are_of_a_rate_that_is_still_open(imported):
+def test_pairs_are_suggested_until_the_rate_is_settled(imported):
     old, new = imported("old", [NO] * 30), imported("new", [YES] * 30)
     assert succeed("compare", old, new).out.endswith("--run new --against old\n")
     assert succeed("compare", old, new, "--rate", "wrong").out.endswith("--against old --rate wrong\n")
+    for run in (old, new):
+        judge(run, truly, range(30))
+    assert "To read pairs" not in succeed("compare", old, new).out

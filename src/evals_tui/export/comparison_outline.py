@@ -1,6 +1,6 @@
 """What a comparison of two runs says, wherever it is read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -73,6 +73,10 @@ class Compared:
         """For a sentence. They are in quotes, as a prompt may have commas of its own."""
         return listing((f"“{self.title(name, 60)}”" for name in names), most)
 
+    def context(self, name: str) -> Mapping[str, str]:
+        """What a reviewer holds the case's responses against, such as a reference answer."""
+        return self._runs["After"][1].fixture.review_of(self.cases["After"][name]).context
+
     def hide_readiness(self) -> None:
         """For a blind review: without the verdicts that are hidden, a run may only seem ready."""
         later = self.report.after.model_copy(update={"readiness": None})
@@ -104,7 +108,8 @@ def comparison_outline(compared: Compared, medium: Medium) -> Outline:
     tally = {kind: len(cases) for kind, cases in reversed(groups.items())}
     on_a_page = medium is Medium.PAGE
     levels = {} if medium is Medium.APP else report.levels  # The app's list of runs has them.
-    old, new = (run.label or moment(run.started_at) for run in report.runs.values())
+    old, new = report.before.label, report.after.label
+    about = f"From {old} to {new}: " if old and new else "A comparison of two runs: "
     sections = [
         Section("Cases", list(_names(compared)) if medium is Medium.APP else []),
         _runs(report),
@@ -115,7 +120,7 @@ def comparison_outline(compared: Compared, medium: Medium) -> Outline:
     ]
     return Outline(
         title=report.after.skill,
-        about=Line(f"From {old} to {new}: ", ", ".join(f"{n:,} {kind}" for kind, n in tally.items())),
+        about=Line(about, ", ".join(f"{n:,} {kind}" for kind, n in tally.items())),
         headline=_whether_it_helped(report),
         lead=[*_checks(compared, medium), *_answers(report)],
         tally=tally,
@@ -182,7 +187,7 @@ def _whether_it_helped(report: ComparisonReport) -> Span:
         return Span("The change helped in part, and hurt in part" if helped else "The change hurt", "bad")
     if Finding.NOT_COMPARABLE in found or not changes:
         return Span("These runs can't be compared", "warn")
-    suspected = any(change.doubt or change.verdict is Finding.WORSE for change in changes)
+    suspected = any(change.suspect for change in changes)
     newly_wrong = any(not case.guessed for case in report.groups()["newly wrong"])
     if helped and suspected:
         return Span("The change helped in part, and the rest is unchecked", "warn")

@@ -88,3 +88,8 @@ class RateChange(Model):
         """The verdict, unless it is a guess."""
         guessed = self.basis is Basis.DETECTOR and self.verdict is not Finding.NOT_COMPARABLE
         return None if guessed else self.verdict
+
+    @property
+    def suspect(self) -> bool:
+        """Whether it is worse, if only by a guess, or is in doubt."""
+        return self.verdict is Finding.WORSE or self.doubt is not None

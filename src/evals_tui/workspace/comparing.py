@@ -112,9 +112,10 @@ class ComparisonReport(Model):
             why = f"{count(len(self.newly_wrong), 'case is', 'cases are')} newly wrong."
             return Ruling(Result.FAILED if self.newly_wrong else Result.PASSED, why)
         if worse := [each for each in changes if each.verdict in (Finding.WORSE, Finding.NOT_COMPARABLE)]:
-            return Ruling(Result.FAILED, worse[0].sentence)
+            guess = f"The detector guesses that {worse[0].title.lower()} rose, and people haven't settled it."
+            return Ruling(Result.FAILED, worse[0].sentence if worse[0].settled else guess)
         if doubted := [each for each in changes if each.doubt]:
-            return Ruling(Result.AWAITING_REVIEW, doubted[0].sentence)
+            return Ruling(Result.AWAITING_REVIEW, f"{doubted[0].title} are in doubt: {doubted[0].doubt}.")
         if self.broke and not self.may_be_chance:
             return Ruling(Result.AWAITING_REVIEW, f"These now fail every trial: {listing(self.broke)}.")
         return Ruling(Result.PASSED, "No rate is known, or guessed, to be worse.")

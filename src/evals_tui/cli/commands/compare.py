@@ -68,12 +68,13 @@ def main(arguments: Namespace) -> int:
 def _suggest_pairs(
     report: ComparisonReport, bundle: Path, before: str | None, after: str | None, asked_for: Measure | None
 ) -> None:
-    """For the first rate that is still open, which isn't the chosen one once that is settled."""
-    still_open = [key for key, change in report.leading.items() if change.to_go]
-    if still_open and not report.obstacle:
+    """For the chosen rate until it is settled, and then for any other that may be worse."""
+    chosen = next(iter(report.leading), None)
+    worth_it = (key for key, each in report.leading.items() if each.to_go and (key == chosen or each.suspect))
+    if (rate := next(worth_it, None)) and not report.obstacle:
         runs = "--run", after or report.after.run_id, "--against", before or report.before.run_id
-        by_default = still_open[0] == next(iter(report.leading)) and not asked_for
-        command = shlex.join(["next", str(bundle), *runs, *(() if by_default else ("--rate", still_open[0]))])
+        which = ("--rate", rate) if asked_for or rate != chosen else ()
+        command = shlex.join(["next", str(bundle), *runs, *which])
         say((one_line(f"To read pairs, press 5 and p in the app, or use: evals-tui {command}"), "dim"))
 
 
