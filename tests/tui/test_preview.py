@@ -74,7 +74,7 @@ async def test_a_long_context_is_folded_beside_the_response(project):
         await ui.see("Reference Forty months.", "Opening words.", "z unfolds")
         assert "Closing" not in ui.text
         await ui.press("z")
-        await ui.see("Closing")
+        await ui.see("Closing", "z fold")
 
 
 async def test_another_sheet_can_be_chosen_and_odd_labels_ticked(tmp_path):

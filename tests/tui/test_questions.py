@@ -71,6 +71,18 @@ async def test_a_correction_needs_its_note_and_is_undone_in_its_turn(tmp_path):
     assert evals_tui.read_report(bundle)["corrections"] == []
 
 
+async def test_undo_right_after_a_correction_spares_the_verdict_before_it(tmp_path):
+    bundle = imported(tmp_path, mixed_rows(refusals=2, dodges=0, answers=0))
+    async with app_on(bundle) as ui:
+        await ui.press("f", "enter", "=", "e")
+        await ui.type("Both will do")
+        ui.burst("enter", "u")
+        await ui.see("as the fixture has it")
+        await ui.press("4", "enter", "j")
+        await ui.see("✗ false refusal", "import the new responses")
+    assert evals_tui.read_report(bundle)["corrections"] == []
+
+
 async def test_causes_are_renamed_merged_and_parted_again(tmp_path):
     bundle = imported(tmp_path, mixed_rows(dodges=0, answers=0))
     for number, note in enumerate(("Wary", "Wray")):

@@ -128,10 +128,9 @@ class Cursor:
 
     def waiting(self) -> Mapping[ResponseKey, QueueEntry]:
         """What the reviewer is offered, as far as the filter keeps it."""
-        waiting = self._offered
-        return (
-            {key: entry for key, entry in waiting.items() if self.keeps(key.case)} if self.keep else waiting
-        )
+        if not self.keep:
+            return self._offered
+        return {key: entry for key, entry in self._offered.items() if self.keeps(key.case)}
 
     def advance(self) -> bool:
         """Go to the next response that waits, if any does. What was passed over comes round again last."""

@@ -15,14 +15,8 @@ FILTER_HINT = "words, TAG:value, should:answer, is:awaiting"
 
 _WORD = re.compile(r'(?:"[^"]*"?|[^\s"])+')
 _NAME = re.compile(r"([\w-]+):(?!//)")
-_STATES = [
-    *(outcome.lower() for outcome in Outcome),
-    *ReviewStatus,
-    "borderline",
-    "flaky",
-    "refusal",
-    "disagrees",
-]
+_TRAITS = ("borderline", "flaky", "refusal", "disagrees")
+_STATES = [*(outcome.lower() for outcome in Outcome), *ReviewStatus, *_TRAITS]
 
 _Test = Callable[[CaseScore], bool]
 _Values = Callable[[CaseScore], Sequence[str]]
@@ -30,8 +24,10 @@ _Values = Callable[[CaseScore], Sequence[str]]
 
 def filter_word(name: str, value: str) -> str:
     """As it would be typed."""
-    word = f"{_plain(name)}:{_plain(value)}"
-    return f'"{word}"' if " " in _plain(name) else word.replace(":", ':"', 1) + '"' if " " in word else word
+    name, value = _plain(name), _plain(value)
+    if " " in name:
+        return f'"{name}:{value}"'
+    return f'{name}:"{value}"' if " " in value else f"{name}:{value}"
 
 
 class CaseFilter:

@@ -17,10 +17,8 @@ def queue_of(score: RunScore, reviewer: str, suggestions: Suggestions | None = N
 
 def _blind(score: RunScore, entry: QueueEntry) -> QueueEntry:
     """Where a case needs several people, another's question waits until the reviewer has decided."""
-    if (
-        Reason.BORDERLINE not in entry.reasons
-        or score.cases[score.positions[entry.case]].review.reviewers == 1
-    ):
+    case = score.cases[score.positions[entry.case]]
+    if Reason.BORDERLINE not in entry.reasons or case.review.reviewers == 1:
         return entry
     others = tuple(reason for reason in entry.reasons if reason is not Reason.BORDERLINE)
     return replace(entry, reasons=others or (Reason.HUMAN_EVALUATION,))

@@ -84,10 +84,9 @@ class Sample:
 
 def to_spot_check(score: RunScore, reviewer: str, surveys: Surveys | None = None) -> Iterator[QueueEntry]:
     """The spot checks that this reviewer hasn't judged. Their reason hides what the detector thinks."""
-    entries = (
-        QueueEntry(trial.case, trial.response, (Reason.SPOT_CHECK,)) for trial in spot_checks(score, surveys)
-    )
-    return (entry for entry in entries if entry.is_for(reviewer))
+    for trial in spot_checks(score, surveys):
+        if (entry := QueueEntry(trial.case, trial.response, (Reason.SPOT_CHECK,))).is_for(reviewer):
+            yield entry
 
 
 def _apart(surveys: Surveys) -> Iterable[Survey]:

@@ -96,9 +96,8 @@ def _answers_for(reviewer: str, records: Sequence[VerdictRecord]) -> Iterator[An
     for on_it in records_on(asked, records).values():
         own = standing([record for record in on_it if person(record.reviewer) == person(reviewer)])
         if own and own[0].verdict is Verdict.BORDERLINE:
-            yield from (
-                Answer(own[0], each) for each in standing(on_it) if each.stance is not Stance.UNDECIDED
-            )
+            decisions = (each for each in standing(on_it) if each.stance is not Stance.UNDECIDED)
+            yield from (Answer(own[0], each) for each in decisions)
 
 
 class Snapshot:
@@ -208,9 +207,8 @@ def _advice(score: RunScore, queue: int, *, running: bool) -> str:
     if score.left_out and score.run.meant_whole:
         return f"{count(score.left_out, 'trial')} didn't run; s resumes"
     if wrong := sum(case.failed_or_rejected for case in score.required):
-        return f"{count(wrong, 'case')} to fix" + (
-            "; 4 lists the causes" if score.run.imported else "; then R runs again"
-        )
+        then = "4 lists the causes" if score.run.imported else "then R runs again"
+        return f"{count(wrong, 'case')} to fix; {then}"
     if score.left_out:
         return "R runs the whole fixture"
     if barred := sum(bool(case.not_admitted) for case in score.required):

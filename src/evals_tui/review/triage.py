@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import NamedTuple
 
 from evals_tui.bundle.records.standing import person, verdict_by
 from evals_tui.bundle.records.verdict import FixIn, Stance, Verdict, VerdictRecord
@@ -42,11 +41,6 @@ class OpenNote:
     overrule: bool = False
 
 
-class _Unscored(NamedTuple):
-    save: int
-    verdict: NewVerdict
-
-
 class Triage:
     """What the reviewer says holds here at once, before it is saved or scored.
 
@@ -74,7 +68,8 @@ class Triage:
         self.note: OpenNote | None = None
         self.last_saved: Sequence[NewVerdict] = ()
         self._workspace, self._wake = workspace, wake
-        self._unscored: dict[ResponseKey, _Unscored] = {}
+        self._unscored: dict[ResponseKey, tuple[int, NewVerdict]] = {}
+        """The verdicts that the snapshot lacks, each with the number of its save."""
         self._taken_out: dict[ResponseKey, QueueEntry] = {}
         """What the reviewer's verdicts took out of the queue, for an undo to put back at once."""
         self._history: list[list[NewVerdict] | Callable[[], ResponseKey]] = []
@@ -97,7 +92,7 @@ class Triage:
     def catch_up(self, snapshot: Snapshot) -> None:
         another_run = snapshot.score.run.id != self.snapshot.score.run.id
         self.snapshot = snapshot
-        self._unscored = {key: each for key, each in self._unscored.items() if each.save > snapshot.saves}
+        self._unscored = {key: (n, said) for key, (n, said) in self._unscored.items() if n > snapshot.saves}
         if another_run:
             self.stances, self.stage = {}, Queue(self)
         self._update_waiting()
@@ -137,7 +132,7 @@ class Triage:
 
     def _update_waiting(self) -> None:
         """The snapshot doesn't know yet of the last verdicts, or of what was undone."""
-        said = {key: _stance_of(each.verdict) for key, each in reversed(self._unscored.items())}
+        said = {key: _stance_of(each) for key, (_, each) in reversed(self._unscored.items())}
         undone = (key for key, stance in said.items() if not stance and key not in self.snapshot.queue)
         waiting = {key: self._taken_out[key] for key in undone if key in self._taken_out}
         waiting.update(self.snapshot.queue)
@@ -152,8 +147,9 @@ class Triage:
 
     def said(self, target: Target) -> NewVerdict | None:
         """The reviewer's own verdict on a response, saved or not."""
-        if unscored := self._unscored.get(target.key):
-            return unscored.verdict if unscored.verdict.verdict else None
+        if target.key in self._unscored:
+            _, said = self._unscored[target.key]
+            return said if said.verdict else None
         case, response = target
         latest = self.snapshot.row(case.name) or case  # The target may be from before the last save.
         verdicts = next((r for r in latest.responses if r.id == response.id), response).verdicts
@@ -232,7 +228,7 @@ class Triage:
             if entry := self.waiting.get(key):
                 self._taken_out[key] = entry
             self._unscored.pop(key, None)
-            self._unscored[key] = _Unscored(self.saver.added, verdict)
+            self._unscored[key] = self.saver.added, verdict
             if verdict.verdict:
                 self.stances[key] = verdict.verdict.stance
             else:

@@ -99,19 +99,16 @@ class EvalsApp(App[None]):
         text = isinstance(event, events.Key) and event.is_printable
         self.guard.press(key, event.time if key else time.monotonic(), text=text)
         field, screen = self.focused, self.screen
-        if (
-            isinstance(field, TextEntry)
-            and not isinstance(event, events.MouseDown)
-            and key not in _EVEN_WHILE_TYPING
-        ):
+        for_a_field = not isinstance(event, events.MouseDown) and key not in _EVEN_WHILE_TYPING
+        if isinstance(field, TextEntry) and for_a_field:
             await field.take(event, self)
+        elif isinstance(screen, CommandPalette):
+            await super().on_event(event)
         else:
-            sighted = isinstance(screen, CommandPalette) or (
-                isinstance(screen, MainScreen | PairsScreen) and screen.shows_a_response
-            )
+            sighted = isinstance(screen, MainScreen | PairsScreen) and screen.shows_a_response
             stray = text and not sighted and key not in screen.active_bindings
             typed = event.text if isinstance(event, events.Paste) else getattr(event, "character", None)
-            if isinstance(screen, CommandPalette) or not self.guard.is_mistyped(typed or ""):
+            if not self.guard.is_mistyped(typed or ""):
                 await super().on_event(event)
             if text and not sighted:
                 self.guard.typed_blind(stray=stray)

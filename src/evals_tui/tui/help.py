@@ -73,7 +73,6 @@ def palette_commands(app: App[Any], screen: Screen[Any]) -> Iterator[SystemComma
         if binding.id and not isinstance(node, Scrolled) and binding.action != "command_palette":
             offered.setdefault(binding.description, (node, binding))
     for title, (node, binding) in offered.items():
-        yield SystemCommand(
-            title, f"{keys_of(binding)}  {binding.tooltip}", partial(app.run_action, binding.action, node)
-        )
+        about = f"{keys_of(binding)}  {binding.tooltip}"
+        yield SystemCommand(title, about, partial(app.run_action, binding.action, node))
     yield SystemCommand("Theme", "Change the colours; the choice is remembered", app.action_change_theme)

@@ -15,10 +15,10 @@ from evals_tui.review.stages import Likely, Offered
 from evals_tui.review.targets import by_key
 from evals_tui.review.triage import Triage
 from evals_tui.run.live_trial import Trial
-from evals_tui.tui.answers import tell_of_questions
 from evals_tui.tui.background import STOP_SECONDS, Chore, in_background, tell
 from evals_tui.tui.keys import KeyGuard
 from evals_tui.tui.launch import Opened
+from evals_tui.tui.questions import tell_of_questions
 from evals_tui.workspace.freshness import Freshness, find_fixture
 from evals_tui.workspace.reports import ReportedRun
 from evals_tui.workspace.running import LiveRun
@@ -190,9 +190,8 @@ class _Scoring:
             return None
         name, live, population = triage.reviewer.name, bool(session.live), triage.stage.population
         visible = session.blind_review.visible(run_id, name)
-        return Snapshot(
-            visible, run_id, name, saves, running=live, before=triage.snapshot, population=population
-        )
+        last = triage.snapshot
+        return Snapshot(visible, run_id, name, saves, running=live, before=last, population=population)
 
     def _scored(self, result: Snapshot | EvalsError | None) -> None:
         session = self._session

@@ -45,7 +45,6 @@ class Words(NamedTuple):
 
 
 class Heading(NamedTuple):
-    level: int
     words: Words
 
 
@@ -96,7 +95,7 @@ def texts_of(nodes: Sequence[Node]) -> Iterator[str]:
     """All the text that drawing them shows."""
     for node in nodes:
         match node:
-            case Words(text) | Heading(_, Words(text)):
+            case Words(text) | Heading(Words(text)):
                 yield text
             case Code():
                 yield from node
@@ -132,15 +131,15 @@ def _parser() -> "MarkdownIt":
 
 def _nodes(tokens: Iterator["Token"], bullets: str) -> Iterator[Node]:
     """Take tokens, as nodes, up to the end of the quote or the item that they are in."""
-    level = 0
+    in_heading = False
     for token in tokens:
         match token.type:
             case "blockquote_close" | "list_item_close":
                 return
             case "heading_open" | "paragraph_open":
-                level = len(token.markup)
+                in_heading = token.type == "heading_open"
             case "inline":
-                yield Heading(level, _words(token)) if level else _words(token)
+                yield Heading(_words(token)) if in_heading else _words(token)
             case "fence" | "code_block":
                 yield Code(token.info.strip(), token.content.rstrip("\n"))
             case "hr":

@@ -12,13 +12,13 @@ from evals_tui.review.filters import filter_word
 from evals_tui.review.sampling import why_no_spot_checks
 from evals_tui.review.stages import Queue, SpotChecks
 from evals_tui.review.targets import ResponseKey
-from evals_tui.tui.answers import show_unseen_answers
 from evals_tui.tui.background import in_background, tell
 from evals_tui.tui.bench_controls import BENCH_KEYS, BenchControls
 from evals_tui.tui.documents.outline import outline_document
 from evals_tui.tui.file_actions import FILE_KEYS, FileActions
 from evals_tui.tui.keys import HasParts, KeyGuard, bind
 from evals_tui.tui.launch import Opened
+from evals_tui.tui.questions import show_unseen_answers
 from evals_tui.tui.run_controls import RUN_KEYS, RunControls
 from evals_tui.tui.screens.dialogs import Page, confirm
 from evals_tui.tui.session import Session
@@ -230,9 +230,8 @@ class MainScreen(HasParts, Screen[None]):
         def explain() -> list[Block]:
             outline = run_outline(ReportedRun(workspace, score), Medium.APP)
             bundle = Line(str(workspace.bundle.root), label="Bundle")
-            return list(
-                outline_document(outline, Section("Evidence", [outline.about, outline.footer, bundle]))
-            )
+            evidence = Section("Evidence", [outline.about, outline.footer, bundle])
+            return list(outline_document(outline, evidence))
 
         def show(blocks: list[Block]) -> None:
             if self.app.screen is self and not self.is_typing:

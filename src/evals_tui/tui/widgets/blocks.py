@@ -45,9 +45,8 @@ class Block:
         """The start and end of the line, or of the part of a very long line, that holds the offset."""
         text = self.plain
         line_start = text.rfind("\n", 0, offset) + 1
-        start = (
-            line_start + max(offset - line_start - (text[offset : offset + 1] in "\n"), 0) // _PIECE * _PIECE
-        )
+        column = max(offset - line_start - (text[offset : offset + 1] in "\n"), 0)
+        start = line_start + column // _PIECE * _PIECE
         end = text.find("\n", start, start + _PIECE + 1)
         return start, end if end >= 0 else min(start + _PIECE, len(text))
 

@@ -49,10 +49,6 @@ class Viewer(Scrolled):
         self._wrapped: dict[tuple[int, int, int], list[Text]] = {}
         self._sight: _Sight | None = None
 
-    @property
-    def _top(self) -> Place:
-        return self._look().places[0]
-
     def show(self, blocks: Sequence[Block], *, same: bool = False) -> None:
         """With `same`, it is a newer state of the document that is shown, and the place is kept."""
         if same and blocks == self.blocks:
@@ -71,18 +67,18 @@ class Viewer(Scrolled):
         self._sought = re.compile(re.escape(words), re.IGNORECASE) if words else None
         self._wrapped.clear()
         self.refresh()
+        if not self._sought:
+            return True
         first, after = self._found if again else (0, -1)
-        for step in range(len(self.blocks) + 1 if self._sought else 0):
+        for step in range(len(self.blocks) + 1):
             index = (first + step) % len(self.blocks)
-            if self._sought and (
-                match := self._sought.search(self.blocks[index].plain, 0 if step else after + 1)
-            ):
+            if match := self._sought.search(self.blocks[index].plain, 0 if step else after + 1):
                 self._found = (index, match.start())
                 start, end = self.blocks[index].piece_at(match.start())
                 row = len(self._rows(index, start)) * (match.start() - start) // max(end - start, 1)
                 self._go(self._moved(Place(index, start, row), -2))
                 return True
-        return not words
+        return False
 
     def go_to(self, name: str) -> None:
         self._go(Place(next((index for index, block in enumerate(self.blocks) if block.name == name), 0)))
@@ -94,7 +90,7 @@ class Viewer(Scrolled):
             await self.app.run_action(action, self.parent)
 
     def action_step(self, rows: int) -> None:
-        self._go(self._moved(self._top, rows))
+        self._go(self._moved(self._look().places[0], rows))
 
     def action_jump(self, fraction: float) -> None:
         at = int(fraction * self._starts[-1])
@@ -117,9 +113,9 @@ class Viewer(Scrolled):
         while block < len(self.blocks):
             yield from (Place(block, offset, n) for n in range(row, len(self._rows(block, offset))))
             text, end = self.blocks[block].plain, self.blocks[block].piece_at(offset)[1]
-            block, offset, row = (
-                (block, end + (text[end] == "\n"), 0) if end < len(text) else (block + 1, 0, 0)
-            )
+            offset, row = end + (text[end : end + 1] == "\n"), 0
+            if end >= len(text):
+                block, offset = block + 1, 0
 
     def _backward(self, place: Place) -> Iterator[Place]:
         while True:

@@ -33,9 +33,8 @@ def show_unseen_answers(node: DOMNode, snapshot: Snapshot) -> None:
 def tell_of_questions(node: DOMNode, before: Snapshot, now: Snapshot) -> None:
     """Answers that have just come, and questions that a blind review has just stopped hiding."""
     if new := [answer for answer in now.answers if answer not in before.answers]:
-        tell(
-            node, f"Your question on {new[-1].question.case} has an answer: {excerpt(said(new[-1].decision))}"
-        )
+        question, decision = new[-1]
+        tell(node, f"Your question on {question.case} has an answer: {excerpt(said(decision))}")
     revealed = before.visible.hidden - now.visible.hidden
     for case in filter(None, (now.row(key.case) for key in revealed if len(revealed) == 1)):
         for question in (v for r in case.responses for v in r.verdicts if v.verdict is Verdict.BORDERLINE):
