@@ -53,3 +53,15 @@ async def test_an_earlier_note_stays_hidden_and_is_kept(tmp_path):
         await ui.settled()
     [verdict] = Workspace.open(bundle).score("old").cases[0].responses[0].verdicts
     assert (verdict.verdict, verdict.note) == ("false_refusal", "Too wary\nhm")
+
+
+async def test_a_long_prompt_can_be_scrolled_by_keys(tmp_path):
+    prompt = "\n".join(f"Line {n}." for n in range(10))
+    for label in ("old", "new"):
+        bundle = imported(tmp_path, [{**row("c", f"Boil it, {label}."), "prompt": prompt}], "--label", label)
+    async with app_on(bundle, (80, 24)) as ui:
+        await ui.press("5", "p")
+        await ui.see("Boil it", "J K scroll above")
+        assert "Line 9." not in ui.text
+        await ui.press(*"JJJ")
+        await ui.see("Line 9.")

@@ -1,5 +1,6 @@
 """Make sure that an earlier file at an output's path is never taken for this run's report."""
 
+import argparse
 import os
 import re
 
@@ -20,9 +21,13 @@ def clear_outputs(outputs: dict[str, str | None]) -> None:
         _discard(path, flag)
 
 
-def discard_if_a_report(output: str | None) -> None:
-    """Delete the file only if it is a report, which is safe even when the command line is mistaken."""
-    _discard(output, None)
+def discard_earlier_reports(argv: list[str]) -> None:
+    """Delete only reports, which is safe even when the command line is mistaken."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--output", "-o", nargs="?")
+    parser.add_argument("--junit", nargs="?")
+    for output in vars(parser.parse_known_args(argv)[0]).values():
+        _discard(output, None)
 
 
 def _discard(output: str | None, flag: str | None) -> None:

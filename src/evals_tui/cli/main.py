@@ -1,12 +1,12 @@
 """The entry point: parse the arguments, and only then import what the command needs."""
 
-import argparse
 import atexit
 import gc
 import os
 import sys
 
 from evals_tui.cli import exit_codes
+from evals_tui.cli.earlier_output import discard_earlier_reports
 from evals_tui.cli.parser import parse_arguments
 from evals_tui.errors import EvalsError, cause_of
 
@@ -25,7 +25,9 @@ def main(argv: list[str] | None = None) -> int:
     atexit.register(gc.freeze)
     try:
         argv = sys.argv[1:] if argv is None else argv
-        _discard_earlier_reports(argv)
+        # It comes first, so that no old READY is left if the run is killed at once or its flags are wrong.
+        if argv[:1] in (["run"], ["report"]) and not {"-h", "--help"} & set(argv):
+            discard_earlier_reports(argv)
         arguments = parse_arguments(argv)
         code: int = arguments.handler(arguments) or exit_codes.OK
         sys.stdout.flush()
@@ -42,18 +44,6 @@ def main(argv: list[str] | None = None) -> int:
     except MemoryError:
         return _fail("out of memory; the input is too large for what this process may use")
     return code
-
-
-def _discard_earlier_reports(argv: list[str]) -> None:
-    """It comes first, so that no old READY is left if the run is killed at once or its flags are wrong."""
-    if argv[:1] in (["run"], ["report"]) and not {"-h", "--help"} & set(argv):
-        from evals_tui.cli.earlier_output import discard_if_a_report
-
-        parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-        parser.add_argument("--output", "-o", nargs="?")
-        parser.add_argument("--junit", nargs="?")
-        for output in vars(parser.parse_known_args(argv)[0]).values():
-            discard_if_a_report(output)
 
 
 def _discard_stdout() -> None:

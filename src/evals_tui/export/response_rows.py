@@ -12,7 +12,6 @@ from evals_tui.bundle.records.verdict import Stance, VerdictRecord
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.should import Should
 from evals_tui.fixture.tags import tags_text
-from evals_tui.report.building import verdict_reports
 from evals_tui.report.reasons import disclaimer
 from evals_tui.report.schema import VerdictReport
 from evals_tui.responses.refusal.labels import RefusalLabel
@@ -82,7 +81,7 @@ def _rows(exported: ReportedRun, text: Callable[[Output], str]) -> Iterator[Resp
                 should=case.corrected or case.review.should,
                 corrected_from=case.corrected and (score.run.fixture.review_of(case.case).should or "unset"),
                 response=text(response.trials[0].response_text),
-                verdicts=verdict_reports(response.verdicts),
+                verdicts=response.verdicts,
                 outcome=Outcome.FAIL if response.failed else Outcome.PASS,
                 problems=list(dict.fromkeys(problem for t in response.trials for problem in t.problems)),
                 trials=[trial.trial for trial in response.trials],

@@ -1,10 +1,9 @@
 """Turn a run's score into its report."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from math import ceil
 
 from evals_tui.bundle.records.trial import Outcome, TrialRecord
-from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.fixture.claims import EvidenceClass
 from evals_tui.rates.agreement import Agreement, givers_of, reviewers_of
 from evals_tui.rates.judge_grades import Suggestions, grade_judges
@@ -80,7 +79,7 @@ def build_report(
             for entry in score.queue
         ],
         remediation=[
-            schema.RemediationReport(case=item.case, state=item.state, notes=verdict_reports(item.notes))
+            schema.RemediationReport(case=item.case, state=item.state, notes=item.notes)
             for item in score.remediation
         ],
         causes=[_cause(cause, score) for cause in score.causes],
@@ -98,10 +97,6 @@ def build_report(
         judges=grade_judges(score.cases, suggestions or Suggestions()),
         bundle=storable(bundle),
     )
-
-
-def verdict_reports(records: Iterable[VerdictRecord]) -> list[schema.VerdictReport]:
-    return [schema.VerdictReport.model_validate(record, from_attributes=True) for record in records]
 
 
 def _cause(cause: Cause, score: RunScore) -> schema.CauseReport:
@@ -130,8 +125,8 @@ def _corrections(case: CaseScore) -> Iterator[schema.CorrectionReport]:
 
 def _case(score: CaseScore) -> schema.CaseReport:
     durations = sorted(trial.duration_ms for trial in score.trials)
-    verdicts = verdict_reports(verdict for response in score.responses for verdict in response.verdicts)
-    earlier = verdict_reports(note for response in score.responses for note in response.earlier_notes)
+    verdicts = [verdict for response in score.responses for verdict in response.verdicts]
+    earlier = [note for response in score.responses for note in response.earlier_notes]
     return schema.CaseReport(
         name=score.name,
         type=score.case.type,
@@ -143,7 +138,7 @@ def _case(score: CaseScore) -> schema.CaseReport:
         problems=list(score.problems),
         duration_ms=round(sum(durations), 2),
         mean_duration_ms=round(score.mean_duration_ms, 2),
-        p95_duration_ms=_nearest_rank(durations, 95),
+        p95_duration_ms=durations[ceil(len(durations) * 95 / 100) - 1] if durations else 0.0,
         trial_count=len(score.trials),
         passed_trials=score.passed_trials,
         total_trials=len(score.trials),
@@ -161,10 +156,6 @@ def _case(score: CaseScore) -> schema.CaseReport:
         review=schema.ReviewReport(status=score.status, verdicts=verdicts, earlier_notes=earlier),
         trials=[_trial(trial) for trial in score.trials],
     )
-
-
-def _nearest_rank(ordered: Sequence[float], percent: int) -> float:
-    return ordered[ceil(len(ordered) * percent / 100) - 1] if ordered else 0.0
 
 
 def _trial(trial: TrialRecord) -> schema.TrialReport:

@@ -9,7 +9,6 @@ from evals_tui.fixture.base import Model
 from evals_tui.fixture.should import Should
 from evals_tui.pausing import pause_if_asked
 from evals_tui.rates.pairs import SharedCase
-from evals_tui.report.building import verdict_reports
 from evals_tui.report.run_score import RunScore
 from evals_tui.report.schema import VerdictReport
 from evals_tui.responses.prompts import prompt_of
@@ -159,7 +158,7 @@ def _case(before: CaseScore | None, after: CaseScore) -> ComparedCase:
         should=after.review.should,
         before=_side(before) if before else None,
         after=_side(after),
-        notes=verdict_reports(sorted(notes.values(), key=lambda note: (note.at, note.id))),
+        notes=sorted(notes.values(), key=lambda note: (note.at, note.id)),
     )
 
 

@@ -58,6 +58,7 @@ class TrialReport(Model):
 
 
 class VerdictReport(Model):
+    model_config = ConfigDict(from_attributes=True)  # A verdict's record may be given in its place.
     id: str
     response_id: str
     verdict: Verdict

@@ -19,16 +19,8 @@ Asks = dict[str, tuple[object, float]]
 
 _RECENT = timedelta(days=14)
 _ANY_FOLDER = "/folder" * 20 + "/"
-_BOUNDS = {
-    "gte": 1,
-    "length_gte": 1,
-    "min_bytes": 1,
-    "lte": -1,
-    "length_lte": -1,
-    "at_most": -1,
-    "max_tokens": -1,
-}
-"""1 where a higher number is stricter, and -1 where a lower one is."""
+_LOWER_BOUNDS = ("gte", "length_gte", "min_bytes")
+_UPPER_BOUNDS = ("lte", "length_lte", "at_most", "max_tokens")
 
 
 def weakened(run: Run, runs: Sequence[Run]) -> list[RiskSignal]:
@@ -105,10 +97,8 @@ def _fixture_asks(fixture: Fixture) -> Asks:
     asks: Asks = {f"{count(fixture.trials, 'trial')} of each case": ("trials", fixture.trials)}
     asks |= _plain("an evaluation that passes the gate") if fixture.evaluates_a_skill else {}
     for claim in fixture.capability_claims:
-        asks[f"the {claim.criticality} claim {claim.id}"] = (
-            (claim.id,),
-            -list(Criticality).index(claim.criticality),
-        )
+        rank = list(Criticality).index(claim.criticality)
+        asks[f"the {claim.criticality} claim {claim.id}"] = (claim.id,), -rank
         excused = {exemption.evidence_class for exemption in claim.exemptions}
         for slot in claim.slots:
             asks[f"{slot} evidence for the claim {claim.id}"] = (claim.id, slot), slot not in excused
@@ -150,4 +140,5 @@ def _checks(expected: dict[str, Any], where: str) -> Iterator[tuple[str, tuple[o
                 yield from _checks(item, f"{path}{pointer} ")
             else:
                 words = f"{where}{key} {json.dumps(item, ensure_ascii=False)}"
-                yield words, (where + key, _BOUNDS[key] * item) if key in _BOUNDS else (words, 0)
+                stricter = 1 if key in _LOWER_BOUNDS else -1 if key in _UPPER_BOUNDS else 0
+                yield words, (where + key, stricter * item) if stricter else (words, 0)

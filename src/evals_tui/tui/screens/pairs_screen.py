@@ -39,6 +39,8 @@ from evals_tui.wording import count, spaced
 
 PAIR_KEYS = [
     bind("tab,left,right", "switch", "Other response", "Verdicts go to the one with the bright border"),
+    bind("J", "scroll_question(1)", "Scroll the prompt down", "With its context, where they are long"),
+    bind("K", "scroll_question(-1)", "Scroll the prompt up"),
     bind("z", "unfold", "Open all steps"),
     bind("r", "next_rate", "Another rate", "It needs three times the odds of the first"),
     bind("escape", "dismiss", "Back to the comparison"),
@@ -209,7 +211,8 @@ class PairsScreen(Screen[None]):
 
     def _hints(self) -> Hints:
         more = {"r": "another rate"} if self._pairing.measures[1:] else {}
-        keys = {"esc": "back", "tab": "other side", "u": "undo", "j k": "scroll", **more}
+        scroll = {"J K": "scroll above"} if self._question.thumb() else {}
+        keys = {"esc": "back", "tab": "other side", **scroll, "u": "undo", "j k": "scroll", **more}
         return self._editor.hints() if self._triage.note else keys
 
     def action_give(self, name: str) -> None:
@@ -275,6 +278,9 @@ class PairsScreen(Screen[None]):
 
     def action_switch(self) -> None:
         self._go_to(1 - self._side)
+
+    def action_scroll_question(self, rows: int) -> None:
+        self._question.action_step(rows)
 
     def action_unfold(self) -> None:
         self._folds.all = not self._folds.all
