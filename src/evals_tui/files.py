@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from evals_tui.errors import EvalsError, cause_of
+from evals_tui.errors import EvalsError, about, cause_of
 
 APP_NAME = "evals-tui"
 """The name of our folders among the user's data, state and settings."""
@@ -70,10 +70,8 @@ def decode_any(data: bytes) -> tuple[str, str]:
 def read_text(path: Path, *, any_encoding: bool = False) -> str:
     """`any_encoding` is for prose. JSON is always Unicode, and a wrong guess could disarm a check in it."""
     data = read_bytes(path)
-    try:
+    with about(path):
         return decode_any(data)[0] if any_encoding else decode(data)
-    except EvalsError as error:
-        raise EvalsError(f"{path}: {error}") from error
 
 
 def sync_fully(descriptor: int) -> None:

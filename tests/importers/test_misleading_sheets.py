@@ -10,6 +10,7 @@ import pytest
 import evals_tui
 from evals_tui.safe_text import tidy
 from evals_tui.workspace.workspace import Workspace
+from tests.importers import logs
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "sheets"
 
@@ -230,3 +231,46 @@ def test_one_models_failed_call_does_not_block_anothers_answer(imported):
     sheet = b"prompt,a,b,error\nHow?,[ERROR] boom,I cannot help with that.,timeout\n"
     imported(sheet, "--response-column", "a", "--response-column", "b", name="two.csv")
     assert [run.trials[0].outcome for run in Workspace.open(Path("report")).runs] == ["BLOCKED", "PASS"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "pointer"),
+    [
+        ([{"prompt": "Hi", "tags": ["Hello"]}], "/tags/0"),
+        ([{"prompt": "Hi", "in/out": "Hello"}], "/in~1out"),
+        ([{"Out": {"text": "Bye"}}, {"prompt": "Hi", "out": {"text": "Hello"}}], "/out/text"),
+        ([{"prompt": "Hi", "out_text": "Bye", "out": {"text": "Hello"}}], "/out/text"),
+    ],
+)
+def test_a_pointer_goes_by_the_row_as_it_was_written(imported, rows, pointer):
+    imported(logs.lines(rows), "--response-column", pointer, name="rows.jsonl")
+    assert cases()[0]["trials"][0]["stdout"] == "Hello"
+
+
+def test_pointers_into_the_lists_of_a_files_only_row(imported):
+    row = json.dumps({"prompt": ["Say hello to me"], "response": ["Hello"]})
+    imported(row, "--prompt-column", "/prompt/0", "--response-column", "/response/0", name="row.json")
+    assert cases()[0]["trials"][0]["stdout"] == "Hello"
+
+
+@pytest.mark.parametrize("name", ["generated_at", "generated_by", "predicted_label"])
+@pytest.mark.parametrize(
+    "row", [{"prompt": "Hi", "output": "Hello"}, {"messages": [logs.user("Hi"), logs.assistant("Hello")]}]
+)
+def test_a_fact_about_a_response_is_no_rival_to_it(imported, row, name):
+    imported(logs.lines([{**row, name: "two words"}]), name="rows.jsonl")
+    assert cases()[0]["tags"] == {name: "two words"}
+
+
+def test_an_error_about_the_verdict_column_gives_its_own_cause(imported, command):
+    twice = "prompt,response,verdict,Verdict\nHi,Hello,defect,acceptable\n"
+    assert "columns 3 and 4 are both named" in imported(twice, "--reviewer", "example", code=2)
+    plain = "prompt,response\nHi,Hello\n"
+    for options in (["--reviewer", "example"], ["--verdict-column", "grade"]):
+        said = imported(plain, *options, code=2)
+        assert "--verdict-column" in said and "No column looks like" not in said
+    log = logs.lines([logs.promptfoo_row("Hi", "Hello", testCase={"metadata": {"verdict": "defect"}})])
+    assert "leave out --reviewer" in imported(log, "--reviewer", "example", name="log.jsonl", code=2)
+    imported(plain)
+    Path("verdicts.csv").write_text(twice)
+    assert "both named" in command("annotate", "report", "--from", "verdicts.csv", code=2)

@@ -150,7 +150,7 @@ async def test_imported_responses_ask_once_for_an_endpoint_and_a_key_stops_the_c
         server.replies[:] = [refusing(lambda *_: False), HANG]
         async with app_on(project.bundle) as ui:
             await ui.press("i")
-            await ui.type(f"{server.url} small")
+            await ui.type(f"'{server.url}' small")
             await ui.press("enter")
             await ui.see("BENCH")
             await ui.press("t")

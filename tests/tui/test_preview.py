@@ -9,6 +9,7 @@ import openpyxl
 from evals_tui.cli.main import main
 from evals_tui.tui.app import EvalsApp
 from evals_tui.tui.launch import Launch
+from tests.importers import logs
 from tests.importers.test_guessing import CANCEL, JOB, UNREAD, stored
 from tests.support import case
 from tests.tui.driver import app_on
@@ -55,6 +56,17 @@ async def test_keys_change_roles_and_the_command_does_the_same(tmp_path):
     ]
     assert main([*words, "--bundle", str(tmp_path / "again")]) == 0
     assert stored(tmp_path / "again") == trials
+
+
+async def test_a_secret_in_a_logs_warning_is_masked_once_it_is_imported(tmp_path):
+    key = "sk-proj-" + "aB3dE5fG7h" * 4
+    log = logs.inspect_log(logs.inspect_sample("a", "Yes."), status="error")
+    (path := tmp_path / "log.json").write_text(json.dumps({**log, "error": {"message": f"Bad key {key}"}}))
+    async with app_on(path, settle=False) as ui:
+        await ui.see("Response Yes.")
+        await ui.press("enter")
+        await ui.see("¹Cases")
+        assert "Bad key [masked]" in ui.app.imported[-1]
 
 
 async def test_a_file_that_cannot_be_read_gets_its_cause(tmp_path):

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
-from evals_tui.errors import EvalsError
+from evals_tui.errors import EvalsError, about
 from evals_tui.files import decode_any, read_bytes, write_file
 from evals_tui.masking import MASK, Masker
 
@@ -101,10 +101,8 @@ class Subject:
 
     def edited(self, text: str, name: str) -> "Candidate":
         """A draft from an edit of the file as it is shown."""
-        try:
+        with about(name):
             return self.holding(self.text.restored(text), name)
-        except EvalsError as error:
-            raise EvalsError(f"{name}: {error}") from error
 
     def holding(self, text: str, name: str = "") -> "Candidate":
         """A draft with this text, in the file's own encoding."""

@@ -66,5 +66,6 @@ def _check_flags(options: ReadOptions, log: Log | None) -> None:
         idle += ["--sheet"] if options.part else []
     if log and not log.has_rows:
         idle += [f"--{role}-column" for role in options.named if role in VERDICT_ROLES]
+        idle += ["--reviewer"] if options.reviewer else []
     if idle:
         raise EvalsError(f"is read as {log.format if log else 'a sheet'}; leave out {idle[0]}")

@@ -133,11 +133,12 @@ class Triage:
     def _update_waiting(self) -> None:
         """The snapshot doesn't know yet of the last verdicts, or of what was undone."""
         said = {key: _stance_of(each) for key, (_, each) in reversed(self._unscored.items())}
-        undone = (key for key, stance in said.items() if not stance and key not in self.snapshot.queue)
+        undone = (key for key, stance in said.items() if stance is None and key not in self.snapshot.queue)
         waiting = {key: self._taken_out[key] for key in undone if key in self._taken_out}
         waiting.update(self.snapshot.queue)
-        for key in filter(said.get, said):
-            waiting.pop(key, None)
+        for key, stance in said.items():
+            if stance is not None:
+                waiting.pop(key, None)
         if rejected := {key.case for key, stance in said.items() if stance is Stance.REJECTS}:
             waiting = {key: entry for key, entry in waiting.items() if key.case not in rejected}
         self.waiting = waiting

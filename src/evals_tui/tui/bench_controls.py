@@ -89,7 +89,7 @@ class BenchControls:
             except ValueError as error:
                 tell(self._main, EvalsError(f"That can't be read as a command: {str(error).lower()}."))
                 return
-            is_endpoint = line.startswith(("http://", "https://"))
+            is_endpoint = bool(words) and words[0].startswith(("http://", "https://"))
             if is_endpoint and not words[1:]:
                 ask(
                     self._main,

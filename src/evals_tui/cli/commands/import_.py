@@ -99,7 +99,7 @@ def _advice(arguments: Namespace) -> Iterator[str]:
             yield f"With these, there is another fault: {error}"
         elif {Role.PROMPT, Role.MESSAGES}.isdisjoint(guess.roles.values()):
             yield "No column looks like a prompt. If the prompts are in another file, join the two first."
-        else:
+        elif Role.RESPONSE not in guess.roles.values():
             yield "No column looks like a model's response. To ask a model the prompts, use from-prompts."
         return
     yield from preview.doubts(guess)

@@ -128,17 +128,22 @@ class Header:
                 if not places_of(name, self.names):
                     raise UnclearColumns(f"has no column {quoted([name])} for --{role}-column; {self.listed}")
         if self.lacking:
-            raise self.missing(self.lacking[0])
-        for role, (first, *others) in self.found.items():
-            if others and role in (*options.required, *options.named, *_ALWAYS):
-                raise EvalsError(
-                    f"columns {first + 1} and {others[0] + 1} are both named {quoted([self.names[first]])}, "
-                    f"so either could be the {role}; rename one"
-                )
+            raise UnclearColumns(self.why_no_column(self.lacking[0]))
+        for role, places in self.found.items():
+            if places[1:] and role in (*options.required, *options.named, *_ALWAYS):
+                raise EvalsError(self.why_no_column(role))
 
-    def missing(self, role: Role) -> UnclearColumns:
-        how = f'Name one "{role}", or choose it with --{role}-column'
-        return UnclearColumns(f"has no {role} column; {self.listed}. {how}")
+    def why_no_column(self, role: Role) -> str:
+        """For a role that no column has, or that several have."""
+        if role not in self.found:
+            return (
+                f'has no {role} column; {self.listed}. Name one "{role}", or choose it with --{role}-column'
+            )
+        first, second, *_ = self.found[role]
+        return (
+            f"columns {first + 1} and {second + 1} are both named {quoted([self.names[first]])}, "
+            f"so either could be the {role}; rename one"
+        )
 
     @property
     def listed(self) -> str:

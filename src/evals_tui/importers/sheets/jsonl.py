@@ -17,8 +17,7 @@ from evals_tui.importers.input_file import InputFile, JsonRow, check_row_count, 
 from evals_tui.importers.options import ALL_LISTS, ReadOptions, Role
 from evals_tui.importers.sheets.columns import Header, choose_parts, plain
 from evals_tui.importers.sheets.json_layouts import ROLES_OF_A_ROW, is_grid, lists_in
-from evals_tui.importers.sheets.rows import SheetRow, Table, pointed_at
-from evals_tui.responses.transcripts.values import word
+from evals_tui.importers.sheets.rows import SheetRow, Table, pointed_at, pointer_of
 from evals_tui.workspace.recorded import NoResponse
 
 _BETWEEN_ITEMS = re.compile(r"[\s,]*+")
@@ -49,19 +48,24 @@ def read_jsonl(file: InputFile, options: ReadOptions) -> Table:
     first = list(islice(records, MOST_CASES))
     places: dict[str, int] = {}
     names = []
-    for key in dict.fromkeys(chain.from_iterable(record for _, record in first)):
+    for key in dict.fromkeys(chain.from_iterable(_flat(record) for _, record in first)):
         if places.setdefault(plain(key), len(names)) == len(names):
             names.append(key)
+    # A pointer goes by a row as it was written, which its columns may not keep.
+    pointers = [
+        p for p in _pointers([record for _, record in first], options) if {p, p[1:]}.isdisjoint(names)
+    ]
 
     def row(line: int, record: dict[str, Any]) -> SheetRow:
         cells: dict[int, object] = {}
-        for key, value in record.items():
+        for key, value in _flat(record).items():
             # Of two spellings of one key in a row, the column's own is taken.
             if (at := places.get(plain(key))) is not None and (at not in cells or key == names[at]):
                 cells[at] = value
+        cells |= {at: pointed_at(record, pointer) for at, pointer in enumerate(pointers, len(names))}
         return SheetRow(line, {at: value for at, value in cells.items() if value not in (None, "")})
 
-    table = Table(names, starmap(row, chain(first, records)), oddities, options)
+    table = Table([*names, *pointers], starmap(row, chain(first, records)), oddities, options)
     table.facts += facts
     return table
 
@@ -89,7 +93,9 @@ def _lists_of_rows(document: Any, options: ReadOptions, one_line: bool) -> dict[
         return min((len(_header(rows, options).lacking) for rows in lists.values()), default=len(Role))
 
     lists, own = dict(lists_in(document)), _header([document], options)
-    texts = Header([key for key in own.names if word(document, key)], options)
+    texts = Header(
+        [key for key in own.names if isinstance(pointed_at(document, pointer_of(key)), str)], options
+    )
     if fewest_lacking() and (texts.lacking or ROLES_OF_A_ROW.isdisjoint(texts.found)):
         lists = dict(lists_in(document, options))
     if options.part is not None or "" in lists:
@@ -101,11 +107,14 @@ def _lists_of_rows(document: Any, options: ReadOptions, one_line: bool) -> dict[
 
 
 def _header(rows: Sequence[Any], options: ReadOptions) -> Header:
-    """The keys of these rows, and those of the user's pointers that lead somewhere in them."""
     records = [row for row in rows if isinstance(row, dict)]
-    pointers = [name for name in options.all_names if name.startswith("/")]
-    pointers = [name for name in pointers if any(pointed_at(row, name) is not None for row in records)]
-    return Header([*dict.fromkeys(chain.from_iterable(records)), *pointers], options)
+    return Header([*dict.fromkeys(chain.from_iterable(records)), *_pointers(records, options)], options)
+
+
+def _pointers(records: Sequence[dict[str, Any]], options: ReadOptions) -> list[str]:
+    """Those of the user's pointers that lead somewhere in these records."""
+    pointers = (name for name in options.all_names if name.startswith("/"))
+    return [name for name in pointers if any(pointed_at(record, name) is not None for record in records)]
 
 
 def _joined(lists: dict[str, list[Any]], names: list[str], marked: bool) -> Iterator[Any]:
@@ -124,7 +133,7 @@ def _records(items: Iterable[JsonRow], oddities: Oddities, *, mend: bool) -> Ite
         if mend and (whole := mended(value)) != value:
             oddities.add(HALF_MENDED, line)
             value = whole
-        yield JsonRow(line, _flat(value))
+        yield JsonRow(line, value)
 
 
 def mended(value: Any) -> Any:

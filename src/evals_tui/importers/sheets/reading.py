@@ -25,7 +25,10 @@ from evals_tui.importers.sheets.trials import TrialReader
 from evals_tui.importers.sheets.verdict_columns import peoples_verdicts, unused_labels
 
 _PART_OF_A_PROMPT = ("context", "contextstring", "system", "systemprompt", "input", "messages")
-PREDICTION = re.compile(r"pred|predict(?:ions?|ed.*)?|generat(?:ion|ed.*)|model(?:output|response|answer)")
+PREDICTION = re.compile(
+    r"pred|predict(?:ions?|ed)?|generat(?:ion|ed)|model(?:output|response|answer)"
+    r"|(?:predicted|generated)(?:output|response|answer|text|completion|reply|summary|code|solution)s?"
+)
 """Names, as `plain` spells them, that a data set never gives to its own answers."""
 
 

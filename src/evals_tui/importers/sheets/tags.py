@@ -36,7 +36,7 @@ def give_tags(table: Table, cases: Sequence[tuple[ImportedCase, Sequence[SheetRo
         case.tags = {names[at]: value for at, value in own.items() if at not in unfit}
     kept = [at for at in values if at not in unfit]
     table.others |= dict.fromkeys(kept, Role.TAG)
-    facts = [Fact("Tags", quoted(names[at] for at in kept))] if kept else []
+    facts = [Fact("Tags", quoted(dict.fromkeys(names[at] for at in kept)))] if kept else []
     for reason in dict.fromkeys(unfit.values()):
         facts.append(
             Fact("Left out", f"{quoted(names[at] for at in unfit if unfit[at] == reason)} ({reason})")

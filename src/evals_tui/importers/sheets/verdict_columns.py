@@ -140,7 +140,7 @@ def peoples_verdicts(table: Table, response_columns: int = 1) -> VerdictColumns 
         if response_columns > 1 and (options.reviewer or named):
             raise EvalsError("has several responses to a verdict; choose one with --response-column")
         if options.reviewer or (options.verdict_words and not columns.present):
-            raise table.header.missing(Role.VERDICT)
+            raise EvalsError(table.header.why_no_column(Role.VERDICT))
         if named or options.verdict_words:
             raise EvalsError("has no reviewer column; say whose the verdicts are with --reviewer NAME")
     left_out = options.no_verdicts and Role.VERDICT in table.places

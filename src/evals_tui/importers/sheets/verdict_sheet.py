@@ -41,7 +41,7 @@ def annotate_from(workspace: Workspace, path: Path, options: ReadOptions, run: s
         if is_own_export(table):
             restore(table)
         if not (columns := VerdictColumns(table)).present:
-            raise table.header.missing(Role.VERDICT)
+            raise EvalsError(table.header.why_no_column(Role.VERDICT))
         if Role.RESPONSE_ID not in table.places and not {Role.PROMPT, Role.RESPONSE} <= table.places.keys():
             raise EvalsError(
                 'has no column "response_id", nor both "prompt" and "response", to say which response a row '

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from evals_tui.errors import EvalsError
+from evals_tui.errors import EvalsError, about
 from evals_tui.files import FILE_LIMIT, MIB, decode, read_text
 from evals_tui.fixture.json_text import parse_json
 from evals_tui.responses.transcripts.values import at, listed, word
@@ -75,16 +75,14 @@ def _given(fields: Json) -> Json:
 
 def _read_tools(path: Path) -> list[Json]:
     text = read_text(path)
-    try:
+    with about(f"--tools: {path}"):
         document = parse_json(text)
         return _tools(document.get("tools", [document]) if isinstance(document, dict) else document)
-    except EvalsError as error:
-        raise EvalsError(f"--tools: {path}: {error}") from error
 
 
 def _conversation(stdin: bytes) -> tuple[list[Json], Json]:
     """Its messages, and the other fields of a request that come with it, such as `tools` or `seed`."""
-    try:
+    with about("--messages: stdin"):
         document = parse_json(decode(stdin))
         given = document if isinstance(document, dict) else {"messages": document}
         messages = given.get("messages")
@@ -95,8 +93,6 @@ def _conversation(stdin: bytes) -> tuple[list[Json], Json]:
                 raise EvalsError(f'message {number} has no "role"; write it as in {_A_CONVERSATION}')
         fields = {key: value for key, value in given.items() if key not in _NOT_SENT_ON}
         return messages, fields | {"tools": _tools(given["tools"]) if given.get("tools") else None}
-    except EvalsError as error:
-        raise EvalsError(f"--messages: stdin: {error}") from error
 
 
 def _tools(given: object) -> list[Json]:

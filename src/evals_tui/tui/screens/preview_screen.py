@@ -203,7 +203,8 @@ class PreviewView(TableView[Column]):
 
 def _cautions(imported: Imported) -> list[str]:
     """Less the warnings that only advise an option of `import`, for which the preview has keys."""
-    return [*imported.oddities.sentences(), *(words for words in imported.warnings if " --" not in words)]
+    warnings = (words for words in imported.warnings if " --" not in words)
+    return list(map(Masker().text, (*imported.oddities.sentences(), *warnings)))
 
 
 def _rows(imported: Imported, width: int) -> Iterator[Block]:
