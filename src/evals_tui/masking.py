@@ -3,6 +3,7 @@
 import codecs
 import copy
 import hashlib
+import html
 import json
 import os
 import re
@@ -11,13 +12,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from typing import Any, Self
-from urllib.parse import quote, unquote, unquote_to_bytes
+from urllib.parse import quote, unquote
 
 from evals_tui.secret_rules import LONGEST_SECRET, Span, find_secrets, is_placeholder, looks_random
 
 MASK = "[masked]"
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-_URL_ESCAPE = re.compile(rb"%[0-9A-Fa-f]{2}")
+_ESCAPE = re.compile(
+    rb"%([0-9A-Fa-f]{2})|\\\\?u00([23][0-9A-Fa-f])|&(?:amp;)?(quot|apos|amp|[lg]t|#0?3[4-9]|#x2[0-9A-Fa-f]);"
+    rb'|""(?:(?<=\w"")|(?<!""")(?=\w))'
+)
+"""One byte as a URL, JSON or HTML writes it, or a quote as CSV does."""
 _SHORTEST_SECRET = 8
 _MOST_LEARNED = 100
 """Each secret that is known by its value costs a pass over all output."""
@@ -106,7 +111,7 @@ class Masker:
         if data[:2] in _UTF_16:  # As PowerShell saves files. Every other byte spells its ASCII.
             narrow = b" " + data[2 + data.startswith(codecs.BOM_UTF16_BE) :: 2]
             return [(2 * start, 2 * end) for start, end in self.spans(narrow)]
-        found = [*self._secrets(data), *self._url_encoded(data), *_occurrences(self._aliases, data)]
+        found = [*self._secrets(data), *self._escaped(data), *_occurrences(self._aliases, data)]
         merged: list[Span] = []
         for start, end in sorted(found):
             if merged and start < merged[-1][1]:
@@ -120,16 +125,23 @@ class Masker:
         if self._use_rules:
             yield from find_secrets(data)
 
-    def _url_encoded(self, data: bytes) -> list[Span]:
-        """The secrets that show once the escapes of URLs are decoded."""
-        if b"%" not in data or not _URL_ESCAPE.search(data):
-            return []
-        # Where each escape is in the decoded text, which has one byte for its three.
-        escapes = [found.start() - 2 * before for before, found in enumerate(_URL_ESCAPE.finditer(data))]
-        return [
-            (start + 2 * bisect_left(escapes, start), end + 2 * bisect_left(escapes, end))
-            for start, end in self._secrets(unquote_to_bytes(data))
-        ]
+    def _escaped(self, data: bytes) -> Iterator[Span]:
+        """The secrets that show once escapes are decoded."""
+        if not any(sign in data for sign in b'%\\&"'):
+            return
+        # Where each escape is in the decoded text, and how much shorter that is by then.
+        places, saved = [], [0]
+
+        def decode(escape: re.Match[bytes]) -> bytes:
+            places.append(escape.start() - saved[-1])
+            saved.append(saved[-1] + len(escape[0]) - 1)
+            if code := escape[1] or escape[2]:
+                return bytes([int(code, 16)])
+            return html.unescape(f"&{escape[3].decode()};").encode() if escape[3] else b'"'
+
+        decoded = _ESCAPE.sub(decode, data)
+        for start, end in self._secrets(decoded) if places else ():
+            yield start + saved[bisect_left(places, start)], end + saved[bisect_left(places, end)]
 
     def count_real(self, data: bytes, spans: list[Span]) -> int:
         """How many of the spans hold a real secret, and no placeholder or alias."""

@@ -99,11 +99,16 @@ _BARE_LOGINS = (
 
 # A name that holds one of these keywords, what links it to a value, and the value.
 _NAME_KEYWORDS = (b"key", b"token", b"secret", b"pass", b"pw", b"auth", b"cred", b"cookie", b"_pat", b"hook")
-_BARE_VALUE = rb"""(?:(?![,;&][\w.-]{1,40}[=:])[^\s"'`\\<\x1b\x80-\xff]|\xc3.|\\[/u])"""
+_BARE_VALUE = (
+    rb"(?:(?![,;&][\w.-]{1,40}[=:]|&(?:quot|amp|lt|\#x?\d{2,3});)"
+    rb"""[^\s"'`\\<\x1b\x80-\xff]|\xc3.|\\/|\\u(?!002[267]))"""
+)
 _COLOURS = rb"(?:\x1b\[[\d;]{0,12}m){0,3}+"
 _BAR = rb"(?:\||\xe2\x94\x82)"  # As Markdown writes it, or a terminal draws it.
-# A table's row ends with a bar, which a pipeline and a union of types don't.
-_CELL_BORDER = rb"\ {1,40}+%b\ {1,40}+(?=[^\n]{4,400}?%b\ ?(?:[\r\n\x22]|\\[rn]|\Z))" % (_BAR, _BAR)
+# A row ends with a bar or has no spaces, unlike a pipeline, a union of types or a list of arguments.
+_CELL_BORDER = rb"""\ {0,40}+%(bar)b\ {0,40}+(?=[^\n]{4,400}?%(bar)b\ ?%(end)b) | </t[dh]>\s{0,40}+<td>
+    | (?P<delimiter>[,;|])(?=[^\s,;|()\[\]{}"'\\]{8,400}+(?:(?P=delimiter)|%(end)b))"""
+_CELL_BORDER %= {b"bar": _BAR, b"end": rb"(?:[\r\n\x22]|\\[rn]|\Z)"}
 _ASSIGNMENT = rb"""(?x) (?P<rest>[\w-]{0,30}+) (?:\\{0,3}["'`]\]?|\*\*)? %b
     (?: :\ [|>]-?(?:\s|\\n){1,40}+
       | (?P<link> (?::\ str)?[ \t]{0,40}+(?::=|=>|={1,3}|:(?!:))(?:\*\*)?(?:[ \t]|\\t){0,40}+ )
@@ -138,8 +143,11 @@ _CODE = (
     rb"|[a-z_]{1,99}+(?:\??\.|->|::)[a-z_][A-Za-z_.]{0,99}+\d{0,3}+(?![\w.+/=-])"
 )
 _NAME_OF_A_SECRET = rb"(?i)[._](?:key|token|secret|pass(?:word)?|pwd|hash|str|type)$"
+_FILE_NAME = rb"\w\.(?:[a-z]{2,4}|[A-Z]{3}|parquet|jsonl|p12|mp[34])$|^[a-z]+/[a-z\d_./-]+$"
+_MADE_UP_PASSWORD = rb"(?=.*[A-Z])(?=.*[a-z])(?=.*\d.)(?=.*(?:[!@#$%^&*]|\d_))(?!.*@.*\.[a-z]+$).{8}"
 _LINE_END = rb"""[\r\n\\"'<]|\Z| +#"""
 _WORDS = rb"_*+(?:(?:[A-Z]?[a-z\xc3\x80-\xbf]{2,}+|[A-Z]{2,}(?![a-z])|[A-Za-z](?![A-Za-z]))[ _.'/-]*+)++"
+_COLUMN_NAME = rb"[A-Za-z][a-z_]*+(?:[A-Z][a-z]{2,}+)*+\d{1,3}+(?:[A-Z][a-z]++)++"
 _STAND_IN = (
     rb"(?i)(?:^|[ _-])(?:your|here|example|placeholder|dummy|redacted|x{3,})(?:$|[ _-])|^your|^change_?me$"
     rb"|^(?:my|the|new|old)?[ _-]?(?:pass(?:word)?|(?:api|secret)?[ _-]?key|secret|token)$"
@@ -214,7 +222,7 @@ def _assigned(data: bytes, start: int, end: int) -> Span | None:
     match = _pattern(_ASSIGNMENT).match(data, end)
     if not match:
         return None
-    value = match["quoted"] or match["bare"].rstrip(_CLOSING_SIGNS)
+    value = match["quoted"] or _bare_value(match, match.end())
     if (match["space"] and value.isalpha() and len(value) < 12) or _pattern(_REFERENCE).match(value):
         return None
     window = data[max(start - 40, 0) : match.end("rest")]
@@ -225,10 +233,16 @@ def _assigned(data: bytes, start: int, end: int) -> Span | None:
         return None
     if match["quoted"]:
         return match.span("quoted")
-    whole = _pattern(_BARE_VALUE + b"{1,4096}+").match(data, match.start("bare"))
-    return match.start("bare"), match.start("bare") + len(
-        (whole[0] if whole else value).rstrip(_CLOSING_SIGNS)
-    )
+    whole = _pattern(_BARE_VALUE + b"{1,4096}+").match(data, match.start("bare")) or match
+    return match.start("bare"), match.start("bare") + len(_bare_value(match, whole.end()))
+
+
+def _bare_value(match: re.Match[bytes], end: int) -> bytes:
+    """The unquoted value of an assignment, up to `end`. In a row, it stops at the next border."""
+    value = match.string[match.start("bare") : end]
+    if border := (match["next_cell"] or b"").strip():
+        value = value.partition(border)[0]
+    return value.rstrip(_CLOSING_SIGNS)
 
 
 @lru_cache(maxsize=1024)
@@ -243,6 +257,15 @@ def _hint(name: bytes) -> _Hint | None:
     return _Hint.WEAK if _pattern(rb"(?:key|token|secret)s?(?:$|_)").search(name) else None
 
 
+def _fills_a_cell(value: bytes, hint: _Hint, *, may_be_heading: bool) -> bool:
+    """Whether a row's next cell is a secret, and no type like `argon2id` or column like `oauth2ClientId`."""
+    if b" " in value or (may_be_heading and _pattern(_COLUMN_NAME).fullmatch(value)):
+        return False
+    if hint is _Hint.STRONG:
+        return looks_random(value, 10) or bool(_pattern(_MADE_UP_PASSWORD).match(value))
+    return looks_random(value, 16)
+
+
 def _gives_a_secret(name: bytes, value: bytes, match: re.Match[bytes]) -> bool:
     """Whether this match of `_ASSIGNMENT` gives the name a secret, and not code, prose or a stand-in."""
     hint, link, quoted = _hint(name), match["link"], bool(match["quoted"])
@@ -254,8 +277,11 @@ def _gives_a_secret(name: bytes, value: bytes, match: re.Match[bytes]) -> bool:
     code = not quoted and _pattern(_CODE).match(match.string, match.start("bare"))
     if code and (not setting or code[0].endswith((b"(", b"[")) or _pattern(_NAME_OF_A_SECRET).search(value)):
         return False
-    if match["next_cell"]:  # In a table, that may as well hold a type, such as `argon2id`.
-        return b" " not in value and looks_random(value, 10 if hint is _Hint.STRONG else 16)
+    if match["next_cell"]:
+        return _fills_a_cell(value, hint, may_be_heading=bool(match["delimiter"]))
+    names_a_file = hint is not _Hint.STRONG and _pattern(_FILE_NAME).search(value)
+    if names_a_file and not looks_random(value, 16 if hint is _Hint.WEAK else 8):
+        return False
     if setting:
         hint = _Hint(min(hint + 1, _Hint.STRONG))
     elif match["comma"] or (match["space"] and not (quoted and hint is _Hint.STRONG)):

@@ -57,6 +57,8 @@ def plant_in_a_run(project, plant, monkeypatch):
     given, in_prompt, in_dotenv = plant.bare(), plant.bare(), plant.bare()
     project.file("system.txt", f"api_key: {in_prompt}\n")
     project.file("work/.env", f"DB_PASSWORD={in_dotenv}\nDEBUG=0\n")
+    project.file("work/api/.env.local", f"DB_PASSWORD={plant.bare()}\n")
+    project.file("home/settings.json", f'{{"apiKey": "{plant.bare()}"}}')
     project.file("texts", "\n".join(plant() for _ in range(9)))
     project.file("again", f"password={plant.bare()}")
     project.file("a.json", json.dumps({"password": plant.bare()}))
@@ -76,6 +78,11 @@ def plant_in_a_run(project, plant, monkeypatch):
             "edits",
             ". ./.env; echo $DB_PASSWORD | tee new; echo A=1 >> .env",
             trial_setup={"workdir": "work"},
+        ),
+        case(
+            "reads-settings",
+            "cut -d= -f2 api/.env.local; cut -d'\"' -f4 .agent/settings.json",
+            trial_setup={"workdir": "work", "copy": {".agent": "home"}},
         ),
         case("repeats", "cat ./again; cut -d= -f2 ./again >&2"),
         case("json", "true", {"artifacts": [{"path": "a.json", "json_pointer": "/password", "equals": ""}]}),

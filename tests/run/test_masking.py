@@ -1,3 +1,4 @@
+import html
 import json
 from urllib.parse import quote, quote_plus
 
@@ -94,6 +95,14 @@ def test_other_variables_are_not(name):
         ("| `DB_PASSWORD` | `{}` | The database's. |\n", RANDOM),
         ('"| **API key**  | {} |\\n"', RANDOM),
         ("│ token │ {} │", RANDOM),
+        ("|api_key|{}|prod|", RANDOM),
+        ("|password|{}|", "S3cr3tP@ss"),
+        ("<tr><td>token</td><td>{}</td></tr>", RANDOM),
+        ("name,value\napi_key,{}\nmodel,small", RANDOM),
+        ("1;DB_PASSWORD;{};prod\r\n", "Hunter2_orchid"),
+        ("api_key|{}", RANDOM),
+        ("--token {}", "a7f3k2x9.abcd"),
+        ("--password {}", "doc1.rtf"),
         ("api_key\t{}", RANDOM),
         ("password      {}", RANDOM),
         ("sshpass -p {} ssh db", RANDOM),
@@ -157,7 +166,19 @@ def test_live_output_holds_back_half_a_secret():
 
 
 @pytest.mark.parametrize(
-    "piece", ["sk-", " eyJaaaaaaaa.", "Authorization: a ", "Bearer ", "-----BEGIN ", "key=", "://a:"]
+    "piece",
+    [
+        "sk-",
+        " eyJaaaaaaaa.",
+        "Authorization: a ",
+        "Bearer ",
+        "-----BEGIN ",
+        "key=",
+        "://a:",
+        "key,",
+        "|pw",
+        "&quot;key",
+    ],
 )
 def test_long_runs_of_near_misses_are_masked_without_a_hang(piece):
     assert Masker({}).text(piece * 50_000 + " end").endswith(" end")
@@ -330,6 +351,11 @@ def test_awkward_secrets_are_masked_whole(form, secret):
         "TOKEN_URL=https://example.com/oauth2 KEY_FILE=/etc/ssl/key1.pem PWD=/home/me2",
         "docker run -u 1000:1000 --user www:staff image",
         "| password | argon2id |\n| api_key | VARCHAR(255) |\n| token | The token to send |",
+        "|password|argon2id|\n|api_key|VARCHAR(255)|",
+        "id,password,address_line1\nid,password,oauth2ClientId\nlogin(user,password,sha256sum12)",
+        "Change the password, Windows10Pro, and go.",
+        "s3 get --key doc1.rtf --key=photos/2024/01 --key IMG_01.JPG SSL_KEY=server1.pem",
+        "password=&quot;&quot; api_key=&lt;YOUR_KEY&gt;",
         "key: RSAPublicKey | Ed25519PublicKey",
         "cat $TOKEN | ./decode2json4tools2 | less",
         "Email:bob99@example.com mailto:A1b2C3d4E5f6@example.com sip:a1b2c3@10.0.0.5",
@@ -349,6 +375,17 @@ def test_code_and_stand_ins_stay(text):
 def test_a_secret_is_known_by_its_place_in_url_encoded_text(form):
     encoded = quote(form.format("SECRET"), safe="")
     assert SHAPES.text(encoded.replace("SECRET", RANDOM)) == encoded.replace("SECRET", "[masked]")
+
+
+@pytest.mark.parametrize("quote_mark", ["&quot;", "&#34;", "&#x22;", "&amp;quot;", "\\u0022", '""'])
+def test_a_secret_is_known_by_its_place_however_its_quotes_are_escaped(quote_mark):
+    form = '{"é": "%20", "password": "SECRET", "n": 1} api_key="SECRET" x'.replace('"', quote_mark)
+    assert SHAPES.text(form.replace("SECRET", "orchid-walrus")) == form.replace("SECRET", "[masked]")
+
+
+def test_a_variables_secret_is_masked_inside_html():
+    secret = "p&ss<w0rd>'9"
+    assert Masker({"DB_PASSWORD": secret}).text(f"<b>{html.escape(secret)}</b>") == "<b>[masked]</b>"
 
 
 def test_a_variables_secret_is_masked_however_a_url_encodes_it():

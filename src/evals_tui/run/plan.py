@@ -5,6 +5,7 @@ masking and limits of a stored run.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,10 +17,16 @@ from evals_tui.bundle.records.start import Timeouts
 from evals_tui.files import MIB
 from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import Case, Fixture, Review
+from evals_tui.fixture.paths import entries
 from evals_tui.fixture.trial_setup import NO_SETUP, SCRATCH, TrialSetup
 from evals_tui.masking import Masker
 from evals_tui.responses.refusal.detector import Detector, load_detector
 from evals_tui.run.scratch import Scratch
+
+_SETTINGS_FILE = re.compile(
+    r"(?i)(?:^|/)(?:\.env[^/]*|[^/]*\.env|\.\w+rc"
+    r"|\.?(?:auth|config|credentials|secrets?|settings)\b[^/]*)$"
+)
 
 
 @dataclass(frozen=True)
@@ -54,11 +61,18 @@ def _masker_for(loaded: LoadedFixture, subjects: list[Path]) -> Masker:
     names = {name for setup in setups for name in (setup.template, *setup.placed.values()) if name}
     places = {loaded.folder, *(loaded.folder / name for name in names)}
     files = sorted(path for place in places for path in (place, *place.glob(".env*")))
+    folders = (loaded.folder / name for name in sorted(names))
+    settings = [top / name for top in folders for name in sorted(entries(top)) if _is_settings(name)]
     commands = (" ".join(case.command + (case.expected.check_command or ())) for case in cases)
     return Masker().knowing(
         (variable for setup in setups for variable in setup.env.items()),
-        (*_texts([*subjects, *files]), *commands, *(case.stdin or "" for case in cases)),
+        (*_texts([*subjects, *files]), *commands, *(case.stdin or "" for case in cases), *_texts(settings)),
     )
+
+
+def _is_settings(path: str) -> bool:
+    """Whether it is a file in which programs keep their keys, and no part of an installed package."""
+    return bool(_SETTINGS_FILE.search(path)) and not re.search("node_modules/|site-packages/", path)
 
 
 def _texts(paths: list[Path]) -> Iterator[str]:
