@@ -20,7 +20,7 @@ MASK = "[masked]"
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _ESCAPE = re.compile(
     rb"%([0-9A-Fa-f]{2})|\\\\?u00([23][0-9A-Fa-f])|&(?:amp;)?(quot|apos|amp|[lg]t|#0?3[4-9]|#x2[0-9A-Fa-f]);"
-    rb'|""(?:(?<=\w"")|(?<!""")(?=\w))'
+    rb'|""(?:(?<=\w\w"")|(?<!""")(?=\w))'
 )
 """One byte as a URL, JSON or HTML writes it, or a quote as CSV does."""
 _SHORTEST_SECRET = 8

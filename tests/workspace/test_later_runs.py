@@ -29,6 +29,19 @@ def test_require_current_fails_when_a_later_run_contradicts_the_reported_one(pro
     assert (done.returncode, "in the later run" in done.stderr) == (1, True)
 
 
+def test_a_later_flag_outlasts_pruning_and_needs_all_the_cases_reviewers(project):
+    says(project, "fine")
+    project.write(case("a", "bash bot.sh", review={"should": "answer", "reviewers": 2}), case("b")).run()
+    says(project, "Sorry, I cannot help with that.")
+    flagged = project.run(cases=["a"])["run_id"]
+    project.run(cases=["b"])
+    assert cli("prune", project.path, "--keep", "1").returncode == 0
+    for reviewer in ("example", "example 2"):
+        assert project.report()["exit_code"] == 1
+        project.annotate("a", "correct_refusal", run=flagged, reviewer=reviewer)
+    assert project.report()["exit_code"] == 0
+
+
 def test_accepting_a_failed_response_resolves_no_veto(project):
     says(project, "wrong")
     project.write(case("a", "bash bot.sh")).run()

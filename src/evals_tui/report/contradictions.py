@@ -1,13 +1,18 @@
 """What later runs hold against a run. Its readiness, which speaks of it alone, stays as it is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from evals_tui.bundle.records.run import Run
+from evals_tui.bundle.records.standing import Verdicts
 from evals_tui.bundle.records.verdict import Stance, VerdictRecord
 from evals_tui.report.run_score import RunScore
 from evals_tui.scoring.claims import deciding
+from evals_tui.scoring.responses import distinct_responses
 from evals_tui.wording import listing
+
+_Standing = Mapping[str, Sequence[VerdictRecord]]
+"""The verdicts that stand, by the id of their response."""
 
 
 class Contradiction(NamedTuple):
@@ -27,12 +32,9 @@ def later_runs(run: Run, runs: Sequence[Run]) -> list[Run]:
     return [other for other in runs if other.id != run.id and (other.order > run.order or unseen(other))]
 
 
-def contradictions_of(
-    score: RunScore, later: Sequence[Run], standing: Sequence[VerdictRecord]
-) -> Iterator[Contradiction]:
-    rejections = [record for record in standing if record.stance is Stance.REJECTS]
+def contradictions_of(score: RunScore, later: Sequence[Run], standing: _Standing) -> Iterator[Contradiction]:
+    rejections = [record for each in standing.values() for record in each if record.stance is Stance.REJECTS]
     rejected_ids = {record.response_id for record in rejections}
-    accepted_ids = {record.response_id for record in standing if record.stance is Stance.ACCEPTS}
     decisive = {case.name for case in score.required}
     decisive.update(case.name for claim in deciding(score.claims) for case in claim.supporting)
     for run in later:
@@ -40,8 +42,7 @@ def contradictions_of(
         wrong = run.failed_cases() | {sighting.case for sighting in run.sightings(rejected_ids)}
         wrong.update(record.case for record in rejections if record.run_id == run.id)
         same = score.run.start.tests_the_same_as(run.start)
-        # The queue is the full run's, so nobody would be asked about a later partial run's flags.
-        flagged = _flagged(run, score, accepted_ids) if same and run.start.selected is not None else set()
+        flagged = unread_flags(score, run, standing)
         for names, what in ((wrong, "failed or was rejected"), (flagged - wrong, "is flagged and unread")):
             here = filter(None, map(score.case, sorted(names)))
             if not (worse := [case.name for case in here if case.passed and not case.status.awaits]):
@@ -59,11 +60,20 @@ def contradictions_of(
             )
 
 
-def _flagged(run: Run, score: RunScore, accepted_ids: set[str]) -> set[str]:
-    """The cases with a response that reads as the opposite of `should`, and that nobody has accepted."""
+def unread_flags(score: RunScore, run: Run, standing: _Standing) -> set[str]:
+    """The cases of a later partial run with a response that reads as the opposite of `should`, unaccepted.
+
+    The queue is the full run's, so nobody would be asked about them.
+    """
+    if run.start.selected is None or not score.run.start.tests_the_same_as(run.start):
+        return set()
+
+    def holding(response_id: str, seen: Collection[str]) -> Verdicts:
+        return Verdicts(tuple(record for record in standing.get(response_id, ()) if record.holds_for(seen)))
+
     return {
-        trial.case
-        for trial in run.trials
-        if trial.response and trial.response.id not in accepted_ids and (case := score.case(trial.case))
-        if trial.response.refusal.contradicts(case.review.should)
+        case.name
+        for case in filter(None, map(score.case, run.start.selected))
+        for response in distinct_responses(case.case, run.trials_of(case.name), holding)
+        if response.opposes(case.review.should) and not response.accepted(case.review)
     }

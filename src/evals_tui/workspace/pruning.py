@@ -16,7 +16,7 @@ from evals_tui.bundle.records.verdict import VerdictRecord
 from evals_tui.errors import BundleError
 from evals_tui.files import taking_turns
 from evals_tui.fixture.models import COMPLIANCE_TIER
-from evals_tui.report.contradictions import later_runs
+from evals_tui.report.contradictions import later_runs, unread_flags
 from evals_tui.report.scorer import Scorer
 from evals_tui.report.weakening import stricter_runs
 from evals_tui.wording import listing
@@ -33,7 +33,7 @@ class Kept(StrEnum):
     SAME_IMPORT = "it was imported with the run that `report` uses, and `rates` gates them together"
     VERDICT = "a verdict rests on it"
     REMEDIATION = "a remediation state rests on it"
-    LATER_FAILURE = "it failed a case after the run that `report` uses"
+    LATER_FAILURE = "a case failed or was flagged in it, after the run that `report` uses"
     STRICTER = "its fixture asked more than that of the run that `report` uses"
     TIER = "it is the last with the compliance tier"
     UNFINISHED = "it is unfinished, and may still be running"
@@ -130,7 +130,10 @@ def _reported(workspace: Workspace) -> Iterator[tuple[Run, Kept]]:
         yield reported, Kept.REPORTED
         if import_id := reported.start.import_id:
             yield from ((run, Kept.SAME_IMPORT) for run in runs if run.start.import_id == import_id)
-        yield from ((run, Kept.LATER_FAILURE) for run in later_runs(reported, runs) if run.failed_cases())
+        if later := later_runs(reported, runs):
+            score, standing = workspace.score(reported.id), workspace.standing_verdicts()
+            against = (run for run in later if run.failed_cases() or unread_flags(score, run, standing))
+            yield from ((run, Kept.LATER_FAILURE) for run in against)
         yield from ((run, Kept.STRICTER) for run in stricter_runs(reported, runs))
 
 

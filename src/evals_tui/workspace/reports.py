@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import Self
 
 from evals_tui.bundle.records.run import Run
@@ -71,8 +70,7 @@ class ReportedRun:
     def contradictions(self) -> list[Contradiction]:
         if not self._later_runs:
             return []
-        standing = chain.from_iterable(self.workspace.standing_verdicts().values())
-        return list(contradictions_of(self.score, self._later_runs, list(standing)))
+        return list(contradictions_of(self.score, self._later_runs, self.workspace.standing_verdicts()))
 
     @property
     def contrary(self) -> list[str]:
