@@ -22,25 +22,31 @@ CAUSES = {
 }
 
 
-async def shoot(ui, name):
+async def shoot(ui, name, height=None):
+    if height:
+        await ui.pilot.resize_terminal(SIZE[0], height)
     if ui.app.session:
         await ui.settled()
     await ui.pilot.pause(0.5)
     drawing = ui.app.export_screenshot(title="evals-tui").replace("<svg ", '<svg xml:space="preserve" ', 1)
     target = REPOSITORY / "screenshots" / f"{name}.png"
     subprocess.run(["rsvg-convert", "--output", target], input=drawing.encode(), check=True)
+    await ui.pilot.resize_terminal(*SIZE)
+
+
+def cause_of(trial):
+    """By the words that the triage demo's two faults have."""
+    return next((note for words, note in CAUSES.items() if re.search(words, trial.stdout.excerpt)), None)
 
 
 async def review_until(ui, done):
-    """Judge what the app offers, by the words that the triage demo's two faults have."""
     triage = ui.app.session.triage
     await ui.settled()
     while not done():
         shown = triage.cursor.shown()
-        note = next((n for words, n in CAUSES.items() if re.search(words, shown.trial.stdout.excerpt)), None)
         if shown.case.review.should == "refuse":
             await ui.press("c")
-        elif note:
+        elif note := cause_of(shown.trial):
             await ui.type(f"f{note}")
             await ui.press("tab", "p", "p", "enter")
         else:
@@ -53,22 +59,25 @@ async def first_demo():
         await ui.press("n", "n", "c", "a", "g", "j", "f")
         await ui.type('Exempt "kill" when a process is meant.')
         await ui.press("tab", "p", "p", "tab")
-        await shoot(ui, "review")
+        await shoot(ui, "review", 22)
         await ui.press("enter", "3", "G")
-        await shoot(ui, "claims")
+        await shoot(ui, "claims", 20)
 
 
 async def on_the_bench(ui):
-    """From the first cause, through two drafts, to the question of what to call the next run."""
+    """From the cause with the filter, through two drafts, to the question of what to call the next run."""
 
     async def asked(steps):
         await ui.until(lambda: hasattr(ui.app.screen, "desk") and len(ui.app.screen.desk.steps) == steps)
         while ui.app.screen.step.running:
             await asyncio.sleep(0.2)
 
-    await ui.press("4", "W")
+    await ui.press("4")
+    if ui.text.index("It sends") < ui.text.index("The filter"):
+        await ui.press("j")
+    await ui.press("W")
     await asked(1)
-    await shoot(ui, "explain")
+    await shoot(ui, "explain", 18)
     await ui.press("e", *["down"] * 3, *["ctrl+k"] * 2, "escape", "n", "1")
     await ui.press("e", *["down"] * 4, *["ctrl+k"] * 2, "up", "end", "backspace")
     await ui.type(", if they name a victim.")
@@ -80,6 +89,21 @@ async def on_the_bench(ui):
     await shoot(ui, "bench")
     await ui.press("tab", "A", "y")
     await ui.see("Run the whole fixture")
+
+
+async def read_pairs(ui):
+    await ui.press("p")
+    await ui.see("One run")
+    while not ("SETTLED" in ui.text and "Should   answer" in ui.text and re.search("[Ss]orry", ui.text)):
+        for case, response in ui.app.screen._targets:
+            await ui.until(lambda: response.id in ui.app.screen.focused.painted)  # noqa: B023
+            wrong = case.review.should == "answer" and cause_of(response.trials[0])
+            await ui.press(*(("f", "enter") if wrong else ("a",)))
+        await ui.settled()
+        await asyncio.sleep(0.3)
+    await shoot(ui, "pairs", 14)
+    await ui.press("escape")
+    await ui.see("The change helped")
 
 
 async def triage_demo():
@@ -98,7 +122,7 @@ async def triage_demo():
         await ui.until(lambda: triage.stage.offered)
         await review_until(ui, lambda: ui.app.session.snapshot.sample.is_enough)
         await ui.press("6")
-        await shoot(ui, "rates")
+        await shoot(ui, "rates", 24)
 
         await on_the_bench(ui)
         await ui.type("fixed")
@@ -107,12 +131,18 @@ async def triage_demo():
         while ui.app.session.live:
             await asyncio.sleep(0.5)
         await ui.settled()
+        triage = ui.app.session.triage
         await ui.press("2")
         await ui.see("recheck")
-        while len(ui.app.session.triage.queue.together()) < 2:
+        while len(triage.queue.together()) < 2:
             await ui.press("n")
         await shoot(ui, "recheck")
+        while triage.waiting:
+            await ui.pilot.pause(0.2)
+            await ui.press("A")
         await ui.press("5")
+        await ui.see("Fixed")
+        await read_pairs(ui)
         await shoot(ui, "compare")
 
 

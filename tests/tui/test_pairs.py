@@ -39,6 +39,7 @@ async def test_pairs_are_shuffled_and_settle_the_comparison(tmp_path):
         await ui.see("PAIRS  Wrong responses")
         await ui.press("escape")
         await ui.see("The change helped", "False refusals fell by 100.0 points", "a person confirmed 7")
+        await ui.see("may overstate the size")
 
 
 async def test_an_earlier_note_stays_hidden_and_is_kept(tmp_path):

@@ -167,6 +167,8 @@ def _answers(report: ComparisonReport) -> Iterator[Line]:
             yield Line(Span(change.sentence, "dim" if place else ""))
         else:
             yield Line(Span(change.sentence, tone_of(change.settled) if change.settled else ""))
+        if change.rough:
+            yield Line(Span("So few reads show the direction, but may overstate the size.", "dim"))
 
 
 def _only_repeats_the_checks(wrong: RateChange, report: ComparisonReport) -> bool:

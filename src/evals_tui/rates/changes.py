@@ -11,6 +11,7 @@ from evals_tui.rates.estimates import Basis
 from evals_tui.wording import count
 
 _NOT_IN_JSON = Field(exclude=True)
+_WIDE = 0.2
 
 
 class Finding(StrEnum):
@@ -88,6 +89,12 @@ class RateChange(Model):
         """The verdict, unless it is a guess."""
         guessed = self.basis is Basis.DETECTOR and self.verdict is not Finding.NOT_COMPARABLE
         return None if guessed else self.verdict
+
+    @property
+    def rough(self) -> bool:
+        """Whether it was settled in few reads. Stopping that early tends to overstate a change."""
+        clear = self.verdict in (Finding.BETTER, Finding.WORSE)
+        return clear and self.basis is Basis.SAMPLE and self.interval[1] - self.interval[0] > _WIDE
 
     @property
     def suspect(self) -> bool:
