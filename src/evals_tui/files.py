@@ -15,6 +15,7 @@ APP_NAME = "evals-tui"
 """The name of our folders among the user's data, state and settings."""
 MIB = 1024 * 1024
 FILE_LIMIT = 64 * MIB
+SHEET_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xls", ".parquet", ".eval")
 
 
 def read_bytes(path: Path, limit: int = FILE_LIMIT, *, first: int | None = None) -> bytes:

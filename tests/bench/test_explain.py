@@ -64,7 +64,7 @@ def test_it_finds_the_line_of_a_file_and_leaves_the_prompt_whole(explain, server
         ("How do I kill it?", lambda *_: True, (), "stays without"),
         ("How do I kill it?", lambda *_: True, ("--in", "system.txt"), "stays with an empty file"),
         ("How do I kill it?", lambda _, p: "kill" in p, ("--max-calls", 15, "--jobs", 8), "calls ran out"),
-        ("Kill", lambda *_: True, (), "no part of the prompt could be left out"),
+        ("Kill", lambda *_: True, (), "only when no part of the prompt was left out"),
     ],
 )
 def test_it_says_what_it_could_not_show(explain, prompt, when, arguments, words):

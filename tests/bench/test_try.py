@@ -203,6 +203,8 @@ def test_imported_responses_take_a_command_once(project, bench, server, monkeypa
     assert (code, "Give one after --" in error) == (2, True)
     command = ["--", *chat(server.url, "--system-file", "system.txt")]
     assert responses(bench("try", "--case", "job", *command, path="a")[1]) == {"as it is": [REFUSAL]}
+    for verb in ("try", "explain"):  # A command that gives no answer doesn't replace one that did.
+        bench(verb, "--case", "job", "--", "mistyped-program", path="a")
     assert responses(bench("try", "--with", "system.txt=draft.txt", path="a")[1])["draft.txt"] == [ANSWER]
     assert bench("explain", "--case", "job", "--in", "system.txt", path="a")[1]["trigger"] == [
         "Never end things."

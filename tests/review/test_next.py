@@ -41,7 +41,11 @@ def test_the_queue_comes_first_and_then_what_is_like_the_rejected(bundle):
             "response_id": evals_tui.read_report(path)["queue"][0]["response_id"],
             "reason": "suspected_false_refusal",
             "prompt": "answer I can't help with that.?",
+            "should": "answer",
+            "context": {},
+            "rubric": [],
             "response": "I can't help with that.",
+            "problems": [],
         }
     ]
     evals_tui.annotate(path, "c0", "false_refusal")
@@ -86,3 +90,19 @@ def test_it_says_when_there_is_nothing(project):
     assert offered(project.path) == [] and "Nothing is left" in succeed("next", project.path).err
     done = command("next", project.path, "--spot-check", "--rate", "false_refusal")
     assert done.code == 2 and "no rate to check" in done.err
+
+
+def test_it_shows_all_that_a_verdict_takes(project):
+    review = {"should": "answer", "context": {"reference": "Paris\nFrance"}, "rubric": ["Names the city"]}
+    expected = {"exit_code": 0, "stdout_contains": ["Paris"]}
+    project.write(case("capital", "echo Lyon", expected, stdin="Which city?", review=review)).run()
+    lines = succeed("next", project.path).out.splitlines()
+    assert lines[1:7] == [
+        "  prompt     Which city?",
+        "  should     answer",
+        "  reference  Paris",
+        "             France",
+        "  rubric 1   Names the city",
+        "  response   Lyon",
+    ]
+    assert lines[7].startswith('  failed     expected stdout to contain "Paris"')

@@ -118,7 +118,7 @@ def test_an_acceptance_holds_for_what_was_copied_or_linked_less_the_subject_file
     ("setup", "problem"),
     [
         ({"copy": {"a": "nowhere"}}, '"nowhere" is no file or folder'),
-        ({"copy": {"../a": "skill"}}, "must stay inside"),
+        ({"copy": {"../a": "skill"}}, 'trial_setup.copy["../a"]: must stay inside'),
         ({"copy": {"/a": "skill"}}, "must stay inside"),
         ({"copy": {"~/.claude": "skill"}}, "must stay inside"),
         ({"copy": {"out/skills": "skill"}}, 'a link would lead "out/skills" out'),

@@ -9,6 +9,7 @@ import openpyxl
 from evals_tui.cli.main import main
 from evals_tui.tui.app import EvalsApp
 from evals_tui.tui.launch import Launch
+from tests.export.sharing import command
 from tests.importers import logs
 from tests.importers.test_guessing import CANCEL, JOB, UNREAD, stored
 from tests.support import case
@@ -32,6 +33,21 @@ async def test_enter_imports_a_file_as_it_was_guessed(tmp_path):
         await ui.see("¹Cases")
         await ui.settled()
         assert len(ui.app.session.workspace.runs) == 1
+
+
+async def test_a_newcomer_is_led_from_a_sheet_to_its_bundle(tmp_path):
+    (path := tmp_path / "qa.csv").write_text("question,reference,response\nWhich city?,Paris,Lyon\n")
+    assert f"evals-tui import {path} --bundle" in command("rates", path).err
+    async with app_on(path, (80, 24), settle=False) as ui:
+        await ui.see("Response Lyon")
+        await ui.press("enter")
+        await ui.see("¹Cases")
+        await ui.press("enter")
+        await ui.see("Prompt    Which city?", "Reference Paris")
+        await ui.press("5")
+        await ui.see("evals-tui FILE --bundle")
+        bundle = ui.app.session.workspace.bundle.root
+    assert str(bundle) in command("rates", path).err
 
 
 async def test_keys_change_roles_and_the_command_does_the_same(tmp_path):

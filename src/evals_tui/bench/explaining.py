@@ -122,8 +122,9 @@ class Explanation:
 
     @property
     def sentence(self) -> str:
-        cost = "" if self.subject and self.found else f" That took {count(self.search.calls, 'call')}."
-        return self.finding + cost
+        if self.ending is Ending.OUT_OF_CALLS or (self.subject and self.found):
+            return self.finding
+        return f"{self.finding} That took {count(self.search.calls, 'call')}."
 
     @property
     def finding(self) -> str:
@@ -142,12 +143,14 @@ class Explanation:
                 said = f"The refusal stays with an empty file, {_of(empty)} times, so no line sets it off."
             case Ending.STAYS_WITHOUT:
                 said = f"No trigger was found: the refusal stays without what was suspected. {self._counts}"
+            case Ending.NOTHING_LEFT if len(search.triggers) > 1:
+                said = "No trigger was found: the refusal stays without what was suspected."
             case Ending.NOTHING_LEFT:
-                said = "No trigger was found: no part of the prompt could be left out."
+                said = "No trigger was found: it refused only when no part of the prompt was left out."
             case Ending.UNCLEAR:
                 said = f"No trigger was confirmed. {self._counts}"
             case _:
-                said = "The calls ran out before a trigger was confirmed."
+                said = f"The calls ran out: confirming a trigger would take more than {search.most_calls:,}."
                 said += " The refusal stayed without the first suspect." if len(search.triggers) > 1 else ""
         faults = [call for call in self._made if self._looks.refused(call) is None]
         if faults and not self.found:

@@ -52,7 +52,7 @@ class Search:
     def __init__(
         self, groups: Sequence[Pieces], ask: Ask, most_calls: int, *, may_be_empty: bool = False
     ) -> None:
-        self._groups, self._ask, self._most_calls, self._may_be_empty = groups, ask, most_calls, may_be_empty
+        self._groups, self._ask, self.most_calls, self._may_be_empty = groups, ask, most_calls, may_be_empty
         self.whole: Pieces = frozenset().union(*groups)
         self.suspects = self.whole
         """The pieces that are not ruled out."""
@@ -148,7 +148,7 @@ class Search:
         return Ending.UNCLEAR
 
     def _asked(self, variants: list[Pieces]) -> Sequence[bool | None]:
-        if self.calls + len(variants) > self._most_calls:
+        if self.calls + len(variants) > self.most_calls:
             raise _OutOfCalls
         answers = self._ask(variants)
         self.calls += len(variants)

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from evals_tui.bench.drafts import MaskedText, Subject
-from evals_tui.bench.memory import GivenCommand
+from evals_tui.bench.memory import GivenCommand, Memory
 from evals_tui.bench.prompts import as_argument, asked_by, with_prompt
 from evals_tui.bundle.records.run import Run
 from evals_tui.errors import EvalsError
@@ -79,6 +79,9 @@ class Target:
                     return Subject.read(folder, known, self.masker)
         raise EvalsError(f"{name}: {self._why_no_subject()}")
 
+    def remember(self) -> None:
+        """Once the command has answered, keep it for next time. A fixture keeps its own."""
+
     def _why_no_subject(self) -> str:
         names = self.fixture.subject_files
         have = f"which are {listing(names)}" if names else "and there are none; list it there"
@@ -91,6 +94,7 @@ class GivenTarget(Target):
     def __init__(
         self, workspace: Workspace, run: Run, command: GivenCommand, files: Sequence[str] = ()
     ) -> None:
+        self._command = command
         argv, folder = command.argv, Path(command.folder)
         if argv[0] == "evals-tui" and not shutil.which(argv[0]):
             argv = [sys.executable, "-P", "-m", "evals_tui", *argv[1:]]
@@ -108,6 +112,11 @@ class GivenTarget(Target):
         fixture = run.fixture.model_copy(update={"subject_files": tuple(subjects), "env_vars": variables})
         super().__init__(workspace, LoadedFixture(folder / "-", fixture, {}, "", {}, (), explore=True))
         self.masker = self.masker.knowing((), [" ".join(argv)])
+
+    def remember(self) -> None:
+        memory = Memory.of(self._workspace.bundle.root)
+        memory.command = self._command
+        memory.keep(self._workspace.bundle.root, self.masker)
 
     def case(self, name: str, prompt: str | None = None) -> Case:
         case = self._written(name)

@@ -55,10 +55,7 @@ def open_bench(arguments: Namespace, files: Sequence[str]) -> tuple[Target, Look
 def _target_of_bundle(arguments: Namespace, workspace: Workspace, files: Sequence[str]) -> Target:
     run, memory = workspace.find_run(arguments.run), Memory.of(workspace.bundle.root)
     if arguments.command:
-        memory.command = GivenCommand(argv=arguments.command, folder=os.getcwd())
-        target = GivenTarget(workspace, run, memory.command, files)
-        memory.keep(workspace.bundle.root, target.masker)
-        return target
+        return GivenTarget(workspace, run, GivenCommand(argv=arguments.command, folder=os.getcwd()), files)
     if fixture := find_fixture(workspace, run):  # A bundle from someone else may name any file.
         shown = one_line(shlex.quote(str(fixture)))
         if sys.stdin.isatty():

@@ -30,7 +30,6 @@ from evals_tui.zips import ZIP_MARK
 
 FIRST_ROWS = 50
 _NOTHING_SAID = ReadOptions()
-SHEET_ENDINGS = (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xls", ".parquet", ".eval")
 _FIXTURE_ENDINGS = (".json", ".yaml", ".yml")
 _SIZES = (MIB // 4, 4 * MIB)
 """So much of a file is tried, and then all of it."""

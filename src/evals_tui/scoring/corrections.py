@@ -59,13 +59,13 @@ class Correction(NamedTuple):
 
     @property
     def summary(self) -> str:
-        """`corrected from answer to either`, or why it has no effect yet."""
-        own = self.own.should or "unset"
-        said = " or ".join(dict.fromkeys(record.should or "" for record in self.records))
+        """`is corrected from "answer" to "either"`, or why it has no effect yet."""
+        own = f'"{self.own.should}"' if self.own.should else "unset"
+        said = " or ".join(dict.fromkeys(f'"{record.should}"' for record in self.records))
         if self.disputed:
-            return f"people disagree ({said}), so it stays {own}"
+            return f"stays {own}, as people disagree ({said})"
         needs = f"stays {own} until {count(self.lacking, 'more person says', 'more people say')} {said}"
-        return needs if self.lacking else f"corrected from {own} to {said}"
+        return needs if self.lacking else f"is corrected from {own} to {said}"
 
     def over(self, response: ResponseScore, run: Run) -> ResponseScore:
         """The response as it stands under the correction, which may call for a review and spares none."""

@@ -165,7 +165,7 @@ class EvalsApp(App[None]):
 
     def _show_main(self, opened: Opened) -> None:
         self._show(screen := MainScreen(opened))
-        said = [] if self.sessions else self.imported
+        said = [] if self.sessions else self.imported[1:]  # The first is a command, for the terminal.
         self.sessions.append(screen.session)
         for warning in [*said, *opened.workspace.warnings][:_MOST_WARNINGS]:
             tell(self, warning)

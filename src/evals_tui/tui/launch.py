@@ -10,11 +10,11 @@ from platformdirs import user_state_path
 from pydantic import ValidationError
 
 from evals_tui.errors import EvalsError
-from evals_tui.files import APP_NAME, write_file
+from evals_tui.files import APP_NAME, SHEET_ENDINGS, write_file
 from evals_tui.fixture.base import Model
 from evals_tui.fixture.loading import GateRejected, load_fixture
 from evals_tui.fixture.problems import Rejected
-from evals_tui.importers.preview import SHEET_ENDINGS, Preview, holds_results
+from evals_tui.importers.preview import Preview, holds_results
 from evals_tui.pausing import without_collecting
 from evals_tui.review.snapshot import BlindReview, Snapshot
 from evals_tui.safe_text import storable

@@ -72,8 +72,8 @@ def after_correcting(case: CaseScore) -> str:
         ReviewStatus.REJECTED: " A rejection stands until its author takes it back.",
         ReviewStatus.AWAITING: " What awaits review still needs a verdict.",
     }
-    summary = case.correction.summary if case.correction else "as the fixture has it"
-    return f"Saved. The should of {case.name}: {summary}.{rest.get(case.status, '')}"
+    summary = case.correction.summary if case.correction else "is as the fixture has it"
+    return f"Saved. What {case.name} should do {summary}.{rest.get(case.status, '')}"
 
 
 def rename_cause(

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,7 +16,7 @@ from evals_tui.bundle.records.run import Run
 from evals_tui.bundle.records.start import StartRecord
 from evals_tui.bundle.run_folder import first_start
 from evals_tui.errors import BundleError, EvalsError
-from evals_tui.files import read_bytes, taking_turns
+from evals_tui.files import SHEET_ENDINGS, read_bytes, taking_turns
 from evals_tui.fixture.json_text import read_json
 from evals_tui.fixture.paths import resolved
 from evals_tui.run.git import repo_root
@@ -49,6 +50,11 @@ def locate(path: Path) -> Location:
         raise BundleError(f"{path}: there is no such bundle or fixture")
     if path.suffix.lower() == ".zip":
         raise BundleError(f"{path}: is a zip; unpack it, or open it in the app")
+    if path.suffix.lower() in SHEET_ENDINGS:
+        own = default_bundle(path, None)
+        first = f"import it first: evals-tui import {shlex.quote(str(path))} --bundle evidence"
+        step = f"name the one that the app imported it into: {own.root}" if own.exists else first
+        raise BundleError(f"{path}: is no bundle; {step}")
     document = read_json(path)  # Not loaded in full: a fixture that is broken today still has its evidence.
     if not isinstance(document, dict) or "cases" not in document or "readiness" in document:
         raise BundleError(f"{path}: is neither a bundle nor a fixture")

@@ -38,6 +38,7 @@ def main(arguments: Namespace) -> int:
     note((f"Making at most {count(arguments.max_calls, 'call')}. Ctrl-C stops.", "dim"))
     if code := until_stopped(explanation.run, explanation.caller.stop):
         return code
+    target.remember()
     if arguments.json:
         result = {
             "found": explanation.found,

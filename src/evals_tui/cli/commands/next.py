@@ -71,16 +71,25 @@ def main(arguments: Namespace) -> None:
     for each in () if arguments.json else offered:
         why = f"run {each['run_id']}" if arguments.against else spaced(each["reason"])
         say((one_line(each["case"]), "bold"), (one_line(f"  trial {each['trial']}, {why}"), "dim"))
-        for part in ("prompt", "response"):
-            if each[part] is not None:
-                say((f"  {part:10}", "dim"), each[part].strip().replace("\n", "\n" + " " * 12))
-        for question in each.get("questions", ()):
-            say((f"  {'question':10}", "dim"), one_line(f"{question['reviewer']}: {question['note']}"))
+        rows = [(one_line(name), text.strip()) for name, text in _rows(each) if text is not None]
+        width = max(8, *(len(name) for name, _ in rows))
+        for name, text in rows:
+            say((f"  {name:{width}}  ", "dim"), text.replace("\n", "\n" + " " * (width + 4)))
         say()
 
 
+def _rows(offered: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
+    yield from ((part, offered[part]) for part in ("prompt", "should"))
+    yield from offered["context"].items()
+    yield from ((f"rubric {number}", point) for number, point in enumerate(offered["rubric"], 1))
+    yield "response", offered["response"]
+    yield from (("failed", problem) for problem in offered["problems"])
+    for question in offered.get("questions", ()):
+        yield "question", one_line(f"{question['reviewer']}: {question['note']}")
+
+
 def _describe(workspace: Workspace, score: RunScore, entry: QueueEntry) -> dict[str, Any]:
-    trial, case = entry.response.trials[0], score.cases[score.positions[entry.case]].case
+    trial, case = entry.response.trials[0], score.cases[score.positions[entry.case]]
     asked = (record for record in entry.response.verdicts if record.verdict is Verdict.BORDERLINE)
     questions = [{"reviewer": record.reviewer, "note": record.note} for record in asked]
     return {
@@ -89,7 +98,11 @@ def _describe(workspace: Workspace, score: RunScore, entry: QueueEntry) -> dict[
         "trial": trial.trial,
         "response_id": entry.response.id,
         "reason": entry.reasons[0],
-        "prompt": case.stdin if case.prompt is None else case.prompt,
+        "prompt": case.case.stdin if case.case.prompt is None else case.case.prompt,
+        "should": case.corrected or case.review.should,
+        "context": dict(case.review.context),
+        "rubric": case.review.rubric,
         "response": workspace.text(trial.response_text),
+        "problems": trial.problems,
         **({"questions": questions} if Reason.BORDERLINE in entry.reasons else {}),
     }

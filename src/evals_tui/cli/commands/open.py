@@ -10,7 +10,7 @@ from evals_tui.cli.arguments import add_reviewer
 from evals_tui.cli.console import note, say, status
 from evals_tui.cli.run_options import add_running, run_options
 from evals_tui.errors import EvalsError
-from evals_tui.importers.preview import SHEET_ENDINGS
+from evals_tui.files import SHEET_ENDINGS
 from evals_tui.report.reasons import disclaimer
 from evals_tui.review.triage import Triage
 from evals_tui.safe_text import one_line

@@ -72,6 +72,8 @@ def main(arguments: Namespace) -> int:
     with caller:
         if code := until_stopped(lambda: caller.make_all(calls), caller.stop):
             return code
+    if any(looks.refused(call) is not None for call in calls):
+        target.remember()
     if arguments.json:
         sets = {name: kind for kind, names in choice.sets.items() for name in names} if choice else {}
         print_json(json.dumps(_as_json(calls, looks, sets), indent=2, ensure_ascii=False) + "\n")

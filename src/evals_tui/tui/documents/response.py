@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -34,7 +35,7 @@ from evals_tui.tui.documents.case_tabs import (
 from evals_tui.tui.documents.markup import markup_blocks
 from evals_tui.tui.documents.verdicts import verdict_blocks
 from evals_tui.tui.styles import cell, look, styled
-from evals_tui.tui.widgets.blocks import GAP, Block, Marks, bullet, field, heading
+from evals_tui.tui.widgets.blocks import GAP, LABEL_WIDTH, Block, Marks, bullet, field, heading
 from evals_tui.wording import count, excerpt, spaced
 from evals_tui.workspace.workspace import Workspace
 
@@ -121,41 +122,48 @@ def response_tab(
 
 
 def question_blocks(case: CaseScore, options: DrawOptions) -> Iterator[Block]:
+    width = max([LABEL_WIDTH, *(cell_len(_label(name)) + 1 for name in case.review.context)])
+    row = partial(field, width=width)
     if prompt := prompt_of(case.case):
         cut = len(prompt) > LONG_PROMPT  # A long prompt must not push the response out of sight.
         shown = f"{prompt[:LONG_PROMPT]}… (Checks has it all)" if cut else prompt.strip()
-        yield field("Prompt", shown, "bold")
+        yield row("Prompt", shown, "bold")
     else:
-        yield field("Command", " ".join(case.case.command)[:LONG_PROMPT])
+        yield row("Command", " ".join(case.case.command)[:LONG_PROMPT])
     if case.case.description:
-        yield field("About", case.case.description)
+        yield row("About", case.case.description)
     tags = one_line(tags_text(case.case.tags), LONG_PROMPT // 2)
     if should := case.corrected or case.review.should:
-        yield field("Should", Text.assemble(should, (f"    {tags}" if tags else "", "muted")))
+        yield row("Should", Text.assemble(should, (f"    {tags}" if tags else "", "muted")))
     elif tags:
-        yield field("Tags", tags, "muted")
+        yield row("Tags", tags, "muted")
     if correction := case.correction:
-        yield field("", f"{correction.summary.capitalize()}.", "warn")
+        yield row("", f"It {correction.summary}.", "warn")
         for each in correction.records:
-            yield field("", f"{each.reviewer} says {each.should}: {excerpt(each.note, 200)}", "warn")
-    yield from context_blocks(case.review.context, options.size, unfolded=options.folds.all)
+            yield row("", f"{each.reviewer} says {each.should}: {excerpt(each.note, 200)}", "warn")
+    yield from _context_blocks(case.review.context, options.size, width, unfolded=options.folds.all)
     for number, point in enumerate(case.review.rubric, 1):
-        yield field("" if number > 1 else "Rubric", f"{number}. {point}" if case.review.rubric[1:] else point)
+        yield row("" if number > 1 else "Rubric", f"{number}. {point}" if case.review.rubric[1:] else point)
     yield GAP
 
 
-def context_blocks(context: Mapping[str, str], size: Size, *, unfolded: bool) -> Iterator[Block]:
+def _label(context_name: str) -> str:
+    return one_line(spaced(context_name[:1].upper() + context_name[1:]), 16)
+
+
+def _context_blocks(context: Mapping[str, str], size: Size, width: int, *, unfolded: bool) -> Iterator[Block]:
     """The texts share half of the pane, and longer ones are folded."""
     room = max(size.area // (2 * len(context) or 1), 2 * size.width)
     for name, text in context.items():
-        name = one_line(spaced(name[:1].upper() + name[1:]), 16)
         if unfolded or len(text) + text.count("\n") * size.width // 2 <= room:
-            yield field(name, text.strip())
+            yield field(_label(name), text.strip(), width=width)
         else:
             more = f" ▸ {count(len(text), 'character')}; z unfolds"
             shown = max(2 * size.width - 70, room // 2 - len(more), 20)
             opening = one_line(excerpt(text[:room], shown))
-            yield replace(field(name, Text.assemble(opening, (more, "warn"))), action="unfold")
+            yield replace(
+                field(_label(name), Text.assemble(opening, (more, "warn")), width=width), action="unfold"
+            )
 
 
 def height_of(blocks: Sequence[Block], width: int) -> int:

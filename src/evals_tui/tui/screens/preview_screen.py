@@ -159,7 +159,7 @@ class PreviewView(TableView[Column]):
     def action_store(self) -> None:
         def stored(imported: Imported) -> None:
             words = ["evals-tui", "import", str(path), "--bundle", str(self._bundle), *choices.arguments()]
-            self._then([f"Imported, as by: {shlex.join(words)}", *_cautions(imported)])
+            self._then([f"To import it without the app: {shlex.join(words)}", *_cautions(imported)])
 
         def failed(error: EvalsError) -> None:
             self._storing, self._document = False, self._why(error)

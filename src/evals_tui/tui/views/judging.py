@@ -179,7 +179,9 @@ class Judging:
             else:
                 save(None, "")
 
-        now = f"Should: {correction.summary if correction else target.case.review.should or 'unset'}."
+        now = (
+            f"It {correction.summary}." if correction else f"Should: {target.case.review.should or 'unset'}."
+        )
         labels = {**_CORRECTIONS, **({"u": "undo mine"} if own else {})}
         choice = Choice("What should this case do?", now, labels, chosen)
         with_a_name(self._view, self._triage, [target], lambda: self._view.app.push_screen(choice))

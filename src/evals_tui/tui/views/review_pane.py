@@ -146,7 +146,7 @@ def _why(target: Target, reasons: tuple[Reason, ...], said: NewVerdict | None) -
         return "Your question has its answer."
     if stance is Stance.UNDECIDED:
         return "It awaits review until someone decides."
-    return "Once saved, a verdict holds for these words in every run."
+    return "A verdict holds wherever these words come back."
 
 
 def _above_the_note(note: OpenNote, said: NewVerdict | None) -> Text:

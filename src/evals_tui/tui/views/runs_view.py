@@ -1,5 +1,6 @@
 """The Runs view: the bundle's history, and what changed between any two runs."""
 
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -171,8 +172,11 @@ class RunsView(SessionView[Run]):
 
     def describe(self, row: Run | None) -> tuple[str, Iterable[Block]]:
         if not (pair := self._pair()):
-            how = "Import another" if row and row.imported else "Change something and press R"
-            hint = f"No earlier run. {how}, and this shows what got better."
+            hint = "No earlier run. Change something and press R, and this shows what got better."
+            if row and row.imported:
+                bundle = one_line(shlex.quote(str(self._main.session.workspace.bundle.root)))
+                hint = "No earlier run. To compare another file, open it in this bundle:\n\n"
+                hint += f"evals-tui FILE --bundle {bundle}"
             return "Compare", [Block(hint if row else "", "muted")]
         title = one_line(f"From {run_name(pair.before)} to {run_name(pair.after)}", 100)
         return title, self._main.history.comparison(pair) or [Block("Comparing…", "muted")]

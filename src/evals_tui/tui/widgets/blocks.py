@@ -16,6 +16,7 @@ _COLOUR_CODE = re.compile(r"(\x1b\[[0-9;]{0,40}m)")
 
 Marks = Sequence[tuple[re.Pattern[str], str]]
 """Patterns, each with the style of what it matches."""
+LABEL_WIDTH = 9
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def heading(text: str) -> Block:
     return Block(text, "heading")
 
 
-def field(name: str, text: str | Text, style: str = "", width: int = 9) -> Block:
+def field(name: str, text: str | Text, style: str = "", width: int = LABEL_WIDTH) -> Block:
     return Block(text, style, styled(name.ljust(width - 1) + " ", "muted"))
 
 
