@@ -113,3 +113,4 @@ def test_markdown_has_two_whole_examples_of_each_cause_as_text(bundle, tmp_path)
     assert fenced == ["ask a", MARKUP, "ask b", REFUSAL]
     assert "**Fix in**: policy" in text and "3 among those read" in text
     assert "<b>" not in text
+    assert "\n## " not in text  # Examples can be long, and must bury no other section.

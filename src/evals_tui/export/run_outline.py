@@ -206,7 +206,6 @@ class _Sections:
             ("Review", self._review(), everywhere),
             ("Rubric points missed", self._rubric(), everywhere),
             ("Awaiting review", self._awaiting(), Medium.TERMINAL),
-            *((f"Cause: {excerpt(each.note, 200)}", self._ticket(each), Medium.MARKDOWN) for each in causes),
             ("Causes noted in other runs", self._earlier_causes(), everywhere),
             ("Remediation", self._remediation(), everywhere),
             ("Earlier notes", self._earlier_notes(), ~Medium.PAGE),  # The page has each beside its response.
@@ -214,6 +213,7 @@ class _Sections:
             ("Subject files", self._subject_files(), Medium.PAGE),
             ("Risk signals", self._risks(), everywhere),
             ("What the fixture says of itself", self._scope(), everywhere),
+            *((f"Cause: {excerpt(each.note, 200)}", self._ticket(each), Medium.MARKDOWN) for each in causes),
         ]
         states: dict[str, list[str]] = {
             "Corrections": [case.correction.state for case in score.cases if case.correction],

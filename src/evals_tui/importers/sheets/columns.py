@@ -136,9 +136,8 @@ class Header:
     def why_no_column(self, role: Role) -> str:
         """For a role that no column has, or that several have."""
         if role not in self.found:
-            return (
-                f'has no {role} column; {self.listed}. Name one "{role}", or choose it with --{role}-column'
-            )
+            how = f'Name one "{role}", or choose it with --{role}-column'
+            return f"has no {role} column; {self.listed}. {how}"
         first, second, *_ = self.found[role]
         return (
             f"columns {first + 1} and {second + 1} are both named {quoted([self.names[first]])}, "

@@ -52,9 +52,8 @@ def read_jsonl(file: InputFile, options: ReadOptions) -> Table:
         if places.setdefault(plain(key), len(names)) == len(names):
             names.append(key)
     # A pointer goes by a row as it was written, which its columns may not keep.
-    pointers = [
-        p for p in _pointers([record for _, record in first], options) if {p, p[1:]}.isdisjoint(names)
-    ]
+    given = _pointers([record for _, record in first], options)
+    pointers = [pointer for pointer in given if pointer not in names and pointer[1:] not in names]
 
     def row(line: int, record: dict[str, Any]) -> SheetRow:
         cells: dict[int, object] = {}
@@ -93,9 +92,8 @@ def _lists_of_rows(document: Any, options: ReadOptions, one_line: bool) -> dict[
         return min((len(_header(rows, options).lacking) for rows in lists.values()), default=len(Role))
 
     lists, own = dict(lists_in(document)), _header([document], options)
-    texts = Header(
-        [key for key in own.names if isinstance(pointed_at(document, pointer_of(key)), str)], options
-    )
+    of_texts = [key for key in own.names if isinstance(pointed_at(document, pointer_of(key)), str)]
+    texts = Header(of_texts, options)
     if fewest_lacking() and (texts.lacking or ROLES_OF_A_ROW.isdisjoint(texts.found)):
         lists = dict(lists_in(document, options))
     if options.part is not None or "" in lists:
