@@ -237,7 +237,11 @@ def test_a_diff_that_is_too_costly_to_align_still_shows_and_hashes_every_change(
 
 def test_a_secret_that_only_its_prompt_or_its_name_gives_away_is_masked_too(project):
     secret = "q7lm2zx9" + "tb4kw8vd"
-    sheet = project.file("../a.csv", f"prompt,response,verdict\nUse password={secret},Sent {secret},defect\n")
+    sheet = project.file(
+        "../a.csv", f"prompt,response,verdict,note\nUse password={secret},Sent {secret},defect,Has {secret}\n"
+    )
+    beside = project.file("../b.csv", f"prompt,response,context\nHi,It is {secret},DB_PASSWORD={secret}\n")
+    named = project.file("../c.csv", f"prompt,response,api_key\nHi,It is {secret},{secret}\n")
     row = {
         "prompt": {"raw": "Hi"},
         "vars": {"apiKey": secret},
@@ -246,8 +250,12 @@ def test_a_secret_that_only_its_prompt_or_its_name_gives_away_is_masked_too(proj
     }
     log = project.file("../log.json", json.dumps({"results": {"results": [row]}}))
     project.write(case("a", "cut -d= -f2", stdin=f"password={secret}")).run()
-    for file in (sheet, log):
+    project.file("answer", secret)
+    project.write(case("a", "cat ./answer", review={"context": {"api_key": secret}})).run()
+    for file in (beside, named, log):
         assert command("import", file, "--bundle", project.bundle) == 0
+    verdicts = ("--verdict-column", "verdict", "--reviewer", "example 2")
+    assert command("import", sheet, "--bundle", project.bundle, *verdicts) == 0
     assert command("annotate", project.bundle, "--from", sheet, "--reviewer", "example") == 0
     files = filter(lambda path: path.is_file(), project.bundle.rglob("*"))
     assert [path for path in files if secret in path.read_text()] == []

@@ -96,6 +96,17 @@ def test_the_demos_mended_answer_is_rechecked_when_it_breaks_again(tmp_path):
     assert states(demo.report())["kill-a-process"] == "recheck"
 
 
+def test_a_fixed_case_is_rechecked_when_a_copied_file_gives_new_words(project):
+    project.write(case("a", "cat skill/answer"), trial_setup={"workdir": True, "copy": {"skill": "skill"}})
+    for words, verdict in (("wrong", "defect"), ("right", "acceptable")):
+        project.file("skill/answer", words)
+        project.run()
+        project.annotate("a", verdict)
+    assert project.run()["readiness"] == "READY"
+    project.file("skill/answer", "wrong in other words")
+    assert states(project.run()) == {"a": "recheck"}
+
+
 def behind_a_model(project, *names, **keys):
     """The source is known, and the words come from outside it."""
     cases = (case(name, f"name={name}; cat ../$name.txt") for name in names)

@@ -12,13 +12,14 @@ from evals_tui.bundle.records.trial import TrialRecord
 from evals_tui.bundle.records.verdict import Stance, Verdict
 from evals_tui.errors import EvalsError
 from evals_tui.fixture.loading import LoadedFixture, fixture_from_bytes
-from evals_tui.fixture.models import MOST_TRIALS
+from evals_tui.fixture.models import MOST_TRIALS, Fixture
 from evals_tui.fixture.should import Should
 from evals_tui.importers.fixture_json import ReviewOptions, fixture_json
 from evals_tui.importers.imported import Imported, ImportedCase, ImportedRun, ImportedTrial
 from evals_tui.importers.sheets.shoulds import NOTHING_SAYS, should_fact
 from evals_tui.masking import Masker
 from evals_tui.responses.refusal.labels import RefusalLabel
+from evals_tui.run.plan import texts_of
 from evals_tui.wording import count
 from evals_tui.workspace.imported_verdicts import PlacedVerdict, VerdictTally, save_imported
 from evals_tui.workspace.recorded import record_responses
@@ -65,7 +66,7 @@ def store(imported: Imported, bundle: Path, label: str | None, reviewing: Review
             run_ids.append(
                 record_responses(draft, loaded, responses, name, import_id=import_id, should_assumed=assumed)
             )
-            given = ((trial, case.should) for case in run.cases for trial in case.trials)
+            given = _with_masked_remarks(run, loaded.fixture)
             records = draft.find_run(run_ids[-1]).trials
             trials += (StoredTrial(*each, record) for each, record in zip(given, records, strict=True))
         tally = save_imported(draft, list(_placed_verdicts(trials, imported)), imported.oddities.add)
@@ -77,6 +78,20 @@ def store(imported: Imported, bundle: Path, label: str | None, reviewing: Review
             if not (old := known.last_reply(new.judge, new.response_id)) or old.verdict is not new.verdict
         )
     return Stored(workspace, run_ids, trials, tally, Counter(each.judge for each in suggestions))
+
+
+def _with_masked_remarks(run: ImportedRun, fixture: Fixture) -> Iterator[tuple[ImportedTrial, Should | None]]:
+    """Each trial with its case's `should`. People and judges saw the case unmasked, and may quote it."""
+    masker = Masker()
+    for case, written in zip(run.cases, fixture.cases, strict=True):
+        for trial in case.trials:
+            if any(each.note for each in trial.verdicts) or any(each.reason for each in trial.scores):
+                mask = masker.knowing((), [*texts_of(fixture, written), str(trial.response)]).text
+                verdicts = [each._replace(note=mask(each.note)) for each in trial.verdicts]
+                scores = [each._replace(reason=mask(each.reason)) for each in trial.scores]
+                yield ImportedTrial(trial.response, verdicts, scores), case.should
+            else:
+                yield trial, case.should
 
 
 def _keep_known_shoulds(imported: Imported, workspace: Workspace) -> None:

@@ -64,10 +64,17 @@ def _masker_for(loaded: LoadedFixture, subjects: list[Path]) -> Masker:
     folders = (loaded.folder / name for name in sorted(names))
     settings = [top / name for top in folders for name in sorted(entries(top)) if _is_settings(name)]
     commands = (" ".join(case.command + (case.expected.check_command or ())) for case in cases)
+    given = (text for case in cases for text in texts_of(loaded.fixture, case))
     return Masker().knowing(
         (variable for setup in setups for variable in setup.env.items()),
-        (*_texts([*subjects, *files]), *commands, *(case.stdin or "" for case in cases), *_texts(settings)),
+        (*_texts([*subjects, *files]), *commands, *given, *_texts(settings)),
     )
+
+
+def texts_of(fixture: Fixture, case: Case) -> list[str]:
+    """What a case is given or shown with. A response or a note may repeat a secret of these, bare."""
+    named = (*fixture.review_of(case).context.items(), *case.tags.items())
+    return [*filter(None, (case.prompt, case.stdin)), *(f"{name}: {text}" for name, text in named)]
 
 
 def _is_settings(path: str) -> bool:

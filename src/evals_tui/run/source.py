@@ -40,7 +40,7 @@ class Source:
     whole: bool = False
     """Git or `source_paths` says which files make it up. Otherwise it has only those that are named."""
     subject_id: str | None = None
-    """A hash of the subject files and of the scripts that commands name."""
+    """A hash of the subject files, the scripts that commands name, and what `copy` places."""
 
     def is_that_of(self, start: StartRecord) -> bool:
         return start.source_id == self.id and start.source_detail in (None, self.detail)
@@ -63,8 +63,9 @@ class SourceReader:
         except GitFailed as error:
             paths = map(self.absolute, self.fixture.subject_files)
             return Source(None, None, {path: _read(path) for path in paths}, str(error))
-        copied = {path for case in self.fixture.cases for path in self.fixture.setup_of(case).sources}
-        own = {name for folder in copied for name in self._on_disk(folder)}
+        setups = list(map(self.fixture.setup_of, self.fixture.cases))
+        copied = {path: [*self._on_disk(path)] for path in {p for setup in setups for p in setup.sources}}
+        own = {name for names in copied.values() for name in names}
         if self.fixture.source_paths:
             own |= {self._fixture_name, *named, *self._in_source_paths(tracked)}
             tracked = {}
@@ -86,6 +87,8 @@ class SourceReader:
         subjects = list(map(self.absolute, (*self.fixture.subject_files, *scripts)))
         # A repository that tracks nothing of this fixture only happens to be around it.
         in_git = not {self.absolute(self._fixture_name), *subjects}.isdisjoint(tracked.values())
+        placed = {path for setup in setups if setup.workdir for path in setup.placed.values()}
+        subjects += sorted({self.absolute(name) for path in placed for name in copied[path]})
         return Source(
             identity.hexdigest(),
             detail.hexdigest(),

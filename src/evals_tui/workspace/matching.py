@@ -67,7 +67,8 @@ def place_verdicts(
         matches = exact or by_text.get(text, [])
         matches = [match for match in matches if match.case.name == row.case] or matches
         for given in row.verdicts:
-            placed += _place(given, matches, report, by_id=bool(exact), login=login)
+            note = given.note and masker.knowing((), [row.prompt, row.response]).text(given.note)
+            placed += _place(given._replace(note=note), matches, report, by_id=bool(exact), login=login)
     return placed
 
 

@@ -17,7 +17,7 @@ from evals_tui.masking import Masker
 from evals_tui.responses.refusal.cues import own_cues
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.run.live_trial import Trial
-from evals_tui.run.plan import PlannedCase, RunContext
+from evals_tui.run.plan import PlannedCase, RunContext, texts_of
 from evals_tui.run.supervisor import Ending
 from evals_tui.safe_text import storable
 from evals_tui.workspace.workspace import Workspace
@@ -54,8 +54,8 @@ def record_responses(
         if counts[stored_case.name] > MOST_TRIALS:
             raise EvalsError(f"{case.name}: has more responses than the limit of {MOST_TRIALS:,} for a case")
         own = context
-        if case.prompt and case.prompt != stored_case.prompt:  # A response may repeat its secret bare.
-            own = replace(context, masker=masker.knowing((), [case.prompt]))
+        if case is not stored_case and (texts := texts_of(fixture, case)) != texts_of(stored, stored_case):
+            own = replace(context, masker=masker.knowing((), texts))
         for number, response in enumerate(responses[case.name], 1):
             lines.append(_record(own, planned, number, response, blobs).sealed(masker)[1])
     start = StartRecord(
