@@ -114,3 +114,13 @@ def test_verdicts_that_carry_over_say_nothing_of_new_responses(cli):
     assert sample_of(score(), Population(), "example").new_and_unread == 1
     judge(cli, "acceptable", [1])
     assert "unread" not in cli("rates", "b")[1]
+
+
+def test_a_comparison_claims_no_more_than_it_can_know(cli):
+    for label in ("old", "new"):
+        Path("qa.csv").write_text(f"id,prompt,reference,response\nq,Which city?,Paris,The {label} city.\n")
+        cli("import", "qa.csv", "--bundle", "b", "--label", label)
+    assert "The detector can't tell whether wrong responses changed" in cli("compare", "b@old", "b@new")[1]
+    for label in ("old", "new"):
+        cli("annotate", "b", "--run", label, "--case", "q", "--verdict", "acceptable")
+    assert "Wrong responses have too few cases to show a change" in cli("compare", "b@old", "b@new")[1]

@@ -44,14 +44,20 @@ class Difference(NamedTuple):
         """It gives the change and never a run's level, which has a basis of its own."""
         least, most = sorted(abs(100 * end) for end in self.interval)
         if not self.clear:
-            bound = count(min(ceil(round(most, 6)), 100), "point")
-            return f"{title} show no clear change: any change is smaller than {bound} ({grounds})."
+            if (bound := ceil(round(most, 6))) >= 100:
+                return f"{title} have too few cases to show a change ({grounds})."
+            limit = count(bound, "point")
+            return f"{title} show no clear change: any change is smaller than {limit} ({grounds})."
         points = f"{abs(self.after - self.before) * 100:.1f} points ({least:.1f} to {most:.1f})"
         return f"{title} {self.moved} by {points}, which is more than chance ({grounds})."
 
-    def guessed_sentence(self, title: str, doubt: str | None, to_go: str) -> str:
+    def guessed_sentence(self, title: str, doubt: str | None, to_go: str, *, sees_all: bool) -> str:
+        """`sees_all` is false for a rate with mistakes that only a person can see."""
         name = title.lower()
-        guess = f"guesses that {name} {self.moved}" if self.clear else f"sees no clear change in {name}"
+        unclear = (
+            f"sees no clear change in {name}" if sees_all or doubt else f"can't tell whether {name} changed"
+        )
+        guess = f"guesses that {name} {self.moved}" if self.clear else unclear
         guess += f", but {doubt}" if doubt else ""
         if not to_go:
             return f"Not settled. The detector {guess}; no pair is left to read."

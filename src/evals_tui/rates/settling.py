@@ -230,7 +230,7 @@ class ComparedRate:
         doubt = doubt_about(found.verdict, cases, self._compared.level)
         title = REFUSALS if any(s.guesses_what_to_answer for s in self._surveys) else self.measure.title
         to_go = self._pairs_to_go(cases)
-        sentence = found.guessed_sentence(title, doubt, to_go)
+        sentence = found.guessed_sentence(title, doubt, to_go, sees_all=self.measure is not WRONG)
         if not any(self._changed) and not found.clear:
             sentence = f"{title} can't have changed: both runs gave the same responses."
         found = found._replace(verdict=Finding.UNCLEAR) if doubt else found
