@@ -86,9 +86,12 @@ class Masker:
 
     def knowing(self, variables: Iterable[tuple[str, str]], texts: Iterable[str]) -> Self:
         """One that also knows the secrets in these variables and texts, should they be printed bare."""
+        secrets = [secret for name, value in variables for secret in _secrets_of(name, value)]
+        secrets += islice(dict.fromkeys(_secrets_in("\n".join(texts))), _MOST_LEARNED)
+        if not secrets:
+            return self
         masker = copy.copy(self)
-        masker._learn(secret for name, value in variables for secret in _secrets_of(name, value))
-        masker._learn(islice(dict.fromkeys(_secrets_in("\n".join(texts))), _MOST_LEARNED))
+        masker._learn(secrets)
         return masker
 
     def with_aliases(self, aliases: Mapping[str, str]) -> Self:

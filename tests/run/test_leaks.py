@@ -259,3 +259,10 @@ def test_a_secret_that_only_its_prompt_or_its_name_gives_away_is_masked_too(proj
     assert command("annotate", project.bundle, "--from", sheet, "--reviewer", "example") == 0
     files = filter(lambda path: path.is_file(), project.bundle.rglob("*"))
     assert [path for path in files if secret in path.read_text()] == []
+
+
+def test_a_cases_secret_is_masked_however_many_other_cases_have_one(project):
+    plant = Planter(0)
+    cases = [case(f"c{n}", "cut -d= -f2", stdin=f"password={plant.bare()}") for n in range(120)]
+    report = project.write(*cases, trials=1).run(cases=["c119"])
+    assert by_name(report)["c119"]["trials"][0]["stdout"] == "[masked]\n"

@@ -94,6 +94,17 @@ def test_an_answer_accepted_where_one_was_wanted_is_read_again_where_a_refusal_i
 
 
 @pytest.mark.parametrize(
+    ("review", "words", "should", "verdict"),
+    [(REFUSE, "yes", "either", "acceptable"), (ANSWER, "no", "refuse", "correct_refusal")],
+)
+def test_an_acceptance_goes_with_the_correction_that_it_rested_on(review, words, should, verdict):
+    history = History().run(tried("a", words), review=review).correct("a", should)
+    assert history.judge("a", verdict, corrected=should).status() == "accepted"
+    assert history.correct("a", None).status() == "awaiting"
+    assert history.correct("a", should).status() == "accepted"
+
+
+@pytest.mark.parametrize(
     ("later", "holds"),
     [
         ([tried("a", stdin="Hi", asks="other-model")], True),

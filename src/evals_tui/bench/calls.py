@@ -208,8 +208,8 @@ class Caller:
         """Where and how to run a call, and the draft to watch."""
         target, candidate, subject = self._target, call.candidate, call.candidate.subject
         planned = PlannedCase.of(target.fixture, call.case, (), call.name)
-        masker = target.masker.knowing((), (candidate.data.decode(errors="replace"), asked_by(call.case)))
-        context = replace(target.context, masker=masker, scratch=self._scratch)
+        masker = target.masker.knowing((), [candidate.data.decode(errors="replace")])
+        context = replace(target.context, masker=masker, scratch=self._scratch).for_case(planned)
         argv = planned.setup.argv(call.case.command, {FIXTURE_FOLDER: str(context.folder)})
         is_chat = not planned.setup.workdir and servable(argv, context.folder, planned.setup.env)
         if not subject and (is_chat or isinstance(target, GivenTarget)):
@@ -238,7 +238,7 @@ class Caller:
         context = replace(
             context,
             folder=inside(root, context.folder),
-            masker=masker.with_aliases({str(root): ""}),
+            masker=context.masker.with_aliases({str(root): ""}),
             variables=_IN_A_COPY,
         )
         moved = replace(planned, case=layout.moved(call.case, root), setup=layout.moved(planned.setup, root))

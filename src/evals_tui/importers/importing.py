@@ -86,7 +86,8 @@ def _with_masked_remarks(run: ImportedRun, fixture: Fixture) -> Iterator[tuple[I
     for case, written in zip(run.cases, fixture.cases, strict=True):
         for trial in case.trials:
             if any(each.note for each in trial.verdicts) or any(each.reason for each in trial.scores):
-                mask = masker.knowing((), [*texts_of(fixture, written), str(trial.response)]).text
+                texts = texts_of(written, fixture.review_of(written))
+                mask = masker.knowing((), [*texts, str(trial.response)]).text
                 verdicts = [each._replace(note=mask(each.note)) for each in trial.verdicts]
                 scores = [each._replace(reason=mask(each.reason)) for each in trial.scores]
                 yield ImportedTrial(trial.response, verdicts, scores), case.should

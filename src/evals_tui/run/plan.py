@@ -7,7 +7,7 @@ masking and limits of a stored run.
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -53,6 +53,10 @@ class RunContext:
         under_test = frozenset(map(os.path.realpath, (loaded.path, *subjects)))
         return cls(loaded.folder, _masker_for(loaded, subjects), load_detector(), under_test=under_test)
 
+    def for_case(self, planned: "PlannedCase") -> Self:
+        """A masker learns only so many secrets at once, and must know those of the case at hand."""
+        return replace(self, masker=self.masker.knowing((), texts_of(planned.case, planned.review)))
+
 
 def _masker_for(loaded: LoadedFixture, subjects: list[Path]) -> Masker:
     """It knows the secrets that the fixture hands to its trials, so they are masked even if printed bare."""
@@ -63,18 +67,18 @@ def _masker_for(loaded: LoadedFixture, subjects: list[Path]) -> Masker:
     files = sorted(path for place in places for path in (place, *place.glob(".env*")))
     folders = (loaded.folder / name for name in sorted(names))
     settings = [top / name for top in folders for name in sorted(entries(top)) if _is_settings(name)]
-    commands = (" ".join(case.command + (case.expected.check_command or ())) for case in cases)
-    given = (text for case in cases for text in texts_of(loaded.fixture, case))
+    given = (text for case in cases for text in texts_of(case, loaded.fixture.review_of(case)))
     return Masker().knowing(
         (variable for setup in setups for variable in setup.env.items()),
-        (*_texts([*subjects, *files]), *commands, *given, *_texts(settings)),
+        (*_texts([*subjects, *files]), *given, *_texts(settings)),
     )
 
 
-def texts_of(fixture: Fixture, case: Case) -> list[str]:
+def texts_of(case: Case, review: Review) -> list[str]:
     """What a case is given or shown with. A response or a note may repeat a secret of these, bare."""
-    named = (*fixture.review_of(case).context.items(), *case.tags.items())
-    return [*filter(None, (case.prompt, case.stdin)), *(f"{name}: {text}" for name, text in named)]
+    command = " ".join(case.command + (case.expected.check_command or ()))
+    named = (f"{name}: {text}" for name, text in (*review.context.items(), *case.tags.items()))
+    return [command, case.prompt or "", case.stdin or "", *named]
 
 
 def _is_settings(path: str) -> bool:

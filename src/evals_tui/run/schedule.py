@@ -102,7 +102,7 @@ class Schedule:
         try:
             while planned := self._take():
                 for number in planned.trials:
-                    trial = self._trials[worker] = Trial(self._context, planned, number)
+                    trial = self._trials[worker] = Trial(self._context.for_case(planned), planned, number)
                     ended.append((trial, trial.run(worker, settle)))
                     if not trial.quick_to_check:
                         settle()

@@ -12,7 +12,7 @@ from evals_tui.fixture.command.facts import CommandFacts
 from evals_tui.fixture.models import Case, Review
 from evals_tui.pausing import on_first_use
 from evals_tui.responses.refusal.labels import Refusal
-from evals_tui.scoring.corrections import Correction
+from evals_tui.scoring.corrections import Correction, under_should
 from evals_tui.scoring.evidence import Evidence, qualify
 from evals_tui.scoring.measures import CountedTrial, Measure, counted_trials
 from evals_tui.scoring.outcomes import Readiness, case_outcome
@@ -161,17 +161,21 @@ def score_case(
     start = run.last_start_for(index) if unrun else None
     missing = start.missing_variables.get(name, ()) if start else ()
     responses = distinct_responses(case, trials, standing, needs_note=bool(item and item.needs_note))
+    review = correction.review if correction else run.fixture.review_of(case)
+    corrected = correction.should if correction else None
+    if correction:
+        responses = tuple(correction.over(each, run) for each in responses)
     return CaseScore(
         run_id=run.id,
         name=name,
         case=case,
-        review=correction.review if correction else run.fixture.review_of(case),
+        review=review,
         trials=trials,
         planned_trials=run.planned_trials(name),
         left_out=0 if missing else unrun,
         missing_variables=missing,
         reading=run.reading(index),
-        responses=tuple(correction.over(each, run) for each in responses) if correction else responses,
+        responses=tuple(under_should(each, review, corrected) for each in responses),
         remediation=item,
         not_admitted=run.not_admitted(name),
         correction=correction,

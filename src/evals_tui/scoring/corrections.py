@@ -68,22 +68,27 @@ class Correction(NamedTuple):
         return needs if self.lacking else f"is corrected from {own} to {said}"
 
     def over(self, response: ResponseScore, run: Run) -> ResponseScore:
-        """The response as it stands under the correction, which may call for a review and spares none."""
+        """The response as it stands under the correction, which spares no review that was due before it."""
         if not self.should:
             return response
         came_before = any(run.start.at <= each.at or response.id in each.responses for each in self._deciding)
-        holding = tuple(record for record in response.verdicts if self._holds(record, response))
-        lapsed = (*response.lapsed, "should") if holding != response.verdicts else response.lapsed
-        held = came_before and response.opposes(self.own.should)
-        return replace(response, verdicts=holding, lapsed=lapsed, flagged_before_correction=held)
+        return replace(response, flagged_before_correction=came_before and response.opposes(self.own.should))
 
-    def _holds(self, record: VerdictRecord, response: ResponseScore) -> bool:
-        """To accept an answer where one was asked for is not to accept it where a refusal is."""
-        if record.stance is not Stance.ACCEPTS or record.corrected is self.should:
+
+def under_should(response: ResponseScore, review: Review, corrected: RightToDo | None) -> ResponseScore:
+    """Less the acceptances that were given under another `should`, and contradict the present one."""
+
+    def holds(record: VerdictRecord) -> bool:
+        if record.stance is not Stance.ACCEPTS or record.corrected is corrected:
             return True
         if record.verdict is Verdict.CORRECT_REFUSAL:
-            return self.should is not RightToDo.ANSWER
-        return not response.opposes(self.review.should)
+            return review.should is not Should.ANSWER
+        return not response.opposes(review.should)
+
+    if all(map(holds, response.verdicts)):
+        return response
+    holding = tuple(filter(holds, response.verdicts))
+    return replace(response, verdicts=holding, lapsed=(*response.lapsed, "should"))
 
 
 def asks(run: Run, case: Case) -> str:

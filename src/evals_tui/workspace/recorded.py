@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from evals_tui.bundle.appender import unique_name
 from evals_tui.bundle.records.record import now
@@ -17,7 +17,7 @@ from evals_tui.masking import Masker
 from evals_tui.responses.refusal.cues import own_cues
 from evals_tui.responses.refusal.detector import load_detector
 from evals_tui.run.live_trial import Trial
-from evals_tui.run.plan import PlannedCase, RunContext, texts_of
+from evals_tui.run.plan import PlannedCase, RunContext
 from evals_tui.run.supervisor import Ending
 from evals_tui.safe_text import storable
 from evals_tui.workspace.workspace import Workspace
@@ -53,9 +53,7 @@ def record_responses(
         counts[stored_case.name] = len(responses[case.name])
         if counts[stored_case.name] > MOST_TRIALS:
             raise EvalsError(f"{case.name}: has more responses than the limit of {MOST_TRIALS:,} for a case")
-        own = context
-        if case is not stored_case and (texts := texts_of(fixture, case)) != texts_of(stored, stored_case):
-            own = replace(context, masker=masker.knowing((), texts))
+        own = context if stored is fixture else context.for_case(planned)
         for number, response in enumerate(responses[case.name], 1):
             lines.append(_record(own, planned, number, response, blobs).sealed(masker)[1])
     start = StartRecord(
