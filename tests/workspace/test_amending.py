@@ -78,6 +78,7 @@ def test_a_correction_in_one_bundle_counts_for_both_runs_of_a_comparison(bundle,
     annotate(bundle, "--case", "d", "--should", "either", "--note", "Both are fine.")
     compared = json.loads(succeed("compare", bundle, later, "--fail-on-worse", "--json").out)
     assert (compared["newly_wrong"], compared["not_compared"]) == ([], [])
+    assert "The comparison goes by people's corrections of should: d." in compared["warnings"]
 
 
 def test_the_records_are_masked_travel_and_count_as_damage(bundle, tmp_path):
