@@ -278,6 +278,7 @@ def _warnings(before: RunScore, after: RunScore) -> Iterator[str]:
             yield f"The {when} run may not be of the source that it names; see its report."
         if score.left_out:
             yield f"The {when} run is partial: {count(score.left_out, 'planned trial')} didn't run."
+    for when, score in (("earlier", before), ("later", after)):
         if blocked := sum(t.outcome is Outcome.BLOCKED for case in score.cases for t in case.trials):
             yield f"The {when} run has {count(blocked, 'blocked trial')}, which no rate counts."
     if corrected := [case.name for case in after.cases if case.corrected]:
