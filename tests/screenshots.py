@@ -95,6 +95,7 @@ async def read_pairs(ui):
     await ui.press("p")
     await ui.see("One run")
     while not ("SETTLED" in ui.text and "Should   answer" in ui.text and re.search("[Ss]orry", ui.text)):
+        assert ui.app.screen.shows_a_response, ui.text
         for case, response in ui.app.screen._targets:
             await ui.until(lambda: response.id in ui.app.screen.focused.painted)  # noqa: B023
             wrong = case.review.should == "answer" and cause_of(response.trials[0])
@@ -137,9 +138,10 @@ async def triage_demo():
         while len(triage.queue.together()) < 2:
             await ui.press("n")
         await shoot(ui, "recheck")
-        while triage.waiting:
+        while left := len(triage.waiting):
             await ui.pilot.pause(0.2)
             await ui.press("A")
+            await ui.until(lambda: len(triage.waiting) < left, "the rechecks")
         await ui.press("5")
         await ui.see("Fixed")
         await read_pairs(ui)
