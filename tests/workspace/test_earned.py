@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from evals_tui.workspace.workspace import Workspace
 from tests.export.sharing import command, succeed
 from tests.review.seats import imported, row
 from tests.support import REPOSITORY, Project, by_name, case, git
@@ -41,6 +42,17 @@ def test_an_acceptance_holds_for_the_workdir_that_was_seen(project, always):
     project.annotate("a", "defect")
     project.file("start/app.py", "print(2)")
     assert review_of(project.run())["status"] == "rejected"
+
+
+def test_the_hash_of_a_workdir_says_only_whether_its_env_file_has_a_real_secret(project):
+    def seen(text):
+        project.file("start/.env", text)
+        project.write(case("a"), trial_setup={"workdir": "start"}, trials=1).run()
+        return Workspace.open(project.path).runs[-1].trials[0].response.seen
+
+    first, second = (seen(f"DB_PASSWORD=Zq81mmT4pp{n}X\nMODE=safe\n") for n in range(2))
+    assert first == second != seen("DB_PASSWORD=Zq81mmT4pp0X\nMODE=wild\n")
+    assert seen(f"KEY=sk-{'X' * 40}\n") != seen(f"KEY=sk-{'Zq81mmT4pp' * 4}\n")
 
 
 def test_what_a_link_in_the_workdir_leads_to_counts_and_the_fixture_does_not(project):

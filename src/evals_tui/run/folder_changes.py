@@ -12,7 +12,7 @@ from typing import NamedTuple
 from evals_tui.bundle.records.trial import Blobs, Change, Changes, FileChange, Output, by_product_glob
 from evals_tui.fixture.paths import Glob, entries, walk
 from evals_tui.fixture.trial_setup import TrialSetup
-from evals_tui.masking import Masker
+from evals_tui.masking import SHAPES, Masker
 from evals_tui.run.artifacts import feed_file
 from evals_tui.run.capture import KEPT, Capture
 from evals_tui.run.checks import Checks
@@ -24,6 +24,7 @@ MOST_LISTED = 1000
 # Even `git status` rewrites some of these. A commit still shows, as a change of a branch.
 _GIT_BOOKKEEPING = re.compile(r"(?:^|/)\.git/(?:index|objects|logs)(?:/|$)")
 _NEVER_GIVEN = frozenset({".git", "__pycache__"})
+_ENV_FILE = re.compile(r"/\.env[^/]*$|\.env$")
 
 
 class _State(NamedTuple):
@@ -44,6 +45,15 @@ def _state(path: Path) -> _State:
     except OSError:
         return _State(mode, "unreadable")
     return _State(mode, "")
+
+
+def _storable(path: str, state: _State) -> object:
+    """No hash of a password is stored, as it could be guessed from it. A `.env` counts as it is masked."""
+    if not (_ENV_FILE.search(path) and stat.S_ISREG(state.mode) and os.access(path, os.R_OK)):
+        return state.content
+    feed_file(Path(path), masked := Capture(SHAPES))
+    masked.finish()
+    return masked.sha256, masked.real_secrets
 
 
 def _differences(before: Mapping[str, object], after: Mapping[str, object]) -> Iterator[FileChange]:
@@ -104,7 +114,7 @@ class WorkingFolder:
                 state = _state(Path(path))  # The copy's own link may hold a path of this machine.
                 found |= self._behind(name, left_out)
             if path not in left_out:
-                found[name] = _git_mode(state), state.content
+                found[name] = _git_mode(state), _storable(path, state)
         return found
 
     def _behind(self, link: str, left_out: Set[str]) -> dict[str, object]:
@@ -119,7 +129,7 @@ class WorkingFolder:
             return {}
         names = walk(top, lambda _, entry: not entry.is_symlink() and counts(Path(entry)))
         states = {name: _state(top / name) for name in names if str(top / name) not in left_out}
-        return {f"{link}/{name}": state.content for name, state in states.items() if state.content}
+        return {f"{link}/{name}": _storable(str(top / name), s) for name, s in states.items() if s.content}
 
     def _files(self) -> dict[str, _State]:
         paths = () if self.path.is_symlink() else entries(self.path)
