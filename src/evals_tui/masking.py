@@ -49,15 +49,17 @@ def _secrets_of(name: str, value: str) -> tuple[str, ...]:
     if _SECRET_VARIABLE.search(name.upper()) or (token and looks_random(value.encode(), 20)):
         parts = (part for part in re.split(r"""[\s;:=,"']""", value) if looks_random(os.fsencode(part)))
         return value, *parts, *_secrets_in(value)
-    return tuple(_secrets_in(value))
+    return _secrets_in(value)
 
 
-def _secrets_in(text: str) -> Iterator[str]:
+@lru_cache(maxsize=64)  # Each trial of a case asks about the same text.
+def _secrets_in(text: str) -> tuple[str, ...]:
     """Those that can be masked wherever else they turn up, which a password such as `postgres` can't."""
-    data = text.encode(errors="backslashreplace")
+    data, found = text.encode(errors="backslashreplace"), []
     for secret in (data[start:end] for start, end in find_secrets(data)):
         if not ((secret.isalpha() and secret.islower() and len(secret) < 12) or is_placeholder(secret)):
-            yield from (found := secret.decode(errors="replace"), unquote(found))
+            found.append(secret.decode(errors="replace"))
+    return tuple(form for secret in found for form in (secret, unquote(secret)))
 
 
 def _forms(value: str) -> tuple[bytes, ...]:
@@ -111,6 +113,8 @@ class Masker:
 
     def spans(self, data: bytes) -> list[Span]:
         """Where the secrets are, in order; those that overlap are one."""
+        if not data:
+            return []
         if data[:2] in _UTF_16:  # As PowerShell saves files. Every other byte spells its ASCII.
             narrow = b" " + data[2 + data.startswith(codecs.BOM_UTF16_BE) :: 2]
             return [(2 * start, 2 * end) for start, end in self.spans(narrow)]

@@ -143,7 +143,7 @@ def fill_the_runs_view(bundle):
         terminal.await_bytes(b"started")
         rows = time.perf_counter() - started
         terminal.see(" pass")
-        while any(line[24:].lstrip().startswith("…") for line in terminal.screen.display):
+        while re.search(r"\d\d:\d\d.* … ", terminal.text):
             terminal.draw(0.2)
         return rows, time.perf_counter() - started
 

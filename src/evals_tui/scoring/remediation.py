@@ -125,8 +125,10 @@ class _Walk:
             elif not any(run.twins(case.name) for case in cases):  # Else what stands differs from run to run.
                 self._idle = cases, sighted
         if self._state is State.OPEN:
-            rejected = {note.response_id for note in self.notes.values() if note.stance is Stance.REJECTS}
-            if any(each.response_id in rejected for each in chain.from_iterable(sighted)):
+            given = {each.response_id for each in chain.from_iterable(sighted)}
+            if any(
+                n.response_id in given and n.stance is Stance.REJECTS for n in reversed(self.notes.values())
+            ):
                 self._rejected_in.append(run)
                 if source := run.exact_source:
                     self._rejected_from[source] = run
