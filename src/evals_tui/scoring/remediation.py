@@ -100,14 +100,21 @@ class _Walk:
         self._state: State | None = None
         self._needs_a_person = False
         self._raised_in = self._resolved_in = self.last
+        self._rejected: set[str] = set()
+        """The ids of the responses that its notes reject."""
         self._rejected_in: list[Run] = []
         self._rejected_from: dict[Hashable, Run] = {}
         """By an `exact_source`, the latest run in which it gave a rejected response."""
         self._idle: tuple[Sequence[Case], list[tuple[Sighting, ...]]] | None = None
         """The previous run's cases and judged responses, if they changed nothing. A repeat is skipped."""
 
+    def _note(self, verdict: VerdictRecord) -> None:
+        self.notes[verdict.id] = verdict
+        if verdict.stance is Stance.REJECTS:
+            self._rejected.add(verdict.response_id)
+
     def take_stray(self, stray: VerdictRecord) -> None:
-        self.notes[stray.id] = stray
+        self._note(stray)
         self._state, self._needs_a_person, self._idle = State.RECHECK, True, None
 
     @property
@@ -124,14 +131,11 @@ class _Walk:
                 self._take_in(run)
             elif not any(run.twins(case.name) for case in cases):  # Else what stands differs from run to run.
                 self._idle = cases, sighted
-        if self._state is State.OPEN:
-            given = {each.response_id for each in chain.from_iterable(sighted)}
-            if any(
-                n.response_id in given and n.stance is Stance.REJECTS for n in reversed(self.notes.values())
-            ):
-                self._rejected_in.append(run)
-                if source := run.exact_source:
-                    self._rejected_from[source] = run
+        rejected = (each.response_id in self._rejected for each in chain.from_iterable(sighted))
+        if self._state is State.OPEN and any(rejected):
+            self._rejected_in.append(run)
+            if source := run.exact_source:
+                self._rejected_from[source] = run
 
     def _may_change(self, run: Run, sightings: Iterable[Sighting]) -> bool:
         """Told from the judged responses alone, which spares reading the case's trials in most runs."""
@@ -148,7 +152,8 @@ class _Walk:
     def _take_in(self, run: Run) -> None:
         responses, review = self._responses(run), run.fixture.review_of(self._lineage[run][0])
         found = _complaints_of(responses)
-        self.notes.update((verdict.id, verdict) for _, verdict in found)
+        for _, verdict in found:
+            self._note(verdict)
         # An acceptance answers a question, and a rejection is a complaint of its own.
         unsettled = [
             given
@@ -195,8 +200,7 @@ class _Walk:
     def item(self, name: str) -> RemediationItem | None:
         if not (state := self._state):
             return None
-        was_rejected = any(note.stance is Stance.REJECTS for note in self.notes.values())
-        recheck = self._recheck() if state is State.RESOLVED and was_rejected else None
+        recheck = self._recheck() if state is State.RESOLVED and self._rejected else None
         state = State.RECHECK if recheck is Recheck.DUE else state
         notes = tuple(sorted(self.notes.values(), key=lambda note: (note.at, note.id)))
         return RemediationItem(

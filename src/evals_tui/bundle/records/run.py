@@ -77,6 +77,10 @@ class Run:
         for start in self.starts:
             for name, value in start.variables.items():
                 self.variables[name] = value if self.variables.get(name, value) == value else "mixed"
+        first = self.start
+        known = first.fixture_sha256, first.source_id, first.source_detail, *sorted(self.variables.items())
+        self.exact_source: Hashable = known if first.source_whole else None
+        """Equal for runs that are known to have the same fixture, source and variables; None if unknown."""
         self._latest_first = [
             (start, None if start.selected is None else frozenset(start.selected))
             for start in reversed(self.starts)
@@ -123,13 +127,6 @@ class Run:
     def imported(self) -> bool:
         """Whether its responses were recorded elsewhere, so that nothing was executed."""
         return not self.start.fixture_path
-
-    @property
-    def exact_source(self) -> Hashable:
-        """Equal for runs that are known to have the same fixture, source and variables; None if unknown."""
-        start = self.start
-        known = start.fixture_sha256, start.source_id, start.source_detail, *sorted(self.variables.items())
-        return known if start.source_whole else None
 
     @property
     def exploratory(self) -> bool:
