@@ -94,7 +94,9 @@ async def on_the_bench(ui):
 async def read_pairs(ui):
     await ui.press("p")
     await ui.see("One run")
-    while not ("SETTLED" in ui.text and "Should   answer" in ui.text and re.search("[Ss]orry", ui.text)):
+    while not (
+        "SETTLED" in ui.text and "Should   answer" in ui.text and re.search("|".join(CAUSES), ui.text)
+    ):
         assert ui.app.screen.shows_a_response, ui.text
         for case, response in ui.app.screen._targets:
             await ui.until(lambda: response.id in ui.app.screen.focused.painted)  # noqa: B023
