@@ -86,7 +86,7 @@ def run_outline(exported: ReportedRun, medium: Medium) -> Outline:
     if wrong and medium is Medium.PAGE:  # The readiness alone may say "usable" of it.
         headline = Span(count(len(wrong), "required case is", "required cases are") + " wrong", "bad")
     if run.imported and medium is not Medium.TERMINAL:  # A terminal is a gate's, and ends with the readiness.
-        never = "Nothing was executed, so imported responses are never READY."
+        never = f"Nothing was executed, so imported responses are never READY. This run is {score.readiness}."
         headline, lead, reasons = Span(""), [*map(Line, _rate_sentences(score)), Line(Span(never, "dim"))], []
     commit = start.repo.sha and f"commit {start.repo.sha[:12]}{', with changes' if start.repo.dirty else ''}"
     about: list[str | Span] = [
