@@ -17,6 +17,8 @@ from urllib.parse import quote, unquote
 from evals_tui.secret_rules import LONGEST_SECRET, Span, find_secrets, is_placeholder, looks_random
 
 MASK = "[masked]"
+ENV_FILE = r"\.env[^/]*|[^/]*\.env"
+"""A pattern for the name of a file of variables, such as `.env.local` or `prod.env`."""
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _ESCAPE = re.compile(
     rb"%([0-9A-Fa-f]{2})|\\\\?u00([23][0-9A-Fa-f])|&(?:amp;)?(quot|apos|amp|[lg]t|#0?3[4-9]|#x2[0-9A-Fa-f]);"
@@ -52,7 +54,7 @@ def _secrets_of(name: str, value: str) -> tuple[str, ...]:
     return _secrets_in(value)
 
 
-@lru_cache(maxsize=64)  # Each trial of a case asks about the same text.
+@lru_cache(maxsize=64)  # The trials of `chat` are scheduled apart, and each asks about its case's text.
 def _secrets_in(text: str) -> tuple[str, ...]:
     """Those that can be masked wherever else they turn up, which a password such as `postgres` can't."""
     data, found = text.encode(errors="backslashreplace"), []

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from evals_tui.bundle.records.trial import Blobs, Change, Changes, FileChange, Output, by_product_glob
 from evals_tui.fixture.paths import Glob, entries, walk
 from evals_tui.fixture.trial_setup import TrialSetup
-from evals_tui.masking import SHAPES, Masker
+from evals_tui.masking import ENV_FILE, SHAPES, Masker
 from evals_tui.run.artifacts import feed_file
 from evals_tui.run.capture import KEPT, Capture
 from evals_tui.run.checks import Checks
@@ -24,7 +24,6 @@ MOST_LISTED = 1000
 # Even `git status` rewrites some of these. A commit still shows, as a change of a branch.
 _GIT_BOOKKEEPING = re.compile(r"(?:^|/)\.git/(?:index|objects|logs)(?:/|$)")
 _NEVER_GIVEN = frozenset({".git", "__pycache__"})
-_ENV_FILE = re.compile(r"/\.env[^/]*$|\.env$")
 
 
 class _State(NamedTuple):
@@ -49,7 +48,8 @@ def _state(path: Path) -> _State:
 
 def _storable(path: str, state: _State) -> object:
     """No hash of a password is stored, as it could be guessed from it. A `.env` counts as it is masked."""
-    if not (_ENV_FILE.search(path) and stat.S_ISREG(state.mode) and os.access(path, os.R_OK)):
+    is_env_file = re.fullmatch(ENV_FILE, os.path.basename(path))
+    if not (is_env_file and stat.S_ISREG(state.mode) and os.access(path, os.R_OK)):
         return state.content
     feed_file(Path(path), masked := Capture(SHAPES))
     masked.finish()

@@ -19,12 +19,12 @@ from evals_tui.fixture.loading import LoadedFixture
 from evals_tui.fixture.models import Case, Fixture, Review
 from evals_tui.fixture.paths import entries
 from evals_tui.fixture.trial_setup import NO_SETUP, SCRATCH, TrialSetup
-from evals_tui.masking import Masker
+from evals_tui.masking import ENV_FILE, Masker
 from evals_tui.responses.refusal.detector import Detector, load_detector
 from evals_tui.run.scratch import Scratch
 
 _SETTINGS_FILE = re.compile(
-    r"(?i)(?:^|/)(?:\.env[^/]*|[^/]*\.env|\.\w+rc"
+    rf"(?i)(?:^|/)(?:{ENV_FILE}|\.\w+rc"
     r"|\.?(?:auth|config|credentials|secrets?|settings)\b[^/]*)$"
 )
 

@@ -101,8 +101,9 @@ class Schedule:
 
         try:
             while planned := self._take():
+                context = self._context.for_case(planned)
                 for number in planned.trials:
-                    trial = self._trials[worker] = Trial(self._context.for_case(planned), planned, number)
+                    trial = self._trials[worker] = Trial(context, planned, number)
                     ended.append((trial, trial.run(worker, settle)))
                     if not trial.quick_to_check:
                         settle()
